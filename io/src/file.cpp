@@ -1,0 +1,71 @@
+#include "io/src/file.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <random>
+#include <system_error>
+
+#include "gnn/src/base/check.h"
+
+namespace gnn::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+std::error_code write_new_file(const fs::path& path, std::string_view bytes) {
+  const File file(std::fopen(path.c_str(), "wbx"));
+  const bool written = file &&
+                       std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+                       std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0;
+  return written ? std::error_code() : last_error();
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, uint64_t max_bytes) {
+  std::error_code error;
+  const uint64_t size = fs::file_size(path, error);
+  GNN_CHECK(!error, path.string(), "cannot be read: {}", error.message());
+  GNN_CHECK(size <= max_bytes, path.string(), "has {} bytes, and the limit is {}", size, max_bytes);
+  const File file(std::fopen(path.c_str(), "rb"));
+  GNN_CHECK(file, path.string(), "cannot be read: {}", last_error().message());
+  std::string bytes(size, '\0');
+  GNN_CHECK(std::fread(bytes.data(), 1, size, file.get()) == size, path.string(),
+            "only a part of its {} bytes could be read", size);
+  return bytes;
+}
+
+void write_file_atomically(const fs::path& path, std::string_view bytes) {
+  // A name of its own, since several processes may be writing the same file.
+  const fs::path partial = fmt::format("{}.{:08x}.part", path.string(), std::random_device()());
+  std::error_code error;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (!error) error = write_new_file(partial, bytes);
+  if (!error) fs::rename(partial, path, error);
+  if (error) {
+    std::error_code ignored;
+    fs::remove(partial, ignored);
+    fail(path.string(), "cannot be written: {}", error.message());
+  }
+}
+
+std::string excerpt(std::string_view bytes) {
+  constexpr size_t kShownBytes = 60;
+  std::string text = "'";
+  for (const unsigned char byte : bytes.substr(0, kShownBytes)) {
+    text += byte >= ' ' && byte <= '~' ? std::string(1, byte) : fmt::format("\\x{:02x}", byte);
+  }
+  return text + (bytes.size() > kShownBytes ? "...'" : "'");
+}
+
+}  // namespace gnn::detail

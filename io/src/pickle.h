@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gnn::detail {
+
+inline constexpr uint64_t kMaxPickleBytes = uint64_t{1} << 28;
+inline constexpr uint32_t kMaxPickleObjects = uint32_t{1} << 24;
+
+/// A Python class or function that a pickle may name.
+struct PickleGlobal {
+  std::string_view module;
+  std::string_view name;
+};
+
+enum class PickleKind : uint8_t {
+  None,
+  Bool,
+  Integer,
+  Float,
+  Bytes,  ///< bytes, bytearray and Python 2's str
+  Text,   ///< UTF-8
+  Tuple,
+  List,
+  Dict,
+  Global,
+  Call,  ///< what Python would get by calling a global; here only a record of the request
+};
+
+/// Objects refer to each other by their place in one table. So neither cycles nor deep nesting
+/// make anything recurse, not even a destructor.
+struct PickleObject {
+  static constexpr uint32_t kNone = 0;  ///< the place of None
+
+  PickleKind kind = PickleKind::None;
+  uint32_t arguments = kNone;
+  uint32_t state = kNone;
+  int64_t number = 0;             ///< a Float's bits
+  std::string_view text{};        ///< the content, or the global's name without its module
+  std::vector<uint32_t> items{};  ///< a mapping's keys and values take turns
+};
+
+class Pickle;
+
+/// A view of one object of a Pickle. Asking for what it is not throws an Error that names the file.
+class PickleValue {
+ public:
+  PickleValue(const Pickle& pickle, uint32_t place) : pickle_(&pickle), place_(place) {}
+
+  PickleKind kind() const { return object().kind; }
+  bool is_call_of(std::string_view name) const;
+  /// Such as "a list" or "a csr_matrix", for error messages.
+  std::string description() const;
+  const std::string& file() const;
+
+  /// Of an Integer or a Bool.
+  int64_t integer() const;
+  double real() const;
+  /// Of Text or Bytes, since Python 2 does not tell them apart.
+  std::string_view string() const;
+
+  /// Of a Tuple or a List.
+  size_t size() const;
+  PickleValue operator[](size_t index) const;
+
+  /// Of a Dict, or of a Call that was given items, as a defaultdict is. In the file's order.
+  size_t num_entries() const;
+  PickleValue key(size_t entry) const;
+  PickleValue value(size_t entry) const;
+  /// Searches all entries.
+  PickleValue at(std::string_view name) const;
+
+  /// Of a Call. The state is what `__setstate__` would get, or None.
+  PickleValue arguments() const;
+  PickleValue state() const;
+
+  /// Throws unless `holds`, saying that `wanted` should stand where this object does.
+  void expect(bool holds, std::string_view wanted) const;
+
+ private:
+  const PickleObject& object() const;
+
+  const Pickle* pickle_;
+  uint32_t place_;
+};
+
+/// A pickle of protocol 2 to 5, read as plain data: nothing is imported or called. Time and memory
+/// are linear in its size. Objects can be shared or cyclic, so whoever walks them bounds the walk.
+class Pickle {
+ public:
+  /// `bytes` must outlive this object. `file` opens error messages. A global that is not in
+  /// `allowed` is refused by name.
+  Pickle(std::string_view bytes, std::string file, std::span<const PickleGlobal> allowed);
+  Pickle(const Pickle&) = delete;
+  Pickle& operator=(const Pickle&) = delete;
+
+  PickleValue root() const { return {*this, root_}; }
+
+ private:
+  friend class PickleValue;
+
+  std::string file_;
+  std::vector<PickleObject> objects_;
+  uint32_t root_;
+};
+
+}  // namespace gnn::detail
