@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(gnn VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Graph neural networks in C++ and CUDA")
+
+option(GNN_BUILD_PROGRAMS "Build the command line, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GNN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GNN_WERROR "Treat warnings as errors" OFF)
+option(GNN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(GNN_CUDA AUTO CACHE STRING "AUTO (if nvcc is found), ON, OFF, or EMULATED (for tests alone)")
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+include(cmake/cuda.cmake)
+include(cmake/compile_options.cmake)
+include(cmake/libraries.cmake)
+
+if(GNN_BUILD_PROGRAMS)
+  include(cmake/programs.cmake)
+endif()
+if(GNN_BUILD_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

@@ -1,0 +1,31 @@
+find_package(fmt REQUIRED)
+
+# What every target of ours is built with. None of it reaches a user's targets.
+function(gnn_compile_options target)
+  set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+  # Loops with square roots and comparisons vectorise only without errno and traps. No result changes.
+  set(math -fno-math-errno -fno-trapping-math)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF CUDA_STANDARD 20 POSITION_INDEPENDENT_CODE ON
+    COMPILE_WARNING_AS_ERROR ${GNN_WERROR})
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${warnings};${math};-fno-semantic-interposition>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${target} PRIVATE GNN_WITH_CUDA=${GNN_WITH_CUDA})
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  if(GNN_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${sanitizers}>")
+    target_link_options(${target} PUBLIC ${sanitizers})
+  endif()
+endfunction()
+
+# Lists the files that match `pattern` anywhere under the given folders.
+function(gnn_glob result pattern)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  list(TRANSFORM ARGN APPEND /${pattern})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,49 @@
+# gnn::core      everything that computes; it needs no network library
+# gnn::datasets  readers and downloads
+# gnn::gnn       both
+#
+# Files under a vendor/ folder call NVIDIA's libraries; the emulated device replaces them.
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(hwy REQUIRED)
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+# Debian's CMake file for oneDNN asks for OpenCL, which its CPU products do not need.
+find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+
+function(gnn_library name)
+  add_library(gnn_${name} STATIC)
+  add_library(gnn::${name} ALIAS gnn_${name})
+  gnn_compile_options(gnn_${name})
+  gnn_glob(sources *.cpp ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "/vendor/[^/]*$")
+  target_sources(gnn_${name} PRIVATE ${sources})
+  foreach(folder ${ARGN})
+    target_include_directories(gnn_${name} PUBLIC ${PROJECT_SOURCE_DIR}/${folder}/include)
+  endforeach()
+  target_link_libraries(gnn_${name} PRIVATE OpenMP::OpenMP_CXX)
+endfunction()
+
+set(core_folders gnn sparse layers data io train)
+gnn_library(core ${core_folders})
+target_compile_definitions(gnn_core PRIVATE
+  GNN_VERSION="${PROJECT_VERSION}" HWY_DISABLED_TARGETS=HWY_SSSE3)
+target_include_directories(gnn_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+target_link_libraries(gnn_core PRIVATE hwy::hwy ${DNNL_LIBRARY})
+
+gnn_glob(GNN_KERNEL_SOURCES *_cuda.cu ${core_folders})
+if(GNN_REAL_CUDA)
+  gnn_glob(vendor_sources *.c[pu]* ${core_folders})
+  list(FILTER vendor_sources INCLUDE REGEX "/vendor/[^/]*\\.(cpp|cu)$")
+  target_sources(gnn_core PRIVATE ${GNN_KERNEL_SOURCES} ${vendor_sources})
+  # The static runtime looks for the driver only when it is called.
+  target_link_libraries(gnn_core PRIVATE CUDA::cudart_static CUDA::cublas)
+endif()
+
+gnn_library(datasets datasets)
+target_link_libraries(gnn_datasets PUBLIC gnn::core PRIVATE CURL::libcurl OpenSSL::Crypto)
+
+add_library(gnn_all INTERFACE)
+add_library(gnn::gnn ALIAS gnn_all)
+target_link_libraries(gnn_all INTERFACE gnn::datasets gnn::core)

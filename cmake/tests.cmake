@@ -1,0 +1,56 @@
+# The tests are compiled once and linked twice. gnn-tests has the library as users get it. In
+# gnn-emulated-tests, the kernels compiled by g++ and the stand-ins of tests/emulator/ come first on
+# the link line, so the library's own CUDA objects are never pulled from its archive.
+
+find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+gnn_glob(test_sources *.cpp tests)
+list(FILTER test_sources EXCLUDE REGEX "/tests/emulator/[^/]*$")
+if(NOT GNN_BUILD_PROGRAMS)
+  list(FILTER test_sources EXCLUDE REGEX "/tests/cli/[^/]*$")
+endif()
+add_library(gnn_test_objects OBJECT ${test_sources})
+gnn_compile_options(gnn_test_objects)
+target_link_libraries(gnn_test_objects PUBLIC
+  gnn::gnn GTest::gmock GTest::gtest hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_definitions(gnn_test_objects PRIVATE
+  GNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GNN_PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+# Their own code is not what takes the time, and optimising it would double the build.
+target_compile_options(gnn_test_objects PRIVATE -O0)
+
+function(gnn_add_test name program filter)
+  add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "GNN_OFFLINE=1;${ARGN}" TIMEOUT 900)
+endfunction()
+
+if(NOT GNN_CUDA STREQUAL "EMULATED")
+  add_executable(gnn-tests)
+  target_link_libraries(gnn-tests PRIVATE gnn_test_objects)
+  gnn_add_test(library gnn-tests "*")
+  foreach(simd avx2 sse4 baseline)
+    gnn_add_test(kernels-${simd} gnn-tests "*/cpu_*" GNN_TEST_SIMD=${simd})
+  endforeach()
+endif()
+
+if(GNN_WITH_CUDA)
+  # CMake gives a file one language, so each kernel file is included from a generated .cpp.
+  gnn_glob(emulator_sources *.cpp tests/emulator)
+  foreach(kernel ${GNN_KERNEL_SOURCES})
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${kernel})
+    file(CONFIGURE OUTPUT emulated/${name}.cpp CONTENT
+      "#include \"tests/emulator/cuda_language.h\"\n\n#include \"${name}\"\n")
+    list(APPEND emulator_sources ${PROJECT_BINARY_DIR}/emulated/${name}.cpp)
+  endforeach()
+  add_executable(gnn-emulated-tests ${emulator_sources})
+  gnn_compile_options(gnn-emulated-tests)
+  # Kernels read arrays as packs of elements, which nvcc allows.
+  target_compile_options(gnn-emulated-tests PRIVATE -O1 -fno-strict-aliasing)
+  target_link_libraries(gnn-emulated-tests PRIVATE gnn_test_objects)
+  if(GNN_CUDA STREQUAL "EMULATED")
+    gnn_add_test(library gnn-emulated-tests "-Slow*")
+  else()
+    gnn_add_test(emulated-gpu gnn-emulated-tests "*/cuda_*:-Slow*")
+  endif()
+endif()

@@ -1,0 +1,65 @@
+#pragma once
+
+// Settings that hold for a scope, on the calling thread alone. Guards nest.
+
+#include <gnn/base/dtype.h>
+
+#include <optional>
+
+namespace gnn {
+
+/// How floating ops compute. An op's backward runs under the settings of its forward.
+struct PrecisionSettings {
+  /// The half type into which products cast their inputs, if any.
+  std::optional<DType> autocast = {};
+  /// Whether a GPU may round the inputs of fp32 products to TF32's 10 bits.
+  bool tf32 = false;
+
+  bool operator==(const PrecisionSettings&) const = default;
+};
+
+PrecisionSettings precision_settings();
+
+class PrecisionGuard {
+ public:
+  explicit PrecisionGuard(const PrecisionSettings& settings);
+  ~PrecisionGuard();
+  PrecisionGuard(const PrecisionGuard&) = delete;
+  PrecisionGuard& operator=(const PrecisionGuard&) = delete;
+
+ private:
+  PrecisionSettings previous_;
+};
+
+/// Turns autocast on with a half type, or off with std::nullopt.
+class AutocastGuard : PrecisionGuard {
+ public:
+  explicit AutocastGuard(std::optional<DType> dtype)
+      : PrecisionGuard({dtype, precision_settings().tf32}) {}
+};
+
+class Tf32Guard : PrecisionGuard {
+ public:
+  explicit Tf32Guard(bool allowed) : PrecisionGuard({precision_settings().autocast, allowed}) {}
+};
+
+/// Whether ops are recorded for gradients.
+bool grad_enabled();
+
+class GradModeGuard {
+ public:
+  explicit GradModeGuard(bool enabled);
+  ~GradModeGuard();
+  GradModeGuard(const GradModeGuard&) = delete;
+  GradModeGuard& operator=(const GradModeGuard&) = delete;
+
+ private:
+  bool previous_;
+};
+
+class NoGradGuard : GradModeGuard {
+ public:
+  NoGradGuard() : GradModeGuard(false) {}
+};
+
+}  // namespace gnn

@@ -1,0 +1,16 @@
+#pragma once
+
+// Dense products sum in fp32. Autocast casts their inputs; otherwise the types must agree.
+
+#include <gnn/core/tensor.h>
+
+namespace gnn {
+
+/// [m, k] times [k, n]. As in NumPy, leading dimensions are a batch that broadcasts, and a vector
+/// counts as a row on the left and a column on the right.
+Tensor matmul(const Tensor& a, const Tensor& b);
+
+/// x Wᵀ + bias, for x [..., in], weight [out, in] and an optional bias [out].
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
+
+}  // namespace gnn

@@ -1,0 +1,33 @@
+#pragma once
+
+// Reductions accumulate in fp32 or int64, in an order that no thread count changes.
+
+#include <gnn/core/tensor.h>
+
+namespace gnn {
+
+/// The dimensions to reduce: `1`, `{0, 2}`, or by default all.
+class Dims {
+ public:
+  Dims() = default;
+  Dims(int dim) : list_{dim} {}
+  Dims(std::initializer_list<int> dims) : list_(dims) {}
+  const std::vector<int>& list() const { return list_; }
+
+ private:
+  std::vector<int> list_;
+};
+
+/// Integers and bools sum to int64. Under autocast, sum and mean give fp32.
+Tensor sum(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
+Tensor mean(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
+
+/// NaN wins. Elements that tie share the gradient evenly.
+Tensor amax(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
+Tensor amin(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
+
+/// The first position of the largest or smallest element along `dim`.
+Tensor argmax(const Tensor& x, int dim, bool keepdim = false);
+Tensor argmin(const Tensor& x, int dim, bool keepdim = false);
+
+}  // namespace gnn

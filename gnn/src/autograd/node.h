@@ -1,0 +1,36 @@
+#pragma once
+
+#include <gnn/autograd/record.h>
+#include <gnn/core/guards.h>
+
+#include <optional>
+#include <string>
+
+namespace gnn::detail {
+
+/// A recorded op, or a leaf, which has no inputs and collects a gradient.
+struct Node {
+  struct Input {
+    std::shared_ptr<Node> node;
+    Shape shape;
+    DType dtype;
+    Device device;
+    decltype(Gradient::compute) compute;
+  };
+
+  static std::shared_ptr<Node> create();
+  bool is_leaf() const { return inputs.empty(); }
+
+  std::string op;
+  /// Rises with time, so a node's inputs all have lower numbers.
+  uint64_t sequence = 0;
+  std::vector<Input> inputs;
+  /// Detached, since the result itself holds this node.
+  std::optional<Saved> result;
+  PrecisionSettings precision;
+
+  Tensor grad;
+  std::function<void()> on_grad_ready;
+};
+
+}  // namespace gnn::detail

@@ -1,0 +1,83 @@
+#include <atomic>
+
+#include "gnn/src/autograd/node.h"
+#include "gnn/src/core/tensor_impl.h"
+
+namespace gnn {
+namespace detail {
+namespace {
+
+// A node owns its inputs, so deleting a long chain by recursion would overflow the stack.
+void delete_iteratively(Node* node) {
+  thread_local std::vector<Node*>* waiting = nullptr;
+  if (waiting != nullptr) return waiting->push_back(node);
+  std::vector<Node*> nodes;
+  waiting = &nodes;
+  delete node;
+  while (!nodes.empty()) {
+    Node* next = nodes.back();
+    nodes.pop_back();
+    delete next;
+  }
+  waiting = nullptr;
+}
+
+}  // namespace
+
+std::shared_ptr<Node> Node::create() {
+  static std::atomic<uint64_t> count = 0;
+  std::shared_ptr<Node> node(new Node, delete_iteratively);
+  node->sequence = count++;
+  return node;
+}
+
+}  // namespace detail
+
+using namespace detail;
+
+Saved::Saved(Tensor tensor) : tensor_(std::move(tensor)) {
+  if (tensor_.defined()) version_ = storage_of(tensor_).version;
+}
+
+const Tensor& Saved::get() const {
+  GNN_CHECK(!tensor_.defined() || storage_of(tensor_).version == version_, "backward",
+            "a tensor that the gradient needs ({}) was changed in place after the forward pass; "
+            "change a clone() of it, or call backward() first",
+            describe(tensor_));
+  return tensor_;
+}
+
+Tensor record(std::string_view op, const Tensor& result, std::vector<Gradient> gradients) {
+  std::erase_if(gradients, [](const Gradient& gradient) { return !gradient.compute; });
+  if (!grad_enabled() || gradients.empty() || !result.is_floating()) {
+    return result.requires_grad() ? result.detach() : result;
+  }
+  const auto node = Node::create();
+  node->op = op;
+  node->precision = precision_settings();
+  for (auto& [input, compute, uses_result] : gradients) {
+    if (uses_result && !node->result) node->result.emplace(result.detach());
+    node->inputs.push_back({TensorImpl::of(input).node, input.shape(), input.dtype(),
+                            input.device(), std::move(compute)});
+  }
+  Tensor recorded = result.detach();
+  TensorImpl::of(recorded).node = node;
+  return recorded;
+}
+
+Tensor Tensor::requires_grad_(bool required) {
+  std::shared_ptr<Node>& node = TensorImpl::of(*this).node;
+  if (required) {
+    require_floating("requires_grad_", *this);
+    if (!node) node = Node::create();
+  } else {
+    GNN_CHECK(!node || node->is_leaf(), "requires_grad_",
+              "this tensor is the result of {}; detach() it instead", node->op);
+    node = nullptr;
+  }
+  return *this;
+}
+
+Tensor Tensor::grad() const { return requires_grad() ? impl_->node->grad : Tensor(); }
+
+}  // namespace gnn

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace gnn::detail {
+
+using StreamHandle = void*;
+using GraphHandle = void*;
+
+/// Every call that the library makes into the CUDA runtime. Tests put a stand-in behind it.
+class GpuRuntime {
+ public:
+  virtual ~GpuRuntime() = default;
+
+  virtual int device_count() = 0;
+  virtual std::string why_no_device() = 0;
+  virtual std::string device_name(int index) = 0;
+  /// Makes `index` the thread's device, and returns the one that was.
+  virtual int exchange_device(int index) = 0;
+
+  /// Null if there is no room.
+  virtual void* allocate(size_t bytes) = 0;
+  virtual void deallocate(void* memory) = 0;
+  /// Copies in any direction and waits for the copy.
+  virtual void copy(void* to, const void* from, size_t bytes, StreamHandle stream) = 0;
+
+  virtual StreamHandle create_stream() = 0;
+  virtual void destroy_stream(StreamHandle stream) noexcept = 0;
+  virtual void synchronize_stream(StreamHandle stream) = 0;
+  virtual void synchronize_device() = 0;
+
+  virtual void begin_capture(StreamHandle stream) = 0;
+  virtual GraphHandle end_capture(StreamHandle stream) = 0;
+  virtual void abandon_capture(StreamHandle stream) noexcept = 0;
+  virtual void launch_graph(GraphHandle graph, StreamHandle stream) = 0;
+  virtual void destroy_graph(GraphHandle graph) noexcept = 0;
+};
+
+/// Throws in a build without CUDA.
+GpuRuntime& gpu_runtime();
+
+}  // namespace gnn::detail

@@ -1,0 +1,16 @@
+#include "gnn/src/backend/stream.h"
+
+#include "gnn/src/base/check.h"
+
+namespace gnn::detail {
+
+StreamState& stream_state() {
+  thread_local StreamState state;
+  return state;
+}
+
+void require_eager(const char* work) {
+  GNN_CHECK(!is_capturing(), "capture", "{} cannot be part of a CUDA graph", work);
+}
+
+}  // namespace gnn::detail

@@ -1,0 +1,82 @@
+#include "gnn/src/backend/tiles.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "gnn/src/backend/tiles.cpp"
+#include <hwy/foreach_target.h>
+
+#include "gnn/src/backend/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gnn::detail::HWY_NAMESPACE {
+
+template <class T>
+constexpr bool kIsFloating = std::is_same_v<T, float> || std::is_class_v<T>;
+
+template <class From, class To>
+void convert_run(const From* from, int64_t from_stride, int64_t count, To* to, int64_t to_stride) {
+  if (from_stride == 0 && to_stride == 1) {
+    const To value = convert<To>(*from);
+    for (int64_t i = 0; i < count; ++i) to[i] = value;
+  } else if (from_stride == 1 && to_stride == 1) {
+    int64_t i = 0;
+    if constexpr (kIsFloating<From> && kIsFloating<To>) {
+      for (; i + kLanes <= count; i += kLanes) store(Floats(), load(Floats(), from + i), to + i);
+    }
+    for (; i < count; ++i) to[i] = convert<To>(from[i]);
+  } else {
+    for (int64_t i = 0; i < count; ++i) to[i * to_stride] = convert<To>(from[i * from_stride]);
+  }
+}
+
+template <class T>
+void widen_to(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count, T* to) {
+  with_element_type(dtype, [&]<class Stored>() {
+    convert_run(static_cast<const Stored*>(data) + first, stride, count, to, 1);
+  });
+}
+
+template <class T>
+void narrow_from(const T* from, int64_t count, void* data, DType dtype, int64_t first,
+                 int64_t stride) {
+  with_element_type(dtype, [&]<class Stored>() {
+    convert_run(from, 1, count, static_cast<Stored*>(data) + first, stride);
+  });
+}
+
+constexpr auto& widen_floats = widen_to<float>;
+constexpr auto& widen_integers = widen_to<int64_t>;
+constexpr auto& narrow_floats = narrow_from<float>;
+constexpr auto& narrow_integers = narrow_from<int64_t>;
+
+}  // namespace gnn::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gnn::detail {
+
+HWY_EXPORT(widen_floats);
+HWY_EXPORT(widen_integers);
+HWY_EXPORT(narrow_floats);
+HWY_EXPORT(narrow_integers);
+
+void widen(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count, float* to) {
+  HWY_DYNAMIC_DISPATCH(widen_floats)(data, dtype, first, stride, count, to);
+}
+
+void widen(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count,
+           int64_t* to) {
+  HWY_DYNAMIC_DISPATCH(widen_integers)(data, dtype, first, stride, count, to);
+}
+
+void narrow(const float* from, int64_t count, void* data, DType dtype, int64_t first,
+            int64_t stride) {
+  HWY_DYNAMIC_DISPATCH(narrow_floats)(from, count, data, dtype, first, stride);
+}
+
+void narrow(const int64_t* from, int64_t count, void* data, DType dtype, int64_t first,
+            int64_t stride) {
+  HWY_DYNAMIC_DISPATCH(narrow_integers)(from, count, data, dtype, first, stride);
+}
+
+}  // namespace gnn::detail
+#endif

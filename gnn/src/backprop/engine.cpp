@@ -1,0 +1,196 @@
+#include <gnn/backprop/grad.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+
+#include <queue>
+#include <unordered_map>
+
+#include "gnn/src/autograd/node.h"
+#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/reduce.h"
+
+namespace gnn {
+namespace {
+
+using namespace detail;
+
+void accumulate(Tensor& total, Tensor part) {
+  if (part.defined()) total = total.defined() ? total + part : std::move(part);
+}
+
+void add_to_leaf(Node& leaf, Tensor grad) {
+  if (!grad.defined()) return;
+  // Users and optimizers change gradients in place, so two leaves must not share one.
+  const bool is_own = grad.is_contiguous() && TensorImpl::is_sole_owner(grad);
+  accumulate(leaf.grad, leaf.grad.defined() || is_own ? std::move(grad) : grad.clone());
+  if (leaf.on_grad_ready) leaf.on_grad_ready();
+}
+
+Tensor seed_for(const Tensor& output, const Tensor& seed) {
+  GNN_CHECK(output.requires_grad(), "backward",
+            "{} has no gradient: none of its inputs requires one, or a NoGradGuard was active",
+            describe(output));
+  if (!seed.defined()) {
+    GNN_CHECK(output.numel() == 1, "backward",
+              "{} is not one number; reduce it with sum() or mean(), or give a seed",
+              describe(output));
+    return ones_like(output);
+  }
+  GNN_CHECK(seed.shape() == output.shape() && seed.device() == output.device(), "backward",
+            "the seed, {}, does not match the output, {}", describe(seed), describe(output));
+  return seed.to(output.dtype());
+}
+
+/// One walk from the outputs towards the leaves, without recursion.
+class BackwardPass {
+ public:
+  /// With no `wanted` tensors, gradients are added to the leaves.
+  BackwardPass(const std::vector<Tensor>& outputs, const std::vector<Tensor>& wanted,
+               const GradOptions& options)
+      : fills_leaves_(wanted.empty()), retains_(options.retain_graph || options.create_graph) {
+    const GradModeGuard mode(options.create_graph);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      Tensor seed = seed_for(outputs[i], options.seeds.empty() ? Tensor() : options.seeds[i]);
+      accumulate(discover(TensorImpl::of(outputs[i]).node).grad, std::move(seed));
+    }
+    for (const Tensor& input : wanted) {
+      const auto visit = visits_.find(TensorImpl::of(input).node.get());
+      if (visit != visits_.end()) visit->second.wanted = true;
+    }
+    schedule();
+    while (!ready_.empty()) {
+      Visit& visit = *ready_.top();
+      ready_.pop();
+      process(visit);
+    }
+  }
+
+  Tensor gradient_of(const Tensor& input) const {
+    const auto visit = visits_.find(TensorImpl::of(input).node.get());
+    const bool reached = visit != visits_.end() && visit->second.grad.defined();
+    return reached ? visit->second.grad : zeros_like(input);
+  }
+
+ private:
+  struct Visit {
+    std::shared_ptr<Node> node;
+    Tensor grad;
+    int waiting_for = 0;
+    bool wanted = false;
+    bool needed = false;  ///< wanted, or on the way to a node that is
+  };
+
+  // Leaves go first, so that their hooks fire early; then the latest op, which frees the most.
+  struct RunsLater {
+    bool operator()(const Visit* a, const Visit* b) const {
+      return std::pair(a->node->is_leaf(), a->node->sequence) <
+             std::pair(b->node->is_leaf(), b->node->sequence);
+    }
+  };
+
+  Visit& discover(const std::shared_ptr<Node>& root) {
+    std::vector<const std::shared_ptr<Node>*> stack = {&root};
+    while (!stack.empty()) {
+      const std::shared_ptr<Node>& node = *stack.back();
+      stack.pop_back();
+      Visit& visit = visits_[node.get()];
+      if (visit.node) continue;
+      visit.node = node;
+      for (const Node::Input& input : node->inputs) stack.push_back(&input.node);
+    }
+    return visits_[root.get()];
+  }
+
+  void schedule() {
+    std::vector<Visit*> oldest_first;
+    oldest_first.reserve(visits_.size());
+    for (auto& [node, visit] : visits_) oldest_first.push_back(&visit);
+    std::ranges::sort(oldest_first, {}, [](const Visit* visit) { return visit->node->sequence; });
+    for (Visit* visit : oldest_first) {
+      visit->needed = fills_leaves_ || visit->wanted;
+      for (const Node::Input& input : visit->node->inputs) {
+        Visit& earlier = visits_[input.node.get()];
+        if (!earlier.needed) continue;
+        GNN_CHECK(input.compute, "backward",
+                  "an earlier pass freed what {} had saved; give that pass retain_graph, or run "
+                  "the forward pass again",
+                  visit->node->op);
+        visit->needed = true;
+        ++earlier.waiting_for;
+      }
+    }
+    for (Visit* visit : oldest_first) {
+      if (visit->needed && visit->waiting_for == 0) ready_.push(visit);
+    }
+  }
+
+  void process(Visit& visit) {
+    Node& node = *visit.node;
+    Tensor grad = visit.wanted ? visit.grad : std::move(visit.grad);
+    if (node.is_leaf()) {
+      if (fills_leaves_) add_to_leaf(node, std::move(grad));
+      return;
+    }
+    const PrecisionGuard precision(node.precision);
+    for (Node::Input& input : node.inputs) {
+      Visit& earlier = visits_[input.node.get()];
+      if (!earlier.needed) continue;
+      if (grad.defined()) {
+        accumulate(earlier.grad, fitted(node, input, input.compute(grad, result_of(visit))));
+      }
+      if (!retains_) input.compute = nullptr;
+      if (--earlier.waiting_for == 0) ready_.push(&earlier);
+    }
+    if (std::ranges::none_of(node.inputs, [](const auto& input) { return bool(input.compute); })) {
+      node.result.reset();
+    }
+  }
+
+  static Tensor result_of(const Visit& visit) {
+    if (!visit.node->result) return {};
+    if (!grad_enabled()) return visit.node->result->get();
+    Tensor result = visit.node->result->get().detach();
+    TensorImpl::of(result).node = visit.node;
+    return result;
+  }
+
+  static Tensor fitted(const Node& node, const Node::Input& input, const Tensor& grad) {
+    if (!grad.defined()) return grad;
+    GNN_CHECK(grad.device() == input.device &&
+                  broadcast_shapes(grad.shape(), input.shape) == grad.shape(),
+              node.op, "its gradient, {}, does not fit an input of shape {} on {}", describe(grad),
+              to_string(input.shape), to_string(input.device));
+    return sum_to(grad, input.shape, input.dtype);
+  }
+
+  const bool fills_leaves_;
+  const bool retains_;
+  std::unordered_map<Node*, Visit> visits_;
+  std::priority_queue<Visit*, std::vector<Visit*>, RunsLater> ready_;
+};
+
+}  // namespace
+
+void Tensor::backward(const Tensor& seed, bool retain_graph) const {
+  const BackwardPass pass({*this}, {}, {.seeds = {seed}, .retain_graph = retain_graph});
+}
+
+std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
+                         const GradOptions& options) {
+  GNN_CHECK(options.seeds.empty() || options.seeds.size() == outputs.size(), "grad",
+            "{} seeds for {} outputs", options.seeds.size(), outputs.size());
+  for (const Tensor& input : inputs) {
+    GNN_CHECK(input.requires_grad(), "grad",
+              "the input {} does not require a gradient; call requires_grad_() on it before the "
+              "forward pass",
+              describe(input));
+  }
+  if (inputs.empty()) return {};
+  const BackwardPass pass(outputs, inputs, options);
+  std::vector<Tensor> gradients;
+  gradients.reserve(inputs.size());
+  for (const Tensor& input : inputs) gradients.push_back(pass.gradient_of(input));
+  return gradients;
+}
+
+}  // namespace gnn

@@ -1,0 +1,175 @@
+#include "gnn/src/core/allocator.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/src/base/check.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes)
+#endif
+
+namespace gnn {
+namespace detail {
+namespace {
+
+constexpr size_t kSmallestBlock = 256;
+constexpr size_t kHugePage = size_t{2} << 20;
+
+// Eight classes to each power of two: changing shapes reuse blocks, and waste at most an eighth.
+size_t capacity_for(size_t bytes) {
+  const size_t step = std::max(kSmallestBlock, std::bit_floor(bytes) / 8);
+  return (bytes + step - 1) / step * step;
+}
+
+void* allocate_on_host(size_t capacity) {
+  const bool huge = capacity >= kHugePage;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, huge ? kHugePage : 64, capacity) != 0) return nullptr;
+  // Gathers over large features otherwise miss the TLB on nearly every row.
+  if (huge) madvise(memory, capacity, MADV_HUGEPAGE);
+  return memory;
+}
+
+}  // namespace
+
+void require_present(Device device) {
+  if (!device.is_cuda()) return;
+  const int count = gpu_runtime().device_count();
+  GNN_CHECK(count > 0, "cuda", "no GPU can be used: {}; use the CPU instead",
+            gpu_runtime().why_no_device());
+  GNN_CHECK(device.index() < count, "cuda", "there is no GPU {}; they are numbered 0 to {}",
+            device.index(), count - 1);
+}
+
+Allocator& Allocator::of(Device device) {
+  // Never destroyed: static tensors may be freed after any static of ours.
+  static auto* host = new Allocator(Device::cpu());
+  if (!device.is_cuda()) return *host;
+  require_present(device);
+  static const auto* gpus = [] {
+    auto* all = new std::vector<Allocator*>;
+    for (int i = 0; i < gpu_runtime().device_count(); ++i) {
+      all->push_back(new Allocator(Device::cuda(i)));
+    }
+    return all;
+  }();
+  return *(*gpus)[device.index()];
+}
+
+Block Allocator::allocate(size_t bytes) {
+  Block block{.bytes = bytes, .stream = device_.is_cuda() ? current_stream() : nullptr};
+  if (bytes == 0) return block;
+  const size_t capacity = capacity_for(bytes);
+  const std::lock_guard lock(mutex_);
+  std::vector<Block>& pool = pools_[{block.stream, capacity}];
+  if (pool.empty()) {
+    block.memory = take_from_system(capacity);
+  } else {
+    if (pool.back().used_on_other_streams) {
+      const DeviceScope scope(device_);
+      gpu_runtime().synchronize_device();
+    }
+    block.memory = pool.back().memory;
+    pool.pop_back();
+  }
+  ASAN_POISON_MEMORY_REGION(block.memory, capacity);
+  ASAN_UNPOISON_MEMORY_REGION(block.memory, bytes);
+  stats_.allocated_bytes += static_cast<int64_t>(bytes);
+  stats_.peak_bytes = std::max(stats_.peak_bytes, stats_.allocated_bytes);
+  return block;
+}
+
+void Allocator::deallocate(const Block& block) {
+  if (block.bytes == 0) return;
+  const std::lock_guard lock(mutex_);
+  // A captured graph's kernels run after this point.
+  if (!pinned_streams_.contains(block.stream)) {
+    ASAN_POISON_MEMORY_REGION(block.memory, block.bytes);
+  }
+  pools_[{block.stream, capacity_for(block.bytes)}].push_back(block);
+  stats_.allocated_bytes -= static_cast<int64_t>(block.bytes);
+}
+
+void* Allocator::take_from_system(size_t capacity) {
+  const DeviceScope scope(device_);
+  const auto attempt = [&] {
+    return device_.is_cuda() ? gpu_runtime().allocate(capacity) : allocate_on_host(capacity);
+  };
+  void* memory = attempt();
+  if (memory == nullptr && !is_capturing()) {
+    release_pools([&](void* stream) { return !pinned_streams_.contains(stream); });
+    memory = attempt();
+  }
+  if (memory == nullptr) {
+    throw OutOfMemory(fmt::format(
+        "{}: no room for {:.1f} MB beside the {:.1f} MB in use; use a smaller graph or model, or "
+        "half precision",
+        to_string(device_), capacity / 1e6, stats_.allocated_bytes / 1e6));
+  }
+  stats_.reserved_bytes += static_cast<int64_t>(capacity);
+  ++stats_.system_allocations;
+  return memory;
+}
+
+template <class Predicate>
+void Allocator::release_pools(const Predicate& should_release) {
+  const DeviceScope scope(device_);
+  for (auto& [key, pool] : pools_) {
+    const auto& [stream, capacity] = key;
+    for (; !pool.empty() && should_release(stream); pool.pop_back()) {
+      ASAN_UNPOISON_MEMORY_REGION(pool.back().memory, capacity);
+      if (device_.is_cuda()) {
+        gpu_runtime().deallocate(pool.back().memory);
+      } else {
+        std::free(pool.back().memory);
+      }
+      stats_.reserved_bytes -= static_cast<int64_t>(capacity);
+    }
+  }
+}
+
+void Allocator::pin_stream(void* stream) {
+  const std::lock_guard lock(mutex_);
+  // CUDA may hand out the handle of a stream that is gone.
+  release_pools([&](void* other) { return other == stream; });
+  pinned_streams_.insert(stream);
+}
+
+void Allocator::unpin_stream(void* stream) {
+  const std::lock_guard lock(mutex_);
+  pinned_streams_.erase(stream);
+  release_pools([&](void* other) { return other == stream; });
+}
+
+void Allocator::empty_cache() {
+  require_eager("emptying the cache");
+  const std::lock_guard lock(mutex_);
+  release_pools([&](void* stream) { return !pinned_streams_.contains(stream); });
+}
+
+MemoryStats Allocator::stats() {
+  const std::lock_guard lock(mutex_);
+  return stats_;
+}
+
+void Allocator::reset_peak() {
+  const std::lock_guard lock(mutex_);
+  stats_.peak_bytes = stats_.allocated_bytes;
+}
+
+}  // namespace detail
+
+MemoryStats memory_stats(Device device) { return detail::Allocator::of(device).stats(); }
+void reset_peak_memory(Device device) { detail::Allocator::of(device).reset_peak(); }
+void empty_cache(Device device) { detail::Allocator::of(device).empty_cache(); }
+
+}  // namespace gnn

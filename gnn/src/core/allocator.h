@@ -1,0 +1,52 @@
+#pragma once
+
+#include <gnn/core/memory.h>
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <vector>
+
+namespace gnn::detail {
+
+/// Throws, with the reason, if the machine has no such device.
+void require_present(Device device);
+
+struct Block {
+  void* memory = nullptr;
+  size_t bytes = 0;        ///< as asked for
+  void* stream = nullptr;  ///< the stream that was current when it was allocated
+  bool used_on_other_streams = false;
+};
+
+/// Keeps freed blocks by stream and size class. Work on one stream is ordered, so a block can be
+/// reused there at once, without waiting for the kernels that still read it.
+class Allocator {
+ public:
+  static Allocator& of(Device device);
+
+  Block allocate(size_t bytes);
+  void deallocate(const Block& block);
+
+  /// A captured graph keeps using the blocks of its stream after their tensors are gone.
+  void pin_stream(void* stream);
+  void unpin_stream(void* stream);
+
+  void empty_cache();
+  MemoryStats stats();
+  void reset_peak();
+
+ private:
+  explicit Allocator(Device device) : device_(device) {}
+  void* take_from_system(size_t capacity);
+  template <class Predicate>
+  void release_pools(const Predicate& should_release);
+
+  const Device device_;
+  std::mutex mutex_;
+  std::map<std::pair<void*, size_t>, std::vector<Block>> pools_;
+  std::set<void*> pinned_streams_;
+  MemoryStats stats_;
+};
+
+}  // namespace gnn::detail

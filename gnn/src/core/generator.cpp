@@ -1,0 +1,34 @@
+#include "gnn/src/core/generator.h"
+
+#include <mutex>
+
+#include "gnn/src/backend/stream.h"
+#include "gnn/src/core/storage.h"
+
+namespace gnn::detail {
+namespace {
+
+std::mutex generator_mutex;
+RandomKey generator;
+
+}  // namespace
+
+RandomKey reserve_random_calls(uint64_t calls) {
+  const std::lock_guard lock(generator_mutex);
+  const RandomKey first = generator;
+  generator.call += calls;
+  return first;
+}
+
+RandomKey next_random_key() {
+  if (CaptureLog* log = capture_log()) return {0, log->random_calls++, log->random_state};
+  return reserve_random_calls(1);
+}
+
+void seed_generator(uint64_t seed) {
+  require_eager("seeding the generator");
+  const std::lock_guard lock(generator_mutex);
+  generator = {.seed = seed};
+}
+
+}  // namespace gnn::detail

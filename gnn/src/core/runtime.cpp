@@ -1,0 +1,76 @@
+#include <gnn/core/runtime.h>
+#include <omp.h>
+
+#include <charconv>
+#include <fstream>
+#include <utility>
+
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/src/base/check.h"
+#include "gnn/src/base/text.h"
+#include "gnn/src/core/allocator.h"
+
+namespace gnn {
+
+using namespace detail;
+
+std::string_view version() { return GNN_VERSION; }
+
+int cuda_device_count() { return kCudaBuilt ? gpu_runtime().device_count() : 0; }
+
+Device default_device() { return cuda_device_count() > 0 ? Device::cuda() : Device::cpu(); }
+
+Device parse_device(std::string_view name) {
+  const std::string lower = lower_case(name);
+  if (lower == "cpu") return Device::cpu();
+  if (lower == "auto") return default_device();
+  int index = 0;
+  if (lower != "cuda") {
+    const char* end = lower.data() + lower.size();
+    const auto is_number = [&](const char* begin) {
+      const auto [stop, error] = std::from_chars(begin, end, index);
+      return stop == end && error == std::errc();
+    };
+    GNN_CHECK(lower.starts_with("cuda:") && is_number(lower.data() + 5), "device",
+              "'{}' is unknown; use cpu, cuda, cuda:N or auto", name);
+  }
+  require_present(Device::cuda(index));
+  return Device::cuda(index);
+}
+
+std::string device_name(Device device) {
+  require_present(device);
+  if (device.is_cuda()) return gpu_runtime().device_name(device.index());
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  }
+  return "CPU";
+}
+
+void synchronize(Device device) {
+  if (!device.is_cuda()) return;
+  require_eager("waiting for the GPU");
+  require_present(device);
+  const DeviceScope scope(device);
+  gpu_runtime().synchronize_stream(current_stream());
+}
+
+void set_num_threads(int count) {
+  constexpr int kMostThreads = 1024;
+  GNN_CHECK(count >= 1 && count <= kMostThreads, "set_num_threads", "{} is outside [1, {}]", count,
+            kMostThreads);
+  omp_set_num_threads(count);
+}
+
+int num_threads() { return omp_get_max_threads(); }
+
+StreamGuard::StreamGuard(void* cuda_stream) : previous_(current_stream()) {
+  require_eager("changing the stream");
+  stream_state().stream = cuda_stream;
+}
+
+StreamGuard::~StreamGuard() { stream_state().stream = previous_; }
+
+}  // namespace gnn

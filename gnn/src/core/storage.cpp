@@ -1,0 +1,36 @@
+#include "gnn/src/core/storage.h"
+
+#include "gnn/src/backend/stream.h"
+
+namespace gnn::detail {
+
+Storage::Storage(size_t bytes, Device device)
+    : device_(device), block_(Allocator::of(device).allocate(bytes)) {}
+
+Storage::Storage(void* memory, Device device, std::shared_ptr<void> owner)
+    : exposed(true), device_(device), block_{.memory = memory}, owner_(std::move(owner)) {
+  require_present(device);
+}
+
+Storage::~Storage() {
+  block_.used_on_other_streams = used_on_other_streams_;
+  Allocator::of(device_).deallocate(block_);
+}
+
+void* Storage::use() {
+  if (device_.is_cuda() && block_.stream != current_stream()) {
+    if (CaptureLog* log = capture_log()) {
+      log->inputs.emplace(this, shared_from_this());
+    } else {
+      used_on_other_streams_ = true;
+    }
+  }
+  return block_.memory;
+}
+
+CaptureLog*& capture_log() {
+  thread_local CaptureLog* log = nullptr;
+  return log;
+}
+
+}  // namespace gnn::detail

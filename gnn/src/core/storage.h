@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+
+#include "gnn/src/core/allocator.h"
+
+namespace gnn::detail {
+
+/// The memory behind a tensor and its views.
+class Storage : public std::enable_shared_from_this<Storage> {
+ public:
+  Storage(size_t bytes, Device device);
+  /// Borrows the caller's memory.
+  Storage(void* memory, Device device, std::shared_ptr<void> owner);
+  ~Storage();
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+
+  Device device() const { return device_; }
+  /// The address, for work that is about to be queued on the current stream.
+  void* use();
+
+  /// Counts the changes made in place.
+  std::atomic<uint64_t> version = 0;
+  /// Part of a graph's structure: it never changes again.
+  bool frozen = false;
+  /// The user holds a pointer to it, so it may change without the version showing it.
+  std::atomic<bool> exposed = false;
+
+ private:
+  Device device_;
+  Block block_;
+  std::atomic<bool> used_on_other_streams_ = false;
+  std::shared_ptr<void> owner_;
+};
+
+/// What a step under capture relies on, besides the memory of its own pool.
+struct CaptureLog {
+  std::map<Storage*, std::shared_ptr<Storage>> inputs;
+  /// Indices whose sorted or selected form is built into the graph, with their versions then.
+  std::map<std::shared_ptr<Storage>, uint64_t> indices;
+  const int64_t* random_state = nullptr;
+  uint64_t random_calls = 0;
+};
+
+/// The calling thread's log while it captures, else null.
+CaptureLog*& capture_log();
+
+}  // namespace gnn::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+// What ops see of a tensor.
+
+#include <gnn/core/tensor.h>
+
+#include <string_view>
+#include <utility>
+
+#include "gnn/src/base/check.h"
+#include "gnn/src/base/shapes.h"
+#include "gnn/src/core/derived_cache.h"
+#include "gnn/src/core/storage.h"
+
+namespace gnn::detail {
+
+struct Node;
+
+struct TensorImpl {
+  std::shared_ptr<Storage> storage;
+  DType dtype = DType::Float32;
+  Shape shape;
+  Shape strides;
+  int64_t offset = 0;
+  int64_t numel = 0;
+  /// Where its gradient goes; null if it needs none.
+  std::shared_ptr<Node> node;
+  DerivedCache derived;
+
+  /// Throws if the tensor is undefined.
+  static TensorImpl& of(const Tensor& tensor);
+  static Tensor make(std::shared_ptr<Storage> storage, DType dtype, Shape shape, Shape strides,
+                     int64_t offset);
+  /// No other handle or view can see these elements.
+  static bool is_sole_owner(const Tensor& tensor);
+};
+
+inline Storage& storage_of(const Tensor& tensor) { return *TensorImpl::of(tensor).storage; }
+
+/// The first element, for a kernel to read or write. Null for an undefined tensor.
+template <class T = void>
+T* address(const Tensor& tensor) {
+  return tensor.defined() ? static_cast<T*>(const_cast<void*>(tensor.raw_data())) : nullptr;
+}
+
+/// A view with no gradient. `shift` is added to the offset.
+Tensor restride(const Tensor& tensor, Shape shape, Shape strides, int64_t shift = 0);
+
+/// Call before changing a tensor in place.
+void mark_modified(std::string_view op, const Tensor& tensor);
+
+/// Makes a tensor that nobody else holds read-only.
+Tensor freeze(Tensor tensor);
+
+/// Caches a form of `tensor` for as long as its elements stand. The form must not hold the handle.
+template <class T, class Make>
+std::shared_ptr<const T> derived_from(const Tensor& tensor, const std::string& key,
+                                      const Make& make) {
+  const TensorImpl& impl = TensorImpl::of(tensor);
+  if (impl.storage->exposed) return std::shared_ptr<const T>(new T(make()));
+  const uint64_t version = impl.storage->version;
+  if (CaptureLog* log = capture_log()) log->indices.emplace(impl.storage, version);
+  return impl.derived.get<T>(key, tensor.device(), make, version);
+}
+
+/// "float32 [2, 3] on cpu", for messages.
+std::string describe(const Tensor& tensor);
+
+void require_floating(std::string_view op, const Tensor& tensor);
+void require_same_device(std::string_view op, const Tensor& a, const Tensor& b);
+
+/// Copies a contiguous tensor to another device, with no gradient.
+Tensor transfer(const Tensor& tensor, Device device);
+
+}  // namespace gnn::detail

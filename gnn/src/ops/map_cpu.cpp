@@ -1,0 +1,102 @@
+#include "gnn/src/backend/parallel.h"
+#include "gnn/src/backend/tiles.h"
+#include "gnn/src/ops/map_kernel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "gnn/src/ops/map_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gnn::detail::HWY_NAMESPACE {
+
+// Cuts `count` elements from `first` on into runs along the innermost dimension, and calls
+// body(elements before the run, its offset in the array, its length) for each.
+template <class Body>
+void for_each_run(const MapLayout& layout, const MapArray& array, int64_t first, int64_t count,
+                  const Body& body) {
+  int64_t at[kMapDims] = {};
+  int64_t offset = layout.offset_of(array, first);
+  for (int d = 0; d < layout.dims; ++d) {
+    at[d] = first % layout.size[d];
+    first /= layout.size[d];
+  }
+  for (int64_t done = 0; done < count;) {
+    const int64_t length = std::min(count - done, layout.size[0] - at[0]);
+    body(done, offset, length);
+    done += length;
+    offset -= at[0] * array.stride[0];
+    at[0] = 0;
+    for (int d = 1; d < layout.dims; ++d) {
+      offset += array.stride[d];
+      if (++at[d] < layout.size[d]) break;
+      offset -= at[d] * array.stride[d];
+      at[d] = 0;
+    }
+  }
+}
+
+template <class T>
+HWY_NOINLINE const T* fetch(const MapLayout& layout, const MapArray& array, int64_t first,
+                            int64_t count, T* buffer) {
+  if (array.data == nullptr) {
+    const T constant = array.constant<T>();
+    if (array.contiguous) {
+      for (int64_t i = 0; i < count; ++i) buffer[i] = constant + static_cast<T>(first + i);
+    } else {
+      for (int64_t i = 0; i < count; ++i) buffer[i] = constant;
+    }
+    return buffer;
+  }
+  if (array.contiguous) return read_tile(array.data, array.dtype, first, count, buffer);
+  for_each_run(layout, array, first, count, [&](int64_t done, int64_t offset, int64_t length) {
+    widen(array.data, array.dtype, offset, array.stride[0], length, buffer + done);
+  });
+  return buffer;
+}
+
+template <class T>
+HWY_NOINLINE void deliver(const MapLayout& layout, int64_t first, int64_t count, const T* values) {
+  const MapArray& out = layout.out;
+  if (out.contiguous) return narrow(values, count, out.data, out.dtype, first, 1);
+  for_each_run(layout, out, first, count, [&](int64_t done, int64_t offset, int64_t length) {
+    narrow(values + done, length, out.data, out.dtype, offset, out.stride[0]);
+  });
+}
+
+template <class T, class F>
+void map_tiles(const MapLayout& layout, F f, int64_t begin, int64_t end) {
+  HWY_ALIGN T buffers[4][kTile];
+  const bool in_place = layout.out.contiguous && layout.out.dtype == dtype_of<T>();
+  for (int64_t first = begin; first < end; first += kTile) {
+    const int64_t count = std::min(kTile, end - first);
+    const T* a = fetch(layout, layout.in[0], first, count, buffers[0]);
+    const T* b = kArity<F> > 1 ? fetch(layout, layout.in[1], first, count, buffers[1]) : a;
+    const T* c = kArity<F> > 2 ? fetch(layout, layout.in[2], first, count, buffers[2]) : a;
+    T* out = in_place ? static_cast<T*>(layout.out.data) + first : buffers[3];
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i) out[i] = static_cast<T>(call_functor(f, a[i], b[i], c[i]));
+    if (!in_place) deliver(layout, first, count, out);
+  }
+}
+
+void map_range(const MapKernel& kernel, int64_t begin, int64_t end) {
+  kernel.visit([&]<class T>(auto f, T) { map_tiles<T>(kernel.layout, f, begin, end); });
+}
+
+}  // namespace gnn::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gnn::detail {
+
+HWY_EXPORT(map_range);
+
+void MapKernel::run_cpu() const {
+  parallel_for(layout.count, kTaskElements, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(map_range)(*this, begin, end);
+  });
+}
+
+}  // namespace gnn::detail
+#endif

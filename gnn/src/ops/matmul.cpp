@@ -1,0 +1,140 @@
+#include <gnn/autograd/record.h>
+#include <gnn/core/guards.h>
+#include <gnn/ops/matmul.h>
+
+#include <limits>
+
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/copy.h"
+#include "gnn/src/ops/map.h"
+#include "gnn/src/ops/matmul_kernel.h"
+
+namespace gnn {
+namespace {
+
+using namespace detail;
+
+constexpr int64_t kLargestSize = std::numeric_limits<int>::max();
+
+void require_compatible(std::string_view op, const Tensor& a, const Tensor& b) {
+  require_same_device(op, a, b);
+  GNN_CHECK(a.is_floating() && b.is_floating(), op, "needs floating tensors, got {} and {}",
+            describe(a), describe(b));
+  GNN_CHECK(a.dtype() == b.dtype() || precision_settings().autocast, op,
+            "{} and {} differ in type; cast one with to(dtype), or turn autocast on", describe(a),
+            describe(b));
+}
+
+// Transposes and slices of rows are read in place; any other layout is packed into `matrix`.
+GemmOperand operand_of(Tensor& matrix) {
+  const auto stored_by = [&](int outer, int inner) {
+    const int64_t leading = matrix.strides()[matrix.dim() + outer];
+    return matrix.strides()[matrix.dim() + inner] == 1 && leading >= matrix.size(inner) &&
+           leading <= kLargestSize;
+  };
+  const bool transposed = !stored_by(-2, -1) && stored_by(-1, -2);
+  if (!transposed && !stored_by(-2, -1)) {
+    matrix = restride(packed(matrix), matrix.shape(), contiguous_strides(matrix.shape()));
+  }
+  return {address(matrix), transposed, matrix.strides()[matrix.dim() - (transposed ? 1 : 2)],
+          matrix.dim() == 3 ? matrix.strides()[0] : 0};
+}
+
+// Two matrices, or two batches of one length.
+Tensor multiply(Tensor a, Tensor b, const Tensor& bias) {
+  Shape shape = a.shape();
+  shape.back() = b.size(-1);
+  GNN_CHECK(std::max({a.size(0), a.size(-2), a.size(-1), b.size(-1)}) <= kLargestSize, "matmul",
+            "{} times {}: no size may pass 2^31 - 1", describe(a), describe(b));
+  Tensor out = empty(shape, a.dtype(), a.device());
+  const bool on_gpu = a.device().is_cuda();
+  if (a.size(-1) == 0 || (on_gpu && bias.defined())) {
+    map_into(out, functor::Copy(), {bias.defined() ? Operand(bias) : Operand(0)});
+  }
+  if (out.numel() == 0 || a.size(-1) == 0) return out;
+  const Tensor host_bias = bias.defined() && !on_gpu ? packed(bias, DType::Float32) : Tensor();
+  const Tensor workspace =
+      on_gpu ? empty({GemmKernel::kWorkspaceBytes}, DType::Bool, a.device()) : Tensor();
+  run(a.device(), GemmKernel{.dtype = a.dtype(),
+                             .batch = a.dim() == 3 ? a.size(0) : 1,
+                             .m = a.size(-2),
+                             .n = b.size(-1),
+                             .k = a.size(-1),
+                             .a = operand_of(a),
+                             .b = operand_of(b),
+                             .out = address(out),
+                             .bias = address<float>(host_bias),
+                             .adds_to_out = bias.defined(),
+                             .allows_tf32 = precision_settings().tf32,
+                             .workspace = address(workspace)});
+  return out;
+}
+
+Tensor product(std::string_view op, const Tensor& a, const Tensor& b, const Tensor& bias = {}) {
+  const auto flip = [](const Tensor& x) { return x.transpose(-1, -2); };
+  // A weight arrives transposed. Its gradient is laid out alike, which spares a copy.
+  const bool b_is_transposed = b.strides().back() != 1;
+  return record(op, multiply(a, b, bias),
+                {{a, [=, b = Saved(b)](const Tensor& grad) { return matmul(grad, flip(b.get())); }},
+                 {b,
+                  [=, a = Saved(a)](const Tensor& grad) {
+                    return b_is_transposed ? flip(matmul(flip(grad), a.get()))
+                                           : matmul(flip(a.get()), grad);
+                  }},
+                 {bias, [](const Tensor& grad) { return grad; }}});
+}
+
+// Every leading dimension of `a` counts as rows.
+Tensor times_matrix(std::string_view op, const Tensor& a, const Tensor& b, const Tensor& bias) {
+  Shape shape = a.shape();
+  shape.pop_back();
+  const Tensor rows = a.reshape({element_count(shape), a.size(-1)});
+  shape.push_back(b.size(1));
+  return product(op, rows, b, bias).reshape(shape);
+}
+
+Shape batch_of(const Tensor& x) {
+  return {x.shape().begin(), x.shape().end() - std::min(x.dim(), 2)};
+}
+
+Shape with_matrix(Shape batch, int64_t rows, int64_t columns) {
+  batch.insert(batch.end(), {rows, columns});
+  return batch;
+}
+
+}  // namespace
+
+Tensor matmul(const Tensor& a, const Tensor& b) {
+  require_compatible("matmul", a, b);
+  const std::optional<Shape> batch = broadcast_shapes(batch_of(a), batch_of(b));
+  if (!batch || a.dim() == 0 || b.dim() == 0 || a.size(-1) != b.size(b.dim() == 1 ? 0 : -2)) {
+    fail("matmul", "the shapes of {} and {} do not match", describe(a), describe(b));
+  }
+  if (b.dim() == 1) return matmul(a, b.unsqueeze(1)).squeeze(-1);
+  if (b.dim() == 2) return times_matrix("matmul", autocast_input(a), autocast_input(b), {});
+  if (a.dim() == 1) return matmul(a.unsqueeze(0), b).squeeze(-2);
+  const auto batched = [&](const Tensor& x) {
+    return autocast_input(x)
+        .expand(with_matrix(*batch, x.size(-2), x.size(-1)))
+        .reshape({element_count(*batch), x.size(-2), x.size(-1)});
+  };
+  return product("matmul", batched(a), batched(b))
+      .reshape(with_matrix(*batch, a.size(-2), b.size(-1)));
+}
+
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  require_compatible("linear", x, weight);
+  GNN_CHECK(weight.dim() == 2 && x.dim() > 0 && x.size(-1) == weight.size(1), "linear",
+            "the input, {}, must end in as many features as the weight, {}, has columns",
+            describe(x), describe(weight));
+  if (bias.defined()) {
+    require_compatible("linear", weight, bias);
+    GNN_CHECK(bias.shape() == Shape{weight.size(0)}, "linear",
+              "the bias, {}, must have one value for each row of the weight, {}", describe(bias),
+              describe(weight));
+  }
+  return times_matrix("linear", autocast_input(x), autocast_input(weight).t(), bias);
+}
+
+}  // namespace gnn

@@ -1,0 +1,169 @@
+// oneDNN's sgemm on blocks, one thread to a block. Half types are widened a block at a time, so
+// they run on any CPU; the blocks stay in L2 between conversion, product and bias.
+
+#include <dnnl.h>
+#include <gnn/core/tensor.h>
+#include <omp.h>
+
+#include <atomic>
+
+#include "gnn/src/backend/parallel.h"
+#include "gnn/src/backend/tiles.h"
+#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/matmul_kernel.h"
+
+namespace gnn::detail {
+namespace {
+
+constexpr int64_t kBlock = 512;
+constexpr int64_t kParallelWork = int64_t{1} << 19;
+
+struct Range {
+  int64_t begin, size;
+};
+
+Range block_of(int64_t index, int64_t length) {
+  return {index * kBlock, std::min(kBlock, length - index * kBlock)};
+}
+
+struct FloatBlock {
+  const float* data;
+  char transpose;
+  int64_t leading;
+};
+
+FloatBlock float_block(const GemmOperand& matrix, DType dtype, int64_t item, Range rows,
+                       Range columns, float* buffer) {
+  if (matrix.transposed) std::swap(rows, columns);
+  const int64_t first = item * matrix.batch_stride + rows.begin * matrix.leading + columns.begin;
+  const char transpose = matrix.transposed ? 'T' : 'N';
+  if (dtype == DType::Float32) {
+    return {static_cast<const float*>(matrix.data) + first, transpose, matrix.leading};
+  }
+  if (columns.size == matrix.leading) {
+    widen(matrix.data, dtype, first, 1, rows.size * columns.size, buffer);
+  } else {
+    for (int64_t row = 0; row < rows.size; ++row) {
+      widen(matrix.data, dtype, first + row * matrix.leading, 1, columns.size,
+            buffer + row * columns.size);
+    }
+  }
+  return {buffer, transpose, columns.size};
+}
+
+class BlockedProduct {
+ public:
+  explicit BlockedProduct(const GemmKernel& gemm)
+      : gemm_(gemm),
+        row_blocks_(ceil_div(gemm.m, kBlock)),
+        column_blocks_(ceil_div(gemm.n, kBlock)),
+        depth_blocks_(ceil_div(gemm.k, kBlock)),
+        blocks_(gemm.batch * row_blocks_ * column_blocks_),
+        threads_(gemm.batch * gemm.m * gemm.n * gemm.k < kParallelWork ? 1 : omp_get_max_threads()),
+        // A weight's gradient has few blocks and a long sum: the threads share the sum instead.
+        splits_(std::clamp<int64_t>(threads_ / blocks_, 1, depth_blocks_)),
+        a_floats_(is_half(gemm.dtype) ? block_floats(gemm.m, gemm.k) : 0),
+        b_floats_(is_half(gemm.dtype) ? block_floats(gemm.k, gemm.n) : 0),
+        sum_floats_(is_half(gemm.dtype) || splits_ > 1 ? block_floats(gemm.m, gemm.n) : 0),
+        inputs_(empty({threads_, a_floats_ + b_floats_})),
+        sums_(empty({splits_ > 1 ? blocks_ * splits_ : threads_, sum_floats_})) {}
+
+  void run() {
+    // Inside a team, even a team of one, oneDNN must start no threads of its own.
+#pragma omp parallel num_threads(std::min(threads_, blocks_* splits_))
+    {
+      omp_set_num_threads(1);
+#pragma omp for schedule(dynamic)
+      for (int64_t task = 0; task < blocks_ * splits_; ++task) multiply(task);
+      if (splits_ > 1) {
+#pragma omp for
+        for (int64_t block = 0; block < blocks_; ++block) join_splits(block);
+      }
+    }
+    GNN_CHECK(!failed_, "matmul", "oneDNN could not multiply [{}, {}] by [{}, {}]", gemm_.m,
+              gemm_.k, gemm_.k, gemm_.n);
+  }
+
+ private:
+  struct Place {
+    int64_t item;
+    Range rows, columns;
+    int64_t first;  ///< in the output
+  };
+
+  static int64_t block_floats(int64_t rows, int64_t columns) {
+    return std::min(rows, kBlock) * std::min(columns, kBlock);
+  }
+
+  Place place_of(int64_t block) const {
+    const int64_t item = block / (row_blocks_ * column_blocks_);
+    const Range rows = block_of(block / column_blocks_ % row_blocks_, gemm_.m);
+    const Range columns = block_of(block % column_blocks_, gemm_.n);
+    return {item, rows, columns, (item * gemm_.m + rows.begin) * gemm_.n + columns.begin};
+  }
+
+  void multiply(int64_t task) {
+    const Place place = place_of(task / splits_);
+    const int thread = omp_get_thread_num();
+    float* buffers = address<float>(inputs_) + thread * (a_floats_ + b_floats_);
+    const bool in_place = sum_floats_ == 0;
+    float* sums = in_place ? static_cast<float*>(gemm_.out) + place.first
+                           : address<float>(sums_) + (splits_ > 1 ? task : thread) * sum_floats_;
+    const int64_t leading = in_place ? gemm_.n : place.columns.size;
+    const int64_t begin = task % splits_ * depth_blocks_ / splits_;
+    const int64_t end = (task % splits_ + 1) * depth_blocks_ / splits_;
+    for (int64_t step = begin; step < end; ++step) {
+      const Range depth = block_of(step, gemm_.k);
+      const FloatBlock a =
+          float_block(gemm_.a, gemm_.dtype, place.item, place.rows, depth, buffers);
+      const FloatBlock b =
+          float_block(gemm_.b, gemm_.dtype, place.item, depth, place.columns, buffers + a_floats_);
+      if (dnnl_sgemm(a.transpose, b.transpose, place.rows.size, place.columns.size, depth.size, 1,
+                     a.data, a.leading, b.data, b.leading, step == begin ? 0 : 1, sums,
+                     leading) != dnnl_success) {
+        failed_ = true;
+      }
+    }
+    if (splits_ == 1) finish(place, sums, leading);
+  }
+
+  void join_splits(int64_t block) const {
+    const Place place = place_of(block);
+    float* sums = address<float>(sums_) + block * splits_ * sum_floats_;
+    for (int64_t split = 1; split < splits_; ++split) {
+      add_to(sums, sums + split * sum_floats_, place.rows.size * place.columns.size);
+    }
+    finish(place, sums, place.columns.size);
+  }
+
+  void finish(const Place& place, float* sums, int64_t leading) const {
+    const int64_t width = place.columns.size;
+    for (int64_t row = 0; gemm_.bias != nullptr && row < place.rows.size; ++row) {
+      add_to(sums + row * leading, gemm_.bias + place.columns.begin, width);
+    }
+    if (sum_floats_ == 0) return;
+    if (width == gemm_.n) {
+      return narrow(sums, place.rows.size * width, gemm_.out, gemm_.dtype, place.first, 1);
+    }
+    for (int64_t row = 0; row < place.rows.size; ++row) {
+      narrow(sums + row * width, width, gemm_.out, gemm_.dtype, place.first + row * gemm_.n, 1);
+    }
+  }
+
+  static void add_to(float* __restrict sums, const float* __restrict terms, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) sums[i] += terms[i];
+  }
+
+  const GemmKernel& gemm_;
+  const int64_t row_blocks_, column_blocks_, depth_blocks_, blocks_;
+  const int64_t threads_, splits_;
+  const int64_t a_floats_, b_floats_, sum_floats_;
+  const Tensor inputs_, sums_;
+  std::atomic<bool> failed_ = false;
+};
+
+}  // namespace
+
+void GemmKernel::run_cpu() const { BlockedProduct(*this).run(); }
+
+}  // namespace gnn::detail

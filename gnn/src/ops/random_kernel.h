@@ -1,0 +1,57 @@
+#pragma once
+
+#include "gnn/src/backend/math.h"
+#include "gnn/src/backend/philox.h"
+
+namespace gnn::detail {
+
+/// Fills `out`, four numbers from each Philox block.
+struct RandomKernel {
+  RandomKey key;
+  bool normal;
+  float* out;
+  int64_t count;
+
+  int64_t blocks() const { return ceil_div(count, 4); }
+
+  GNN_HOST_DEVICE void operator()(int64_t block) const {
+    const RandomWords words = philox(key.resolved(), block);
+    float values[4];
+    for (int i = 0; i < 4; ++i) values[i] = static_cast<float>(words.word[i] >> 8) * 0x1p-24F;
+    for (int i = 0; normal && i < 4; i += 2) {  // Box-Muller
+      const float radius = sqrtf(-2 * logf(1 - values[i]));
+      const float angle = 6.2831853F * values[i + 1];
+      values[i] = radius * cosf(angle);
+      values[i + 1] = radius * sinf(angle);
+    }
+    for (int i = 0; i < 4; ++i) {
+      if (block * 4 + i < count) out[block * 4 + i] = values[i];
+    }
+  }
+
+  void run_cpu() const;
+  void run_cuda() const;
+};
+
+/// Element i is decided by 16 bits: half i % 8, low half first, of Philox block i / 8.
+struct DropoutKernel {
+  static constexpr int kPerBlock = 8;
+
+  RandomKey key;
+  uint32_t drop_below;
+  float scale;
+  const void* x;
+  void* out;
+  DType dtype;
+  int64_t count;
+
+  /// A product, not a choice, so that an overflow in a dropped element is still seen.
+  GNN_HOST_DEVICE float apply(float value, uint32_t draw) const {
+    return value * (draw < drop_below ? 0.0F : scale);
+  }
+
+  void run_cpu() const;
+  void run_cuda() const;
+};
+
+}  // namespace gnn::detail
