@@ -1,0 +1,43 @@
+#pragma once
+
+#include <gnn/sparse/pattern.h>
+
+namespace gnn {
+
+/// A directed graph's edges. It is immutable, checked once, and has no cast to floating point.
+/// Copies share its sorted forms and whatever layers derive from it.
+class EdgeIndex {
+ public:
+  EdgeIndex() = default;
+  /// Copies an integer [2, E] tensor: sources, then targets.
+  EdgeIndex(const Tensor& edges, int64_t num_nodes) : EdgeIndex(edges, num_nodes, num_nodes) {}
+  /// A bipartite graph.
+  EdgeIndex(const Tensor& edges, int64_t num_sources, int64_t num_targets);
+  /// An edge for each entry of `adjacency`, from its column to its row.
+  explicit EdgeIndex(SparsePattern adjacency) : adjacency_(std::move(adjacency)) {}
+  bool defined() const { return adjacency_.defined(); }
+
+  int64_t num_edges() const { return adjacency_.nnz(); }
+  int64_t num_sources() const { return adjacency_.cols(); }
+  int64_t num_targets() const { return adjacency_.rows(); }
+  /// Throws if the two sides differ in size.
+  int64_t num_nodes() const;
+  Device device() const { return adjacency_.device(); }
+
+  /// int64 [E], read-only.
+  const Tensor& source() const { return adjacency_.col_indices(); }
+  const Tensor& target() const { return adjacency_.row_indices(); }
+  /// A new int64 [2, E] tensor.
+  Tensor to_tensor() const;
+  /// A row for each target and a column for each source: PyG's `adj_t`.
+  const SparsePattern& adjacency() const { return adjacency_; }
+
+  /// Every edge turned round, in the same order. It costs nothing.
+  EdgeIndex reversed() const { return EdgeIndex(adjacency_.t()); }
+  EdgeIndex to(Device device) const { return EdgeIndex(adjacency_.to(device)); }
+
+ private:
+  SparsePattern adjacency_;
+};
+
+}  // namespace gnn

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <gnn/core/tensor.h>
+
+namespace gnn {
+
+/// out[i] = x[index[i]] along `dim`, for a vector of integers. The gradient is summed in fp32.
+Tensor index_select(const Tensor& x, int dim, const Tensor& index);
+
+/// The rows of `x` that `index` names: index_select along dimension 0.
+Tensor gather(const Tensor& x, const Tensor& index);
+
+/// The positions, as int64, at which a bool vector is true.
+Tensor mask_to_index(const Tensor& mask);
+
+}  // namespace gnn

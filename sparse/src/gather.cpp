@@ -1,0 +1,71 @@
+#include "sparse/src/gather.h"
+
+#include <gnn/autograd/record.h>
+#include <gnn/ops/reduce.h>
+
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/ops/copy.h"
+#include "sparse/src/gather_kernel.h"
+#include "sparse/src/index_kernel.h"
+
+namespace gnn {
+
+using namespace detail;
+
+Tensor detail::take_rows(const Tensor& x, const Tensor& index) {
+  const Tensor rows = packed(x);
+  Tensor out = empty(with_rows(x.shape(), index.numel()), x.dtype(), x.device());
+  if (out.numel() == 0) return out;
+  const auto row_bytes = static_cast<int64_t>(row_width(x.shape()) * size_of(x.dtype()));
+  run(x.device(), GatherKernel{address<char>(rows), address(index), index.dtype(),
+                               address<char>(out), index.numel(), row_bytes});
+  return out;
+}
+
+Tensor detail::gather_groups(const Tensor& x, const GroupsPtr& groups) {
+  return record(
+      "gather", take_rows(x, groups->index()),
+      {{x, [groups](const Tensor& grad) { return scatter_groups(grad, groups, Reduce::Sum); }}});
+}
+
+Tensor detail::as_column(const Tensor& values, int dims) {
+  Shape shape = values.shape();
+  shape.resize(std::max(dims, values.dim()), 1);
+  return values.reshape(shape);
+}
+
+Tensor index_select(const Tensor& x, int dim, const Tensor& index) {
+  if (wrap_dim("index_select", dim, x.dim()) == 0) return gather(x, index);
+  return gather(x.transpose(0, dim), index).transpose(0, dim);
+}
+
+Tensor gather(const Tensor& x, const Tensor& index) {
+  GNN_CHECK(x.dim() > 0, "gather", "{} has no rows", describe(x));
+  require_same_device("gather", x, index);
+  return gather_groups(x, Groups::of("gather", index, x.size(0)));
+}
+
+Tensor mask_to_index(const Tensor& mask) {
+  GNN_CHECK(mask.dtype() == DType::Bool && mask.dim() == 1, "mask_to_index",
+            "needs a bool vector, got {}", describe(mask));
+  GNN_CHECK(mask.numel() <= kLargestIndex, "mask_to_index",
+            "{} elements are past the limit of 2^31 - 1", mask.numel());
+  const Tensor flags = packed(mask);
+  Tensor positions = empty({sum(flags).item<int64_t>()}, DType::Int64, mask.device());
+  if (positions.numel() > 0) {
+    run(mask.device(), SelectKernel{mask.device(), address<bool>(flags), mask.numel(),
+                                    address<int64_t>(positions)});
+  }
+  return positions;
+}
+
+Tensor Tensor::operator[](const Tensor& rows) const {
+  if (rows.dtype() != DType::Bool) return gather(*this, rows);
+  GNN_CHECK(dim() > 0 && rows.shape() == Shape{size(0)}, "operator[]",
+            "the mask, {}, needs one element for each row of {}", describe(rows), describe(*this));
+  require_same_device("operator[]", *this, rows);
+  return gather(*this,
+                *derived_from<Tensor>(rows, "index", [&] { return freeze(mask_to_index(rows)); }));
+}
+
+}  // namespace gnn

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+
+#include "gnn/src/core/tensor_impl.h"
+#include "sparse/src/csr_view.h"
+
+namespace gnn::detail {
+
+/// The most entries, rows or columns of anything sparse: sorted forms are held in int32.
+inline constexpr int64_t kLargestIndex = std::numeric_limits<int32_t>::max();
+
+/// An index that is known to lie in [0, size), seen as putting its positions into `size` groups.
+/// Each side of a sparse pattern is one, and so is the index of a gather or a scatter.
+class Groups {
+ public:
+  /// Throws about the index at this position.
+  using ReportBadIndex = std::function<void(int64_t position)>;
+
+  /// Checks a vector of integers, once for as long as the tensor stands unchanged.
+  static std::shared_ptr<const Groups> of(std::string_view op, const Tensor& index, int64_t size,
+                                          const ReportBadIndex& report = {});
+
+  Groups(Tensor index, int64_t size, bool sorted);
+
+  /// int64, packed and read-only.
+  const Tensor& index() const { return index_; }
+  int64_t size() const { return size_; }
+  int64_t count() const { return index_.numel(); }
+  /// Tells these groups from all others, in the keys of caches.
+  uint64_t id() const { return id_; }
+
+  /// int32 [size + 1]: where each group starts among the sorted positions.
+  const Tensor& offsets() const { return layout().offsets; }
+  /// int32: the positions, stably sorted by group. Undefined if they are so already.
+  const Tensor& order() const { return layout().order; }
+  /// fp32 [size]: the size of each group, or 1 if it is empty. It divides a mean.
+  const Tensor& divisors() const;
+
+  /// The groups as rows, with these columns for their sorted entries.
+  CsrView csr(const Tensor& columns) const;
+
+ private:
+  struct Layout {
+    Tensor offsets, order;
+    int32_t chunk;
+    Tensor chunk_bounds, long_rows, first_chunks;
+  };
+
+  const Layout& layout() const;
+  Layout make_layout() const;
+
+  Tensor index_;
+  int64_t size_;
+  bool sorted_;
+  uint64_t id_;
+  DerivedCache derived_;
+};
+
+using GroupsPtr = std::shared_ptr<const Groups>;
+
+void require_index(std::string_view op, const Tensor& index);
+
+/// A packed, read-only int64 tensor with these values: the tensor itself if it is one.
+Tensor frozen_index(const Tensor& index);
+
+}  // namespace gnn::detail

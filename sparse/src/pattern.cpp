@@ -1,0 +1,77 @@
+#include "sparse/src/pattern.h"
+
+#include "sparse/src/gather.h"
+
+namespace gnn {
+namespace detail {
+
+const PatternSide& PatternSide::rows_of(const SparsePattern& pattern) {
+  GNN_CHECK(pattern.defined(), "SparsePattern",
+            "an undefined graph or sparse matrix was used; check defined() first");
+  return *pattern.rows_;
+}
+
+SparsePattern PatternSide::make_pattern(std::string_view op, const Tensor& row_indices,
+                                        const Tensor& col_indices, int64_t rows, int64_t cols,
+                                        const Groups::ReportBadIndex& report) {
+  require_index(op, row_indices);
+  require_index(op, col_indices);
+  require_same_device(op, row_indices, col_indices);
+  GNN_CHECK(row_indices.shape() == col_indices.shape(), op,
+            "the row and column indices, {} and {}, differ in shape", describe(row_indices),
+            describe(col_indices));
+  const auto side = [&](const Tensor& given, int64_t size) {
+    auto made = std::make_shared<PatternSide>();
+    made->index = frozen_index(given);
+    made->groups = Groups::of(op, made->index, size, report);
+    return made;
+  };
+  SparsePattern pattern;
+  pattern.rows_ = side(row_indices, rows);
+  pattern.cols_ = side(col_indices, cols);
+  return pattern;
+}
+
+const Tensor& sorted_columns(const SparsePattern& pattern) {
+  return derived_from<Tensor>(pattern, "columns", [&] {
+    const Tensor columns = pattern.col_indices().to(DType::Int32);
+    const Tensor& order = row_groups(pattern)->order();
+    return freeze(order.defined() ? take_rows(columns, order) : columns);
+  });
+}
+
+std::string describe(const SparsePattern& pattern) {
+  return fmt::format("a sparse [{}, {}] of {} entries on {}", pattern.rows(), pattern.cols(),
+                     pattern.nnz(), to_string(pattern.device()));
+}
+
+}  // namespace detail
+
+using namespace detail;
+
+SparsePattern::SparsePattern(const Tensor& row_indices, const Tensor& col_indices, int64_t rows,
+                             int64_t cols)
+    : SparsePattern(PatternSide::make_pattern(
+          "SparsePattern", row_indices, col_indices, rows, cols, [&](int64_t entry) {
+            fail("SparsePattern", "entry {}, at ({}, {}), is outside a [{}, {}] matrix", entry,
+                 row_indices[entry].item<int64_t>(), col_indices[entry].item<int64_t>(), rows,
+                 cols);
+          })) {}
+
+int64_t SparsePattern::rows() const { return row_groups(*this)->size(); }
+int64_t SparsePattern::cols() const { return col_groups(*this)->size(); }
+const Tensor& SparsePattern::row_indices() const { return PatternSide::rows_of(*this).index; }
+const Tensor& SparsePattern::col_indices() const { return PatternSide::rows_of(t()).index; }
+
+SparsePattern SparsePattern::t() const {
+  SparsePattern transposed = *this;
+  std::swap(transposed.rows_, transposed.cols_);
+  return transposed;
+}
+
+SparsePattern SparsePattern::to(Device device) const {
+  if (device == this->device()) return *this;
+  return {freeze(row_indices().to(device)), freeze(col_indices().to(device)), rows(), cols()};
+}
+
+}  // namespace gnn

@@ -1,0 +1,10 @@
+#include <gnn/sparse/reduce.h>
+
+namespace gnn {
+
+std::string_view to_string(Reduce reduce) {
+  constexpr std::string_view kNames[] = {"sum", "mean"};
+  return kNames[static_cast<int>(reduce)];
+}
+
+}  // namespace gnn

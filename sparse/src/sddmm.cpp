@@ -1,0 +1,34 @@
+#include <gnn/autograd/record.h>
+
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/ops/copy.h"
+#include "gnn/src/ops/map.h"
+#include "sparse/src/pattern.h"
+#include "sparse/src/sddmm_kernel.h"
+#include "sparse/src/spmm.h"
+
+namespace gnn::detail {
+
+Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DType dtype) {
+  const Tensor left = packed(a, wider(a.dtype(), b.dtype()));
+  const Tensor right = packed(b, left.dtype());
+  const Tensor out = empty({pattern.nnz()}, dtype, a.device());
+  run(a.device(), SddmmKernel{.entries = pattern.nnz(),
+                              .row = address<int64_t>(pattern.row_indices()),
+                              .column = address<int64_t>(pattern.col_indices()),
+                              .order = address<int32_t>(row_groups(pattern)->order()),
+                              .a = address(left),
+                              .b = address(right),
+                              .dtype = left.dtype(),
+                              .width = row_width(a.shape()),
+                              .out = address(out),
+                              .out_dtype = dtype});
+  const auto times = [](const SparsePattern& entries, const Tensor& other) {
+    return [entries, other = Saved(other)](const Tensor& grad) {
+      return spmm(entries, grad, other.get(), Reduce::Sum);
+    };
+  };
+  return record("sddmm", out, {{a, times(pattern, b)}, {b, times(pattern.t(), a)}});
+}
+
+}  // namespace gnn::detail

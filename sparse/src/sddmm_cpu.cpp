@@ -1,0 +1,69 @@
+#include "gnn/src/backend/parallel.h"
+#include "sparse/src/sddmm_kernel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sparse/src/sddmm_cpu.cpp"
+#include <hwy/foreach_target.h>
+
+#include "gnn/src/backend/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gnn::detail::HWY_NAMESPACE {
+
+template <class T>
+HWY_INLINE float dot(const T* a, const T* b, int64_t width) {
+  if (width < kLanes) {
+    float total = 0;
+    for (int64_t i = 0; i < width; ++i) total += convert<float>(a[i]) * convert<float>(b[i]);
+    return total;
+  }
+  const Floats d;
+  // The last vector overlaps the one before; its repeated lanes are zeroed.
+  const int64_t last = width - kLanes;
+  auto sums = hn::IfThenZeroElse(hn::FirstN(d, (kLanes - width % kLanes) % kLanes),
+                                 hn::Mul(load(d, a + last), load(d, b + last)));
+  for (int64_t i = 0; i < last; i += kLanes)
+    sums = hn::MulAdd(load(d, a + i), load(d, b + i), sums);
+  return hn::GetLane(hn::SumOfLanes(d, sums));
+}
+
+template <class T>
+void dot_entries_of(const SddmmKernel sddmm, int64_t begin, int64_t end) {
+  constexpr int64_t kAhead = 6;
+  const T* a = static_cast<const T*>(sddmm.a);
+  const T* b = static_cast<const T*>(sddmm.b);
+  const int64_t width = sddmm.width;
+  const int64_t prefetched = std::min<int64_t>(width, 1024 / sizeof(T));
+  for (int64_t k = begin; k < end; ++k) {
+    if (k + 4 * kAhead < sddmm.entries) {
+      __builtin_prefetch(sddmm.row + sddmm.entry(k + 4 * kAhead));
+      __builtin_prefetch(sddmm.column + sddmm.entry(k + 4 * kAhead));
+      const T* ahead = b + sddmm.column[sddmm.entry(k + kAhead)] * width;
+      for (int64_t i = 0; i < prefetched; i += 64 / sizeof(T)) __builtin_prefetch(ahead + i);
+    }
+    const int64_t e = sddmm.entry(k);
+    store_as(sddmm.out, sddmm.out_dtype, e,
+             dot(a + sddmm.row[e] * width, b + sddmm.column[e] * width, width));
+  }
+}
+
+void dot_entries(const SddmmKernel& sddmm, int64_t begin, int64_t end) {
+  with_floating_type(sddmm.dtype, [&]<class T>() { dot_entries_of<T>(sddmm, begin, end); });
+}
+
+}  // namespace gnn::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gnn::detail {
+
+HWY_EXPORT(dot_entries);
+
+void SddmmKernel::run_cpu() const {
+  parallel_for(entries, items_per_task(width / 8 + 4), [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(dot_entries)(*this, begin, end);
+  });
+}
+
+}  // namespace gnn::detail
+#endif

@@ -1,0 +1,44 @@
+// A group of lanes takes an entry: each multiplies packs of the two rows, and shuffles add them up.
+
+#include "gnn/src/backend/launch.cuh"
+#include "gnn/src/ops/map_functors.h"
+#include "sparse/src/sddmm_kernel.h"
+
+namespace gnn::detail {
+namespace {
+
+template <class T, int N>
+__global__ void sddmm_kernel(SddmmKernel sddmm, int lanes) {
+  const int64_t k = thread_index() / lanes;
+  const int lane = static_cast<int>(thread_index() % lanes);
+  const bool is_used = k < sddmm.entries;
+  float total = 0;
+  if (is_used) {
+    const T* a = static_cast<const T*>(sddmm.a) + sddmm.row[sddmm.entry(k)] * sddmm.width;
+    const T* b = static_cast<const T*>(sddmm.b) + sddmm.column[sddmm.entry(k)] * sddmm.width;
+    for (int64_t first = lane * N; first < sddmm.width; first += lanes * N) {
+      const Pack<float, N> left = load_pack<float, N>(a + first);
+      const Pack<float, N> right = load_pack<float, N>(b + first);
+      GNN_UNROLL
+      for (int i = 0; i < N; ++i) total += left.at[i] * right.at[i];
+    }
+  }
+  total = join_lanes(total, lanes, functor::Add());
+  if (is_used && lane == 0) store_as(sddmm.out, sddmm.out_dtype, sddmm.entry(k), total);
+}
+
+}  // namespace
+
+void SddmmKernel::run_cuda() const {
+  with_floating_type(dtype, [&]<class T>() {
+    with_widest_pack<T>(
+        width,
+        [&]<int N>() {
+          const int lanes = lanes_for(width / N);
+          launch(sddmm_kernel<T, N>, entries * lanes, *this, lanes);
+        },
+        a, b);
+  });
+}
+
+}  // namespace gnn::detail

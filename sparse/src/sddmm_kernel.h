@@ -1,0 +1,27 @@
+#pragma once
+
+#include "gnn/src/backend/scalars.h"
+
+namespace gnn::detail {
+
+/// out[e] = a[row[e]] · b[column[e]]. Every entry costs the same, so it needs no plan; they are
+/// visited by row, which keeps the row of `a` in cache.
+struct SddmmKernel {
+  int64_t entries;
+  const int64_t* row;
+  const int64_t* column;
+  const int32_t* order;  ///< null if the entries are sorted
+  const void* a;
+  const void* b;
+  DType dtype;
+  int64_t width;
+  void* out;
+  DType out_dtype;
+
+  GNN_HOST_DEVICE int64_t entry(int64_t k) const { return order != nullptr ? order[k] : k; }
+
+  void run_cpu() const;
+  void run_cuda() const;
+};
+
+}  // namespace gnn::detail
