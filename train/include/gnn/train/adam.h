@@ -1,0 +1,30 @@
+#pragma once
+
+#include <gnn/train/optimizer.h>
+
+namespace gnn {
+
+struct AdamOptions {
+  double lr = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double eps = 1e-8;
+  /// Added to the gradient, times the weight, as in PyTorch's Adam.
+  double weight_decay = 0;
+};
+
+/// Kingma and Ba's Adam. One kernel unscales, updates and rounds up to 32 parameters.
+class Adam : public Optimizer {
+ public:
+  /// With no parameters yet, for a Trainer.
+  explicit Adam(const AdamOptions& options = {});
+  explicit Adam(const std::vector<Parameter>& parameters, const AdamOptions& options = {});
+
+ private:
+  void apply(Device device, const detail::ParameterBatch& batch,
+             const detail::StepControl& control) const override;
+
+  AdamOptions options_;
+};
+
+}  // namespace gnn

@@ -1,0 +1,86 @@
+#include "train/src/captured_graph.h"
+
+#include <gnn/ops/factories.h>
+
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/src/core/generator.h"
+#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/map.h"
+
+namespace gnn::detail {
+namespace {
+
+std::shared_ptr<void> private_stream(Device device) {
+  const auto release = [device](StreamHandle stream) {
+    try {
+      // Freeing waits for the device, and so for replays that still use the pool.
+      Allocator::of(device).unpin_stream(stream);
+    } catch (const Error&) {
+      // Only a broken context fails here, and the next call reports it.
+    }
+    gpu_runtime().destroy_stream(stream);
+  };
+  std::shared_ptr<void> stream(gpu_runtime().create_stream(), release);
+  Allocator::of(device).pin_stream(stream.get());
+  return stream;
+}
+
+class CaptureScope {
+ public:
+  CaptureScope(StreamHandle stream, CaptureLog& log)
+      : previous_(std::exchange(stream_state(), {stream, true})) {
+    capture_log() = &log;
+  }
+  ~CaptureScope() {
+    stream_state() = previous_;
+    capture_log() = nullptr;
+  }
+  CaptureScope(const CaptureScope&) = delete;
+  CaptureScope& operator=(const CaptureScope&) = delete;
+
+ private:
+  StreamState previous_;
+};
+
+}  // namespace
+
+CapturedGraph::CapturedGraph(Device device, const std::function<void()>& work) : device_(device) {
+  require_eager("another capture");
+  const DeviceScope on_device(device);
+  random_state_ = zeros({2}, DType::Int64, device);
+  log_.random_state = address<int64_t>(random_state_);
+  stream_ = private_stream(device);
+  gpu_runtime().begin_capture(stream_.get());
+  try {
+    const CaptureScope scope(stream_.get(), log_);
+    work();
+    const Tensor call = random_state_[1];
+    map_into(call, functor::Add(), {call, log_.random_calls});
+  } catch (...) {
+    gpu_runtime().abandon_capture(stream_.get());
+    throw;
+  }
+  graph_.reset(gpu_runtime().end_capture(stream_.get()),
+               [](GraphHandle graph) { gpu_runtime().destroy_graph(graph); });
+}
+
+void CapturedGraph::replay() {
+  // The graph advances the counter itself; it is sent only if other draws came between.
+  const RandomKey key = reserve_random_calls(log_.random_calls);
+  if (key.seed != random_state_holds_.seed || key.call != random_state_holds_.call) {
+    map_into(random_state_[0], functor::Copy(), {key.seed});
+    map_into(random_state_[1], functor::Copy(), {key.call});
+  }
+  random_state_holds_ = {key.seed, key.call + log_.random_calls};
+  for (const auto& [address, storage] : log_.inputs) storage->use();
+  const DeviceScope on_device(device_);
+  gpu_runtime().launch_graph(graph_.get(), current_stream());
+}
+
+bool CapturedGraph::is_stale() const {
+  return std::ranges::any_of(
+      log_.indices, [](const auto& index) { return index.first->version != index.second; });
+}
+
+}  // namespace gnn::detail

@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+#include <gnn/train/static_step.h>
+
+#include "train/src/captured_graph.h"
+
+namespace gnn {
+
+StaticStep::StaticStep(Trainer& trainer, LossFunction loss)
+    : trainer_(trainer), loss_function_(std::move(loss)) {}
+
+StaticStep::~StaticStep() = default;
+
+Tensor StaticStep::operator()() {
+  Optimizer& optimizer = *trainer_.optimizer_;
+  // An eager step comes before each capture: it fills the caches of graphs and masks.
+  if (can_capture_ && loss_.defined() && loss_.device().is_cuda()) {
+    if (optimizer.prepare() != prepared_layout_ || (graph_ && graph_->is_stale())) {
+      graph_.reset();
+    } else if (!graph_) {
+      capture();
+    }
+  }
+  if (!graph_) {
+    loss_ = trainer_.step(loss_function_);
+    prepared_layout_ = optimizer.layout_;
+    return loss_;
+  }
+  trainer_.model_.train();
+  graph_->replay();
+  optimizer.finish();
+  return loss_.clone();
+}
+
+void StaticStep::capture() {
+  try {
+    graph_ = std::make_unique<detail::CapturedGraph>(loss_.device(), [&] {
+      loss_ = trainer_.compute_gradients(loss_function_);
+      trainer_.optimizer_->update(trainer_.scaler_.get());
+    });
+  } catch (const Error& error) {
+    // Nothing has run. If the step itself is at fault, the eager run throws too.
+    can_capture_ = false;
+    fmt::print(stderr, "gnn: this step runs without a CUDA graph ({})\n", error.what());
+  }
+}
+
+}  // namespace gnn
