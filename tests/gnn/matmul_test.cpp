@@ -1,0 +1,91 @@
+#include <gnn/core/guards.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/matmul.h>
+
+#include "tests/support/devices.h"
+
+namespace gnn::test {
+namespace {
+
+GNN_SUITE_ON_ALL_TARGETS(Matmul);
+
+Tensor multiplied(const Tensors& in) { return matmul(in[0], in[1]); }
+Array multiplied_in_double(const Arrays& in) { return product(in[0], in[1]); }
+
+Array affine(const Arrays& in) {
+  Array out = product(in[0], transposed(in[1]));
+  for (int64_t i = 0; i < out.size(); ++i) out[i] += in[2][i % out.width()];
+  return out;
+}
+
+TEST_P(Matmul, ReadsEveryLayout) {
+  Cases cases;
+  const auto laid_out = [&](int64_t rows, int64_t columns) {
+    switch (cases.integer(0, 3)) {
+      case 0: return random({rows, columns}, cases);
+      case 1: return random({columns, rows}, cases).t();
+      case 2: return random({rows, columns + 3}, cases).slice(1, 1, columns + 1);
+      default: return random({rows, 2 * columns}, cases).slice(1, 0, 2 * columns, 2);
+    }
+  };
+  for (int round = 0; round < 30; ++round) {
+    const int64_t depth = cases.integer(0, 5);
+    const Tensor a = laid_out(cases.integer(0, 5), depth);
+    EXPECT_TRUE(agrees(multiplied, multiplied_in_double, {a, laid_out(depth, cases.integer(0, 5))}))
+        << round;
+  }
+}
+
+TEST_P(Matmul, CrossesBlocksInEveryDirection) {
+  Cases cases;
+  const Threads threads(3);
+  for (const auto& [m, k, n] : {std::tuple(1100, 20, 30), std::tuple(20, 1700, 17),
+                                std::tuple(40, 30, 600), std::tuple(2, 600, 520)}) {
+    EXPECT_TRUE(agrees([](auto& in) { return linear(in[0], in[1], in[2]); }, affine,
+                       {random({m, k}, cases), random({n, k}, cases), random({n}, cases)},
+                       {.order = 0}));
+  }
+}
+
+TEST_P(Matmul, LinearHasGradients) {
+  Cases cases;
+  EXPECT_TRUE(agrees([](auto& in) { return linear(in[0], in[1], in[2]); }, affine,
+                     {random({6, 5}, cases), random({3, 5}, cases), random({3}, cases)}));
+}
+
+TEST_P(Matmul, BroadcastsBatchesAndVectors) {
+  Cases cases;
+  const auto batched = [](const Arrays& in) {
+    Array out({2, 3, 4, 2});
+    for (int i = 0; i < 48; ++i) {
+      for (int k = 0; k < 5; ++k) {
+        out[i] += in[0][(i / 24 * 4 + i / 2 % 4) * 5 + k] * in[1][(i / 8 % 3 * 5 + k) * 2 + i % 2];
+      }
+    }
+    return out;
+  };
+  EXPECT_TRUE(agrees(multiplied, batched, {random({2, 1, 4, 5}, cases), random({3, 5, 2}, cases)},
+                     {.roundings = 2}));
+  const Tensor matrix = floats({1, 2, 3, 4}).reshape({2, 2});
+  EXPECT_TRUE(is_close(matmul(matrix, floats({1, 1})), Array({2}, {3, 7})));
+  EXPECT_TRUE(is_close(matmul(floats({1, 1}), matrix), Array({2}, {4, 6})));
+  EXPECT_TRUE(is_close(matmul(floats({1, 2}), floats({3, 4})), Array({}, {11})));
+}
+
+TEST_P(Matmul, SumsInFp32) {
+  EXPECT_TRUE(has_values(
+      matmul(ones({1, 4096}, dtype(), device()), ones({4096, 1}, dtype(), device())), {4096}));
+}
+
+TEST_P(Matmul, CastsOnlyUnderAutocast) {
+  const Tensor wide = ones({2, 2}, DType::Float32, device());
+  EXPECT_REFUSED(matmul(wide, wide.slice(0, 0, 1)), "matmul", "[2, 2]", "[1, 2]");
+  EXPECT_REFUSED(linear(wide, wide.to(DType::Float16)), "linear", "float32", "float16", "autocast");
+  if (!is_half(dtype())) return;
+  const AutocastGuard autocast(dtype());
+  EXPECT_EQ(linear(wide, wide, wide[0]).dtype(), dtype());
+  EXPECT_REFUSED(matmul(wide, wide.to(DType::Int64)), "matmul", "int64");
+}
+
+}  // namespace
+}  // namespace gnn::test

@@ -1,0 +1,172 @@
+#include "tests/support/checks.h"
+
+#include <gnn/backprop/grad.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/reduce.h>
+
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+namespace gnn::test {
+namespace {
+
+using ::testing::AssertionFailure;
+using ::testing::AssertionResult;
+using ::testing::AssertionSuccess;
+
+constexpr int64_t kProbes = 24;
+
+double largest_finite(const Array& array) {
+  double largest = 0;
+  for (const double value : array.values) {
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
+
+double dot(const Array& a, const Array& b) {
+  return std::inner_product(a.values.begin(), a.values.end(), b.values.begin(), 0.0);
+}
+
+using Scalar = std::function<double(const Arrays&)>;
+
+// `gradients` against central differences of `function`. `noise` is the differences' own error.
+AssertionResult matches_differences(const Tensors& gradients, const Scalar& function, Arrays point,
+                                    double step, double allowed, double noise, int order) {
+  Cases cases(7);
+  double scale = 0;
+  for (const Tensor& gradient : gradients) scale = std::max(scale, largest_finite(Array(gradient)));
+  for (size_t input = 0; input < point.size(); ++input) {
+    const Array actual(gradients[input]);
+    if (actual.shape != point[input].shape) {
+      return AssertionFailure() << "gradient " << input << " has shape " << to_string(actual.shape);
+    }
+    // Second derivatives that cancel are judged by the size of the others.
+    const double bound = allowed * (order == 1 ? largest_finite(actual) : scale) + noise;
+    for (int64_t probe = 0; probe < std::min(kProbes, actual.size()); ++probe) {
+      const int64_t i = actual.size() <= kProbes ? probe : cases.integer(0, actual.size() - 1);
+      const double middle = std::exchange(point[input][i], point[input][i] + step);
+      const double above = function(point);
+      point[input][i] = middle - step;
+      const double expected = (above - function(point)) / (2 * step);
+      point[input][i] = middle;
+      if (!(std::abs(actual[i] - expected) <= bound)) {
+        return AssertionFailure() << "derivative " << order << " for input " << input
+                                  << ", element " << i << ": " << actual[i] << ", expected "
+                                  << expected;
+      }
+    }
+  }
+  return AssertionSuccess();
+}
+
+}  // namespace
+
+double tolerance(DType dtype) {
+  if (dtype == DType::Float16) return 2e-3;
+  if (dtype == DType::BFloat16) return 1.6e-2;
+  return dtype == DType::Float32 ? 1e-5 : 0;
+}
+
+AssertionResult is_close(const Tensor& actual, const Array& expected, double allowed) {
+  if (actual.shape() != expected.shape) {
+    return AssertionFailure() << "shape " << to_string(actual.shape()) << ", expected "
+                              << to_string(expected.shape);
+  }
+  const Array values(actual);
+  const double bound =
+      (allowed < 0 ? tolerance(actual.dtype()) : allowed) * largest_finite(expected);
+  for (int64_t i = 0; i < values.size(); ++i) {
+    const bool both_nan = std::isnan(values[i]) && std::isnan(expected[i]);
+    if (values[i] != expected[i] && !both_nan && !(std::abs(values[i] - expected[i]) <= bound)) {
+      return AssertionFailure() << "element " << i << " of " << to_string(expected.shape) << " is "
+                                << values[i] << ", expected " << expected[i] << " within " << bound;
+    }
+  }
+  return AssertionSuccess();
+}
+
+AssertionResult has_values(const Tensor& actual, const std::vector<double>& expected) {
+  return is_close(actual.reshape({actual.numel()}), Array({std::ssize(expected)}, expected), 0);
+}
+
+AssertionResult has_same_bits(const Tensor& a, const Tensor& b) {
+  const Tensor left = a.to(Device::cpu()).contiguous();
+  const Tensor right = b.to(Device::cpu()).contiguous();
+  if (a.shape() == b.shape() && a.dtype() == b.dtype() &&
+      (a.numel() == 0 ||
+       std::memcmp(left.raw_data(), right.raw_data(), a.numel() * size_of(a.dtype())) == 0)) {
+    return AssertionSuccess();
+  }
+  return AssertionFailure() << "the tensors differ: " << is_close(a, Array(b), 0).message();
+}
+
+AssertionResult is_refused(const std::function<void()>& action,
+                           const std::vector<std::string>& words) {
+  try {
+    action();
+  } catch (const Error& error) {
+    for (const std::string& word : words) {
+      if (std::string_view(error.what()).find(word) == std::string_view::npos) {
+        return AssertionFailure() << "'" << word << "' is not in: " << error.what();
+      }
+    }
+    return AssertionSuccess();
+  }
+  return AssertionFailure() << "nothing was thrown";
+}
+
+AssertionResult agrees(const Op& op, const Reference& reference, const Tensors& inputs,
+                       const Agreement& agreement) {
+  Tensors leaves;
+  Arrays point;
+  double allowed = 0;
+  for (const Tensor& input : inputs) {
+    leaves.push_back(input.detach().requires_grad_());
+    point.emplace_back(input);
+    allowed = std::max(allowed, tolerance(input.dtype()));
+  }
+  const Tensor result = op(leaves);
+  allowed = std::max(allowed, tolerance(result.dtype())) * agreement.roundings;
+  AssertionResult verdict = is_close(result, reference(point), allowed);
+  if (!verdict || agreement.order == 0) return verdict;
+
+  Cases cases(3);
+  const Tensor seed = cases.array(result.shape()).to_tensor(result.dtype(), result.device());
+  const Scalar projected = [&, weights = Array(seed)](const Arrays& at) {
+    return dot(reference(at), weights);
+  };
+  // Without create_graph first, since fused ops take another path with it.
+  verdict = matches_differences(grad({result}, leaves, {.seeds = {seed}, .retain_graph = true}),
+                                projected, point, 1e-5, allowed, 1e-7, 1);
+  if (!verdict || agreement.order == 1) return verdict;
+
+  const Tensors first = grad({result}, leaves, {.seeds = {seed}, .create_graph = true});
+  verdict = matches_differences(first, projected, point, 1e-5, 2 * allowed, 1e-7, 1);
+  if (!verdict) return verdict;
+  // The Hessian times a direction. The zero term keeps a constant gradient differentiable.
+  Arrays directions;
+  Tensor along = sum(leaves[0] * 0).to(DType::Float32);
+  for (const Tensor& gradient : first) {
+    const Tensor direction =
+        cases.array(gradient.shape()).to_tensor(gradient.dtype(), gradient.device());
+    directions.emplace_back(direction);
+    along = along + sum(gradient.to(DType::Float32) * direction);
+  }
+  constexpr double kStep = 2e-4;
+  const Scalar slope = [&](const Arrays& at) {
+    Arrays above = at;
+    Arrays below = at;
+    for (size_t input = 0; input < at.size(); ++input) {
+      for (int64_t i = 0; i < at[input].size(); ++i) {
+        above[input][i] += kStep * directions[input][i];
+        below[input][i] -= kStep * directions[input][i];
+      }
+    }
+    return (projected(above) - projected(below)) / (2 * kStep);
+  };
+  return matches_differences(grad({along}, leaves), slope, point, kStep, 4 * allowed, 2e-5, 2);
+}
+
+}  // namespace gnn::test

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "tests/support/reference.h"
+
+namespace gnn::test {
+
+/// The error allowed in a result of this type, as a share of the largest expected magnitude:
+/// 1e-5 in fp32, 2e-3 in fp16 and 1.6e-2 in bf16, which is four roundings of a half type.
+double tolerance(DType dtype);
+
+/// Same shape, and every element within `allowed` (by default the type's tolerance). Infinities and
+/// NaN must match exactly.
+::testing::AssertionResult is_close(const Tensor& actual, const Array& expected,
+                                    double allowed = -1);
+
+/// The elements in row-major order are exactly these.
+::testing::AssertionResult has_values(const Tensor& actual, const std::vector<double>& expected);
+
+::testing::AssertionResult has_same_bits(const Tensor& a, const Tensor& b);
+
+/// `action` throws a gnn::Error whose message holds each of `words`.
+::testing::AssertionResult is_refused(const std::function<void()>& action,
+                                      const std::vector<std::string>& words);
+
+using Tensors = std::vector<Tensor>;
+using Op = std::function<Tensor(const Tensors&)>;
+using Reference = std::function<Array(const Arrays&)>;
+
+struct Agreement {
+  /// 0 compares results alone; 1 adds gradients; 2 adds gradients of gradients.
+  int order = 2;
+  /// Multiplies the type's tolerance, for an op that rounds more than once.
+  double roundings = 1;
+};
+
+/// Compares `op` with a reference in double: its result, and its derivatives against the
+/// reference's central differences. Large inputs are probed at some elements, not all.
+::testing::AssertionResult agrees(const Op& op, const Reference& reference, const Tensors& inputs,
+                                  const Agreement& agreement = {});
+
+}  // namespace gnn::test
+
+#define EXPECT_REFUSED(statement, ...) \
+  EXPECT_TRUE(::gnn::test::is_refused([&] { static_cast<void>(statement); }, {__VA_ARGS__}))
