@@ -30,7 +30,7 @@ if(NOT GNN_CUDA STREQUAL "EMULATED")
   target_link_libraries(gnn-tests PRIVATE gnn_test_objects)
   gnn_add_test(library gnn-tests "*")
   foreach(simd avx2 sse4 baseline)
-    gnn_add_test(kernels-${simd} gnn-tests "*/cpu_*" GNN_TEST_SIMD=${simd})
+    gnn_add_test(kernels-${simd} gnn-tests "*/cpu_*:-Slow*" GNN_TEST_SIMD=${simd})
   endforeach()
 endif()
 

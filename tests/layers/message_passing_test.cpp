@@ -1,0 +1,96 @@
+#include <gnn/core/memory.h>
+#include <gnn/layers/message_passing.h>
+#include <gnn/ops/activations.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/reduce.h>
+
+#include "tests/sparse/entries.h"
+#include "tests/support/devices.h"
+
+namespace gnn::test {
+namespace {
+
+GNN_SUITE_ON_ALL_TARGETS(Propagate);
+
+struct Form {
+  const char* path;
+  /// Of the features at the sources and at the targets, and of one weight for each edge.
+  Message (*message)(const Edges&, const Tensors&);
+  double (*reference)(double source, double target, double weight);
+};
+
+const Form kForms[] = {
+    {"fused: source,", [](const Edges& e, const Tensors& in) { return e.source(in[0]); },
+     [](double source, double, double) { return source; }},
+    {"fused: source * edge",
+     [](const Edges& e, const Tensors& in) { return e.edge(in[2]) * e.source(in[0]); },
+     [](double source, double, double weight) { return source * weight; }},
+    {"gather and scatter",
+     [](const Edges& e, const Tensors& in) {
+       return Message(2 * ((e.source(in[0]) - e.target(in[1]) + e.edge(in[2])) / e.edge(in[2])));
+     },
+     [](double source, double target, double weight) {
+       return 2 * (source - target + weight) / weight;
+     }}};
+
+Array aggregated(const Form& form, const Entries& entries, const Arrays& in, Reduce aggr) {
+  Array out(in[1].shape);
+  for (int64_t e = 0; e < entries.size(); ++e) {
+    const int64_t row = entries.row[e];
+    const double share = aggr == Reduce::Mean ? 1.0 / std::ranges::count(entries.row, row) : 1;
+    for (int64_t i = 0; i < out.width(); ++i) {
+      out(row, i) += share * form.reference(in[0](entries.col[e], i), in[1](row, i), in[2][e]);
+    }
+  }
+  return out;
+}
+
+TEST_P(Propagate, AgreesOnABipartiteGraphByEitherPathAndFlow) {
+  Cases cases;
+  const Entries entries(4, 7, 12, cases);
+  const EdgeIndex edges(entries.pattern(device()));
+  // As many features as edges: a weight that aligned with the features would go unnoticed.
+  const Tensors inputs = {random({7, 12}, cases), random({4, 12}, cases),
+                          random({12}, cases, 1, 2)};
+  for (const Form& form : kForms) {
+    for (const Flow flow : {Flow::SourceToTarget, Flow::TargetToSource}) {
+      const Reduce aggr = flow == Flow::SourceToTarget ? Reduce::Sum : Reduce::Mean;
+      const MessagePassing layer({aggr, flow});
+      const Op op = [&](const Tensors& in) {
+        return layer.propagate(flow == Flow::SourceToTarget ? edges : edges.reversed(),
+                               [&](const Edges& e) { return form.message(e, in); });
+      };
+      EXPECT_TRUE(agrees(op, [&](auto& in) { return aggregated(form, entries, in, aggr); }, inputs,
+                         {.roundings = 3}))
+          << form.path;
+      EXPECT_TRUE(explain([&] { op(inputs); }).starts_with(form.path));
+    }
+  }
+}
+
+TEST_P(Propagate, StoresNothingSizedEdgesByFeaturesWhenFused) {
+  Cases cases;
+  const EdgeIndex edges(Entries(50, 50, 4000, cases).pattern(device()));
+  const Tensor x = random({50, 64}, cases).requires_grad_();
+  const Tensor weight = random({4000}, cases).requires_grad_();
+  const int64_t before = memory_stats(device()).allocated_bytes;
+  reset_peak_memory(device());
+  sum(MessagePassing().propagate(edges, [&](const Edges& e) {
+    return e.source(x) * e.edge(weight);
+  })).backward();
+  EXPECT_LT(memory_stats(device()).peak_bytes - before, 4000 * 64);
+}
+
+TEST_P(Propagate, TakesAnyTensorOpAndNamesWrongSizes) {
+  const EdgeIndex edges(tensor({{0, 1}, {1, 1}}).to(device()), 2);
+  const MessagePassing layer;
+  const Tensor x = floats({-1, 2});
+  EXPECT_TRUE(has_values(layer.propagate(edges, [&](const Edges& e) { return relu(e.source(x)); }),
+                         {0, 2}));
+  EXPECT_REFUSED(layer.propagate(edges, [&](const Edges& e) { return e.source(floats({1})); }),
+                 "2 source nodes", "[1]");
+  EXPECT_REFUSED(layer.propagate(edges, [&](const Edges&) { return floats({1}); }), "2 edges");
+}
+
+}  // namespace
+}  // namespace gnn::test

@@ -1,0 +1,90 @@
+#include <gnn/core/guards.h>
+#include <gnn/ops/factories.h>
+#include <gnn/sparse/products.h>
+
+#include "tests/sparse/entries.h"
+#include "tests/support/devices.h"
+
+namespace gnn::test {
+namespace {
+
+GNN_SUITE_ON_ALL_TARGETS(Spmm);
+
+Array reduced_products(const Entries& entries, const Array& values, const Array& x, Reduce reduce) {
+  Array out({entries.rows, x.width()});
+  std::vector<double> counts(entries.rows);
+  for (const int64_t row : entries.row) ++counts[row];
+  for (int64_t e = 0; e < entries.size(); ++e) {
+    const int64_t row = entries.row[e];
+    const double weight = values[e] / (reduce == Reduce::Mean ? counts[row] : 1);
+    for (int64_t i = 0; i < x.width(); ++i) out(row, i) += weight * x(entries.col[e], i);
+  }
+  return out;
+}
+
+::testing::AssertionResult product_agrees(const Entries& entries, const Tensors& inputs,
+                                          Reduce reduce, int order) {
+  const SparsePattern pattern = entries.pattern(inputs[0].device());
+  return agrees([&](auto& in) { return matmul(SparseMatrix(pattern, in[0]), in[1], reduce); },
+                [&](auto& in) { return reduced_products(entries, in[0], in[1], reduce); }, inputs,
+                {.order = order});
+}
+
+TEST_P(Spmm, AgreesAtEveryWidthWithLongRows) {
+  Cases cases;
+  const Entries entries(40, 30, 2500, cases);
+  const Tensor values = random({entries.size()}, cases);
+  for (const int64_t width : {1, 2, 3, 4, 7, 8, 13, 16, 17, 41, 64, 80, 96, 100, 128, 300, 520}) {
+    EXPECT_TRUE(product_agrees(entries, {values, random({30, width}, cases)},
+                               width % 2 == 0 ? Reduce::Sum : Reduce::Mean, 0))
+        << width;
+  }
+}
+
+TEST_P(Spmm, HasGradientsForValuesAndFeatures) {
+  Cases cases;
+  for (const int64_t width : {1, 5, 16, 27, 40}) {
+    const Entries entries(cases.integer(1, 9), cases.integer(1, 9), width == 5 ? 0 : 45, cases);
+    for (const Reduce reduce : {Reduce::Sum, Reduce::Mean}) {
+      EXPECT_TRUE(product_agrees(
+          entries, {random({entries.size()}, cases), random({entries.cols, width}, cases)}, reduce,
+          2))
+          << width;
+    }
+  }
+}
+
+TEST_P(Spmm, ReadsSortedEntriesAndMisalignedFeatures) {
+  Cases cases;
+  Entries entries(9, 9, 60, cases);
+  std::ranges::sort(entries.row);
+  const Tensor x = random({9 * 16 + 1}, cases).slice(0, 1, 9 * 16 + 1).reshape({9, 16});
+  EXPECT_TRUE(product_agrees(entries, {random({60}, cases), x}, Reduce::Sum, 1));
+}
+
+TEST_P(Spmm, GivesTheSameBitsAtAnyThreadCount) {
+  Cases cases;
+  // Large enough for the CPU to prefetch.
+  const Entries entries(500, 9000, 8000, cases);
+  const SparseMatrix matrix(entries.pattern(device()), random({8000}, cases));
+  const Tensor x = random({9000, 64}, cases);
+  const Threads one(1);
+  const Tensor serial = matmul(matrix, x);
+  EXPECT_TRUE(
+      is_close(serial, reduced_products(entries, Array(matrix.values()), Array(x), Reduce::Sum)));
+  const Threads five(5);
+  EXPECT_TRUE(has_same_bits(matmul(matrix, x), serial));
+}
+
+TEST_P(Spmm, TakesValuesOfAnotherTypeAndNamesMismatches) {
+  const SparseMatrix matrix({indices({0, 1, 1}), indices({2, 0, 2}), 2, 3},
+                            tensor({3.0, 4.0, 5.0}).to(device()));
+  const Tensor x = floats({1, 2, 3, 4, 5, 6}).reshape({3, 2});
+  EXPECT_TRUE(has_same_bits(matmul(matrix, x), floats({15, 18, 29, 38}).reshape({2, 2})));
+  EXPECT_REFUSED(matmul(matrix, x.t()), "matmul", "sparse [2, 3]", "[2, 3] on");
+  const AutocastGuard autocast(DType::BFloat16);
+  EXPECT_EQ(matmul(matrix, x).dtype(), DType::BFloat16);
+}
+
+}  // namespace
+}  // namespace gnn::test

@@ -1,0 +1,156 @@
+#include <gnn/gnn.h>
+
+#include "cli/gcn.h"
+#include "tests/support/devices.h"
+
+namespace gnn::test {
+namespace {
+
+GNN_SUITE_ON_ALL_TARGETS(Training);
+
+Precision precision_for(DType dtype, AmpLevel level = AmpLevel::O2) {
+  return is_half(dtype) ? Precision::mixed(dtype, level) : Precision::fp32();
+}
+
+/// A small GCN with dropout on a generated graph, always from the same start.
+struct Session {
+  Data data;
+  cli::GCN model;
+  Trainer trainer;
+  LossFunction loss = [this] {
+    return cross_entropy(model.forward(data)[data.train_mask], data.y[data.train_mask]);
+  };
+
+  static Data graph(bool sparse) {
+    manual_seed(1);
+    const Data data = citation_graph({.nodes = 60,
+                                      .pairs = 150,
+                                      .features = 40,
+                                      .classes = 3,
+                                      .train_per_class = 8,
+                                      .val_nodes = 10,
+                                      .test_nodes = 20});
+    return sparse ? to_sparse_features(data) : data;
+  }
+
+  Session(Device device, const Precision& precision, bool sparse = true)
+      : data(graph(sparse).to(device)),
+        model({40, 8, 3}, true),
+        trainer(model, Adam({.lr = 0.05}), {.precision = precision, .loss_scaler = {1024, 3}}) {
+    model.to(device);
+  }
+};
+
+Tensor losses_of(int steps, const std::function<Tensor()>& step) {
+  Tensors losses(steps);
+  for (Tensor& loss : losses) loss = step();
+  return stack(losses);
+}
+
+TEST_P(Training, FollowsTheCpusFp32LossesAtEveryLevel) {
+  for (const bool sparse : {true, false}) {
+    Session plain(Device::cpu(), Precision::fp32(), sparse);
+    const Array expected(losses_of(12, [&] { return plain.trainer.step(plain.loss); }));
+    EXPECT_LT(expected[11], 0.8 * expected[0]);
+    for (const AmpLevel level : {AmpLevel::O1, AmpLevel::O2, AmpLevel::O3}) {
+      Session session(device(), precision_for(dtype(), level), sparse);
+      StaticStep step(session.trainer, session.loss);
+      EXPECT_TRUE(is_close(losses_of(12, std::ref(step)), expected, 4 * tolerance(dtype())));
+      EXPECT_EQ(step.is_captured(), device().is_cuda());
+      EXPECT_EQ(session.model.convs[0]->bias.data().dtype(),
+                level == AmpLevel::O1 ? DType::Float32 : dtype());
+    }
+  }
+}
+
+TEST_P(Training, ReplaysWithTheBitsOfEagerStepsThroughEveryChange) {
+  const auto history = [&](bool is_static) {
+    Session session(device(), precision_for(dtype()));
+    StaticStep step(session.trainer, session.loss);
+    int count = 0;
+    const Tensor losses = losses_of(18, [&] {
+      switch (++count) {
+        case 4: session.trainer.optimizer().set_lr(0.01); break;
+        case 5: rand({3}, device()); break;
+        case 6: session.model.convs[1]->bias.assign(tensor({1.0, 0.0, -1.0})); break;
+        case 7: session.data.train_mask[30].fill_(1); break;
+        case 10: empty_cache(device()); break;
+        case 11: session.trainer.step(session.loss); break;
+        case 12: manual_seed(9); break;
+        case 14: session.model.to(Device::cpu()), session.model.to(device()); break;
+        default: session.trainer.evaluate([&] { return session.model.forward(session.data); });
+      }
+      return is_static ? step() : session.trainer.step(session.loss);
+    });
+    EXPECT_EQ(step.is_captured(), is_static && device().is_cuda());
+    return std::pair(losses, session.trainer.loss_scale());
+  };
+  const auto eager = history(false);
+  const auto replayed = history(true);
+  EXPECT_TRUE(has_same_bits(replayed.first, eager.first));
+  EXPECT_EQ(replayed.second, eager.second);
+}
+
+TEST_P(Training, RunsEagerlyAndSaysWhyOnceIfAStepCannotBeCaptured) {
+  Session plain(device(), precision_for(dtype()));
+  const Tensor expected = losses_of(4, [&] { return plain.trainer.step(plain.loss); });
+  Session session(device(), precision_for(dtype()));
+  StaticStep step(session.trainer, [&] {
+    Tensor loss = session.loss();
+    EXPECT_GT(loss.item(), 0);
+    return loss;
+  });
+  ::testing::internal::CaptureStderr();
+  EXPECT_TRUE(has_same_bits(losses_of(4, std::ref(step)), expected));
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(),
+            device().is_cuda()
+                ? "gnn: this step runs without a CUDA graph (capture: copying between "
+                  "the host and the GPU cannot be part of a CUDA graph)\n"
+                : "");
+}
+
+TEST_P(Training, TakesNoMemoryInSteadyStepsAndLeavesNone) {
+  const int64_t before = memory_stats(device()).allocated_bytes;
+  {
+    Session session(device(), precision_for(dtype()));
+    StaticStep step(session.trainer, session.loss);
+    for (int i = 0; i < 4; ++i) step();
+    const int64_t warm = memory_stats(device()).system_allocations;
+    for (int i = 0; i < 4; ++i) step();
+    EXPECT_EQ(memory_stats(device()).system_allocations, warm);
+  }
+  EXPECT_EQ(memory_stats(device()).allocated_bytes, before);
+}
+
+TEST_P(Training, ReportsTheFirstBestValidationEpoch) {
+  Session session(device(), precision_for(dtype()));
+  const auto forward = [&] { return session.model.forward(session.data); };
+  std::vector<EpochReport> reports;
+  const FitResult result = fit_node_classifier(
+      session.trainer, session.data, forward,
+      {.epochs = 8, .on_epoch = [&](const EpochReport& report) { reports.push_back(report); }});
+  const auto best = std::ranges::max_element(reports, {}, &EpochReport::val_accuracy);
+  EXPECT_EQ(result.best.epoch, best->epoch);
+  EXPECT_EQ(result.best.test_accuracy, best->test_accuracy);
+  EXPECT_EQ(result.last.epoch, 8);
+  EXPECT_EQ(accuracy(floats({1, 0, 0, 1, 1, 0}).reshape({3, 2}), indices({0, 1, 1})), 2.0 / 3);
+  session.data.val_mask = {};
+  EXPECT_REFUSED(fit_node_classifier(session.trainer, session.data, forward), "val_mask");
+}
+
+TEST(Precisions, AreReadByName) {
+  const Precision half = Precision::parse("FP16");
+  EXPECT_EQ(half.weights, DType::Float16);
+  EXPECT_TRUE(half.master_weights && half.loss_scaling && !half.compute.tf32);
+  EXPECT_EQ(Precision::parse("bf16", parse_amp_level("o1")).weights, DType::Float32);
+  EXPECT_FALSE(Precision::parse("fp16", AmpLevel::O3).master_weights);
+  EXPECT_FALSE(Precision::parse("fp32").compute.tf32);
+  EXPECT_TRUE(Precision::parse("tf32").compute.tf32);
+  EXPECT_REFUSED(parse_amp_level("01"), "did you mean O1?");
+  EXPECT_REFUSED(parse_amp_level("O4"), "O0, O1, O2 or O3");
+  EXPECT_REFUSED(Precision::parse("fp8"), "'fp8'", "bf16");
+  EXPECT_REFUSED(Precision::parse("fp32", AmpLevel::O2), "O2 needs fp16 or bf16");
+}
+
+}  // namespace
+}  // namespace gnn::test
