@@ -1,0 +1,31 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+function(gnn_program target)
+  add_executable(${target} ${ARGN})
+  gnn_compile_options(${target})
+  target_link_libraries(${target} PRIVATE gnn::gnn)
+endfunction()
+
+# CLI11 takes long to compile and no time to run.
+function(gnn_command target folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  gnn_program(${target} ${sources})
+  target_link_libraries(${target} PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/${folder}/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endfunction()
+
+gnn_command(gnn_cli cli)
+set_target_properties(gnn_cli PROPERTIES OUTPUT_NAME gnn)
+
+gnn_command(gnn-bench benchmarks)
+if(GNN_REAL_CUDA)
+  target_sources(gnn-bench PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks/vendor/cusparse_spmm.cpp)
+  target_link_libraries(gnn-bench PRIVATE CUDA::cusparse)
+endif()
+
+gnn_glob(examples *.cpp examples)
+foreach(example ${examples})
+  get_filename_component(name ${example} NAME_WE)
+  gnn_program(${name} ${example})
+endforeach()

@@ -1,0 +1,55 @@
+#include "benchmarks/measure.h"
+
+#include <fmt/core.h>
+#include <gnn/core/memory.h>
+#include <gnn/core/runtime.h>
+
+#include <chrono>
+
+#include "cli/statistics.h"
+
+namespace gnn::bench {
+
+double elapsed_ms(Device device, const std::function<void()>& work) {
+  synchronize(device);
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  synchronize(device);
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+double median_ms(Device device, const std::function<void()>& work) {
+  double once = 0;
+  for (int i = 0; i < 3; ++i) once = elapsed_ms(device, work);
+  const int calls = static_cast<int>(std::clamp(50 / once, 1.0, 1000.0));
+  const auto group = [&] {
+    for (int i = 0; i < calls; ++i) work();
+  };
+  std::vector<double> times(once > 1000 ? 3 : 7);
+  for (double& time : times) time = elapsed_ms(device, group) / calls;
+  return cli::median(times);
+}
+
+double peak_mb(Device device) { return static_cast<double>(memory_stats(device).peak_bytes) / 1e6; }
+
+void check_rows(const std::string& what, const Tensor& actual, const Precision& precision,
+                const std::function<std::vector<double>(int64_t row)>& expected_row) {
+  constexpr int64_t kRows = 32;
+  const bool is_rounded = precision.compute.autocast || precision.compute.tf32;
+  const double allowed = is_rounded ? 3e-2 : 1e-4;
+  for (int64_t sample = 0; sample < kRows; ++sample) {
+    const int64_t row = sample * (actual.size(0) - 1) / (kRows - 1);
+    const std::vector<float> values = actual[row].to_vector();
+    const std::vector<double> expected = expected_row(row);
+    double scale = 0;
+    for (const double value : expected) scale = std::max(scale, std::abs(value));
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (std::abs(values[i] - expected[i]) <= allowed * scale) continue;
+      throw Error(fmt::format("{}: element [{}, {}] is {}, but should be {}", what, row, i,
+                              values[i], expected[i]));
+    }
+  }
+}
+
+}  // namespace gnn::bench

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <gnn/core/tensor.h>
+#include <gnn/train/precision.h>
+
+#include <functional>
+
+namespace gnn::bench {
+
+/// One call of `work`, with the device synchronised before and after.
+double elapsed_ms(Device device, const std::function<void()>& work);
+
+/// The median time of a call, after three to warm up. Short calls are timed in groups of 50 ms.
+double median_ms(Device device, const std::function<void()>& work);
+
+double peak_mb(Device device);
+
+/// Throws unless some rows of `actual`, spread over all of it, are close to `expected_row(row)`.
+void check_rows(const std::string& what, const Tensor& actual, const Precision& precision,
+                const std::function<std::vector<double>(int64_t row)>& expected_row);
+
+}  // namespace gnn::bench

@@ -1,0 +1,66 @@
+#include <gnn/core/memory.h>
+#include <gnn/ops/random.h>
+#include <gnn/sparse/products.h>
+
+#include "benchmarks/cusparse_spmm.h"
+#include "benchmarks/measure.h"
+#include "benchmarks/reference_rows.h"
+#include "benchmarks/workloads.h"
+#include "cli/statistics.h"
+
+namespace gnn::bench {
+namespace {
+
+Report time_product(const SparseMatrix& matrix, const HostMatrix& reference, int64_t width,
+                    const Setting& setting) {
+  const Tensor x = randn({matrix.cols(), width}, setting.device).to(setting.dtype());
+  const auto check = [&](const Tensor& out) {
+    const Tensor input = on_host(x);
+    check_rows("spmm", out, setting.precision,
+               [&](int64_t row) { return reference.times(row, input); });
+  };
+  check(matmul(matrix, x));
+  reset_peak_memory(setting.device);
+  Report report = {{"width", width},
+                   {"ms", median_ms(setting.device, [&] { matmul(matrix, x); })},
+                   {"peak_mb", peak_mb(setting.device)}};
+  if constexpr (GNN_WITH_CUDA != 0) {
+    if (setting.device.is_cuda()) report["cusparse_ms"] = cusparse_spmm_ms(matrix, x, check);
+  }
+  return report;
+}
+
+double geometric_mean(const Report& cases, const char* key) {
+  std::vector<double> logarithms;
+  for (const Report& one : cases) logarithms.push_back(std::log(one[key].get<double>()));
+  return std::exp(cli::average(logarithms));
+}
+
+}  // namespace
+
+Report spmm(const Setting& setting) {
+  Report cases = Report::array();
+  double peak = 0;
+  double setup_ms = 0;
+  for (const std::string& graph : setting.graphs) {
+    const SparsePattern pattern =
+        shaped_graph(graph, false).edge_index.adjacency().to(setting.device);
+    const SparseMatrix matrix(pattern, rand({pattern.nnz()}, setting.device));
+    const HostMatrix reference(matrix);
+    setup_ms += elapsed_ms(setting.device, [&] {
+      matmul(matrix, rand({pattern.cols(), 0}, setting.device));
+    });
+    for (const int64_t width : {16, 41, 64, 128, 256}) {
+      cases.push_back({{"graph", graph}});
+      cases.back().update(time_product(matrix, reference, width, setting));
+      peak = std::max(peak, cases.back()["peak_mb"].get<double>());
+    }
+    empty_cache(setting.device);
+  }
+  Report report = {{"ms", geometric_mean(cases, "ms")}, {"peak_mb", peak}, {"setup_ms", setup_ms}};
+  if (setting.device.is_cuda()) report["cusparse_ms"] = geometric_mean(cases, "cusparse_ms");
+  report["cases"] = cases;
+  return report;
+}
+
+}  // namespace gnn::bench

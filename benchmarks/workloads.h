@@ -1,0 +1,29 @@
+#pragma once
+
+#include <gnn/data/data.h>
+#include <gnn/train/precision.h>
+
+#include <nlohmann/json.hpp>
+
+namespace gnn::bench {
+
+struct Setting {
+  Device device;
+  Precision precision;
+  /// The generated graphs that `spmm` runs on.
+  std::vector<std::string> graphs;
+
+  DType dtype() const { return precision.compute.autocast.value_or(DType::Float32); }
+};
+
+/// Holds at least `ms` and `peak_mb`. Each workload checks its result before it is timed.
+using Report = nlohmann::ordered_json;
+
+Report citation_gcn(const std::string& dataset, const Setting& setting);
+Report arxiv_gcn(const Setting& setting);
+Report spmm(const Setting& setting);
+
+/// A generated graph of the size of "arxiv", "reddit" or "products".
+Data shaped_graph(const std::string& name, bool with_features);
+
+}  // namespace gnn::bench

@@ -1,0 +1,47 @@
+#pragma once
+
+// What the `gnn` and `gnn-bench` programs share.
+
+#include <fmt/core.h>
+#include <gnn/datasets/error.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/compute_flags.h"
+
+namespace gnn::cli {
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+inline constexpr int kExitDatasetUnavailable = 3;
+
+inline void add_compute_flags(CLI::App& app, ComputeFlags& flags) {
+  app.add_option("--device", flags.device, "cpu, cuda, cuda:N, or auto: a GPU if there is one")
+      ->capture_default_str();
+  app.add_option("--precision", flags.precision, "fp32 (the default), tf32, fp16 or bf16");
+  app.add_option("--amp-level", flags.amp_level,
+                 "O0 fp32, O1 autocast, O2 half model with master weights (the default for fp16 "
+                 "and bf16), O3 half model alone");
+  app.add_option("--threads", flags.threads, "CPU threads; by default all");
+}
+
+/// Parses the arguments, which runs the app's callbacks, and returns the exit status.
+inline int run(CLI::App& app, int argc, char** argv) {
+  const auto report = [&](const std::exception& error, int status) {
+    fmt::print(stderr, "{}: {}\n", app.get_name(), error.what());
+    return status;
+  };
+  try {
+    app.parse(argc, argv);
+    if (std::fflush(stdout) != 0) throw Error("the result could not be written to standard output");
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kExitUsage;
+  } catch (const DatasetUnavailable& error) {
+    return report(error, kExitDatasetUnavailable);
+  } catch (const std::exception& error) {
+    return report(error, kExitFailure);
+  }
+}
+
+}  // namespace gnn::cli

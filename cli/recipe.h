@@ -1,0 +1,25 @@
+#pragma once
+
+// The published GCN recipe for citation graphs, which `gnn train` and the benchmarks share.
+
+#include <gnn/data/transforms.h>
+#include <gnn/train/adam.h>
+#include <gnn/train/precision.h>
+
+namespace gnn::cli {
+
+inline constexpr int kRecipeEpochs = 200;
+inline constexpr int64_t kRecipeHidden = 16;
+inline constexpr AdamOptions kRecipeAdam = {.lr = 0.01, .weight_decay = 5e-4};
+
+inline Data with_recipe_features(const Data& data) {
+  return to_sparse_features(normalize_features(data));
+}
+
+/// Casts dense features once, so that autocast has nothing to do in each step.
+inline Data placed(const Data& data, Device device, const Precision& precision) {
+  const DType dtype = precision.compute.autocast.value_or(DType::Float32);
+  return (data.x.is_sparse() ? data : data.to(dtype)).to(device);
+}
+
+}  // namespace gnn::cli

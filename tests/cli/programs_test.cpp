@@ -1,0 +1,140 @@
+// Runs the built programs as a user does. No test here may download: GNN_OFFLINE is always set.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <gnn/core/runtime.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "tests/support/devices.h"
+#include "tests/support/planetoid.h"
+
+namespace gnn::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+struct Outcome {
+  int status;
+  std::string out, err;
+
+  nlohmann::json json() const {
+    EXPECT_EQ(status, 0) << err;
+    return nlohmann::json::parse(out);
+  }
+};
+
+Outcome run(const std::string& command, const std::string& environment = "") {
+  const std::string stem = fmt::format("{}gnn-program-{}", ::testing::TempDir(), getpid());
+  const int status = std::system(fmt::format("GNN_OFFLINE=1 {} '{}'/{} >'{}.out' 2>'{}.err'",
+                                             environment, GNN_PROGRAM_DIR, command, stem, stem)
+                                     .c_str());
+  const auto take = [&](const char* suffix) {
+    std::ostringstream text;
+    text << std::ifstream(stem + suffix).rdbuf();
+    std::filesystem::remove(stem + suffix);
+    return text.str();
+  };
+  return {WEXITSTATUS(status), take(".out"), take(".err")};
+}
+
+double number_after(const std::string& text, const std::string& words) {
+  return std::stod(text.substr(text.rfind(words) + words.size()));
+}
+
+TEST(CommandLine, HasHelpAndAVersion) {
+  EXPECT_EQ(run("gnn --version").out, fmt::format("gnn {}\n", version()));
+  EXPECT_THAT(run("gnn --help").out, HasSubstr("train"));
+  EXPECT_THAT(run("gnn train --help").out, HasSubstr("--amp-level"));
+}
+
+TEST(CommandLine, TrainsWithNoDataAndRepeatsItself) {
+  const std::string command =
+      "gnn train --dataset Generated --model GCN --device CPU --epochs 60 --json";
+  const Outcome outcome = run(command + " --precision BF16 --runs 2");
+  const nlohmann::json result = outcome.json();
+  EXPECT_GT(result["test_accuracy"], 0.7);
+  EXPECT_GT(result["step_ms"], 0);
+  EXPECT_GT(result["peak_mb"], 0);
+  EXPECT_EQ(result["device"], "cpu");
+  EXPECT_EQ(result["precision"], "bf16 O2");
+  EXPECT_THAT(outcome.err, HasSubstr("120/120"));
+  const auto loss = [&](const char* flags) { return run(command + flags).json()["final_loss"]; };
+  const nlohmann::json first = loss(" --seed 4");
+  EXPECT_EQ(loss(" --seed 4"), first);
+  for (const char* flags : {" --seed 5", " --seed 4 --hidden 8", " --seed 4 --lr 0.02",
+                            " --seed 4 --amp-level o1 --threads 1"}) {
+    EXPECT_NE(loss(flags), first) << flags;
+  }
+}
+
+TEST(CommandLine, NamesTheCauseOfEachError) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"", "train or info"},
+      {"fly", "fly"},
+      {"train", "--dataset"},
+      {"info kora", "cora"},
+      {"train --dataset generated --model gnat", "gcn"},
+      {"train --dataset generated --amp-level 01", "O1"},
+      {"train --dataset generated --precision fp8", "bf16"},
+      {"train --dataset generated --device cuda:99", "cuda"},
+      {"train --dataset generated --epochs 0", "--epochs"},
+      {"train --dataset generated --threads 0", "threads"},
+      {"train --dataset generated --lr nan", "learning rate"},
+      {"train --dataset generated --lr 1e30", "lower the learning rate"}};
+  for (const auto& [arguments, cause] : mistakes) {
+    const Outcome outcome = run(fmt::format("gnn {}", arguments));
+    EXPECT_TRUE(outcome.status == 1 || outcome.status == 2) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(cause)) << arguments;
+    EXPECT_EQ(outcome.out, "");
+  }
+  const Outcome missing = run("gnn info cora", "GNN_DATA_DIR=/dev/null XDG_CACHE_HOME=/dev/null");
+  EXPECT_EQ(missing.status, 3);
+  EXPECT_THAT(missing.err, HasSubstr("ind.cora"));
+}
+
+TEST(CommandLine, DescribesCora) {
+  GNN_SKIP_WITHOUT_PLANETOID();
+  EXPECT_EQ(run("gnn info Cora --json").out,
+            R"({"nodes":2708,"edges":10556,"features":1433,"classes":7,)"
+            R"("train_nodes":140,"val_nodes":500,"test_nodes":1000})"
+            "\n");
+}
+
+TEST(Examples, ReachTheirAccuracy) {
+  GNN_SKIP_WITHOUT_PLANETOID();
+  EXPECT_GT(number_after(run("cora_gcn").out, "test accuracy"), 0.79);
+  const std::string levels = run("citeseer_amp").out;
+  EXPECT_GT(number_after(levels.substr(0, levels.find("O3")), "test accuracy"), 0.66);
+}
+
+GNN_SUITE_ON_ALL_TARGETS(SlowRecipes);
+
+std::string flags_for(const Target& target) {
+  const char* precisions[] = {"fp32", "fp16", "bf16"};
+  return fmt::format("--device {} --precision {} --json", to_string(target.device),
+                     precisions[static_cast<int>(target.dtype)]);
+}
+
+TEST_P(SlowRecipes, ReachTheAccuracyFloors) {
+  GNN_SKIP_WITHOUT_PLANETOID();
+  for (const auto& [dataset, floor] : {std::pair("cora", 0.809), std::pair("citeseer", 0.700)}) {
+    const Outcome outcome =
+        run(fmt::format("gnn train --dataset {} --runs 10 {}", dataset, flags_for(GetParam())));
+    EXPECT_GE(outcome.json()["test_accuracy"], floor) << dataset;
+  }
+}
+
+TEST_P(SlowRecipes, AreBenchmarked) {
+  GNN_SKIP_WITHOUT_PLANETOID();
+  const nlohmann::json report = run("gnn-bench cora-gcn " + flags_for(GetParam())).json();
+  EXPECT_GT(report["ms"], 0);
+  EXPECT_GT(report["peak_mb"], 0);
+  EXPECT_EQ(report["captured"], device().is_cuda());
+}
+
+}  // namespace
+}  // namespace gnn::test
