@@ -15,10 +15,6 @@ Adam::Adam(const AdamOptions& options) : Optimizer(options.lr, 2), options_(opti
             options.weight_decay);
 }
 
-Adam::Adam(const std::vector<Parameter>& parameters, const AdamOptions& options) : Adam(options) {
-  add_parameters(parameters);
-}
-
 void Adam::apply(Device device, const detail::ParameterBatch& batch,
                  const detail::StepControl& control) const {
   detail::run(device, detail::AdamKernel{batch, control, options_.beta1, options_.beta2,

@@ -18,7 +18,12 @@ class Adam : public Optimizer {
  public:
   /// With no parameters yet, for a Trainer.
   explicit Adam(const AdamOptions& options = {});
-  explicit Adam(const std::vector<Parameter>& parameters, const AdamOptions& options = {});
+  // A template ranks last, which keeps GCC 12 from reading `Adam({.lr = 1})` as a vector's size.
+  template <class = void>
+  explicit Adam(const std::vector<Parameter>& parameters, const AdamOptions& options = {})
+      : Adam(options) {
+    add_parameters(parameters);
+  }
 
  private:
   void apply(Device device, const detail::ParameterBatch& batch,
