@@ -117,6 +117,16 @@ AssertionResult is_refused(const std::function<void()>& action,
   return AssertionFailure() << "nothing was thrown";
 }
 
+Tensors result_and_gradients(const Op& op, const Tensors& inputs) {
+  Tensors leaves;
+  for (const Tensor& input : inputs) leaves.push_back(input.detach().requires_grad_());
+  const Tensor result = op(leaves);
+  const Tensor seed = Cases(3).array(result.shape()).to_tensor(result.dtype(), result.device());
+  Tensors all = grad({result}, leaves, {.seeds = {seed}});
+  all.insert(all.begin(), result);
+  return all;
+}
+
 AssertionResult agrees(const Op& op, const Reference& reference, const Tensors& inputs,
                        const Agreement& agreement) {
   Tensors leaves;

@@ -30,6 +30,9 @@ using Tensors = std::vector<Tensor>;
 using Op = std::function<Tensor(const Tensors&)>;
 using Reference = std::function<Array(const Arrays&)>;
 
+/// The op's result, and then its inputs' gradients for a fixed random seed.
+Tensors result_and_gradients(const Op& op, const Tensors& inputs);
+
 struct Agreement {
   /// 0 compares results alone; 1 adds gradients; 2 adds gradients of gradients.
   int order = 2;

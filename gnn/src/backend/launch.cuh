@@ -94,6 +94,22 @@ __device__ __forceinline__ void store_pack(To* to, const Pack<From, N>& values) 
   *reinterpret_cast<Pack<To, N>*>(to) = convert_pack<To>(values);
 }
 
+/// The same for a floating type that is known only at run time.
+template <int N>
+__device__ __forceinline__ Pack<float, N> load_pack_as(const void* data, DType dtype, int64_t i) {
+  if (dtype == DType::Float16) return load_pack<float, N>(static_cast<const Half*>(data) + i);
+  if (dtype == DType::BFloat16) return load_pack<float, N>(static_cast<const BFloat16*>(data) + i);
+  return load_pack<float, N>(static_cast<const float*>(data) + i);
+}
+
+template <int N>
+__device__ __forceinline__ void store_pack_as(void* data, DType dtype, int64_t i,
+                                              const Pack<float, N>& values) {
+  if (dtype == DType::Float16) return store_pack(static_cast<Half*>(data) + i, values);
+  if (dtype == DType::BFloat16) return store_pack(static_cast<BFloat16*>(data) + i, values);
+  store_pack(static_cast<float*>(data) + i, values);
+}
+
 /// Calls `body.operator()<N>()` with the widest pack of T, up to 16 bytes, that divides rows of
 /// `width` elements and to which all the `arrays` are aligned.
 template <class T, int N = 16 / sizeof(T), class Body, class... Arrays>

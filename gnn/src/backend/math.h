@@ -10,7 +10,14 @@
 #if __GLIBC_PREREQ(2, 35)
 extern "C" {
 [[gnu::simd("notinbranch")]] float expf(float) noexcept;
+[[gnu::simd("notinbranch")]] float expm1f(float) noexcept;
 [[gnu::simd("notinbranch")]] float logf(float) noexcept;
+[[gnu::simd("notinbranch")]] float log1pf(float) noexcept;
+[[gnu::simd("notinbranch")]] float sinf(float) noexcept;
+[[gnu::simd("notinbranch")]] float cosf(float) noexcept;
+[[gnu::simd("notinbranch")]] float tanhf(float) noexcept;
+[[gnu::simd("notinbranch")]] float erff(float) noexcept;
+[[gnu::simd("notinbranch")]] float erfcf(float) noexcept;
 [[gnu::simd("notinbranch")]] float powf(float, float) noexcept;
 }
 #endif

@@ -1,6 +1,7 @@
 #include <gnn/ops/arithmetic.h>
 
 #include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/copy.h"
 #include "gnn/src/ops/map.h"
 #include "gnn/src/ops/saved_operand.h"
 
@@ -65,6 +66,17 @@ Tensor operator-(const Tensor& x) { return x * -1; }
 
 Tensor floor_divide(const Operand& a, const Operand& b) {
   return map("floor_divide", functor::FloorDivide(), {a, b});
+}
+
+Tensor remainder(const Operand& a, const Operand& b) {
+  const auto of_divisor = [dividend = SavedOperand(a), divisor = SavedOperand(b)](
+                              const Tensor& grad, const Tensor& result) {
+    // Taken from the result, since a / b may round up to the next whole number.
+    const Tensor quotient = (dividend.get() - widened(result)) / divisor.get();
+    return -grad * map("remainder", functor::Round(), {quotient});
+  };
+  return record("remainder", map("remainder", functor::Remainder(), {a, b}),
+                {{a.tensor(), unchanged}, {b.tensor(), of_divisor}});
 }
 
 Tensor maximum(const Operand& a, const Operand& b) {

@@ -8,6 +8,9 @@ namespace gnn::detail {
 Tensor packed(const Tensor& x, DType dtype);
 inline Tensor packed(const Tensor& x) { return packed(x, x.dtype()); }
 
+/// In fp32, with a gradient: for an op of several steps that should round only once.
+inline Tensor widened(const Tensor& x) { return x.to(DType::Float32); }
+
 /// Casts a floating tensor to the autocast type, if autocast is on.
 Tensor autocast_input(const Tensor& x);
 

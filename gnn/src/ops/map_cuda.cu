@@ -22,14 +22,10 @@ __device__ __forceinline__ bool moves_in_packs(const MapArray& array, int64_t of
 template <class T>
 __device__ __forceinline__ Values<T> load_packed(const MapArray& array, int64_t offset) {
   if constexpr (std::is_same_v<T, float>) {
-    if (array.dtype == DType::Float16) {
-      return load_pack<T, kPerThread>(static_cast<const Half*>(array.data) + offset);
-    }
-    if (array.dtype == DType::BFloat16) {
-      return load_pack<T, kPerThread>(static_cast<const BFloat16*>(array.data) + offset);
-    }
+    return load_pack_as<kPerThread>(array.data, array.dtype, offset);
+  } else {
+    return load_pack<T, kPerThread>(static_cast<const T*>(array.data) + offset);
   }
-  return load_pack<T, kPerThread>(static_cast<const T*>(array.data) + offset);
 }
 
 // Out of line, since all the functors' kernels share it.
@@ -95,13 +91,10 @@ __device__ __forceinline__ void store(const MapLayout& layout, int64_t first,
   const MapArray& out = layout.out;
   if (!is_plain<T>(layout, out, first)) return store_strided(layout, first, values);
   if constexpr (std::is_same_v<T, float>) {
-    if (out.dtype == DType::Float16)
-      return store_pack(static_cast<Half*>(out.data) + first, values);
-    if (out.dtype == DType::BFloat16) {
-      return store_pack(static_cast<BFloat16*>(out.data) + first, values);
-    }
+    store_pack_as(out.data, out.dtype, first, values);
+  } else {
+    store_pack(static_cast<T*>(out.data) + first, values);
   }
-  store_pack(static_cast<T*>(out.data) + first, values);
 }
 
 template <class T, class F>

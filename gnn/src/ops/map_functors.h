@@ -29,6 +29,7 @@ GNN_NUMERIC(Subtract, (T a, T b), a - b);
 GNN_NUMERIC(Multiply, (T a, T b), (a * b));
 GNN_NUMERIC(Maximum, (T a, T b), (a > b) | (a != a) ? a : b);
 GNN_NUMERIC(Minimum, (T a, T b), (a < b) | (a != a) ? a : b);
+GNN_NUMERIC(Sign, (T a), a > 0 ? T(1) : a < 0 ? T(-1) : T(0));
 GNN_NUMERIC(Equal, (T a, T b), a == b);
 GNN_NUMERIC(NotEqual, (T a, T b), a != b);
 GNN_NUMERIC(Less, (T a, T b), a < b);
@@ -45,22 +46,84 @@ struct FloorDivide {
   }
 };
 
+// Takes the divisor's sign, as in Python.
+struct Remainder {
+  template <class T>
+  GNN_HOST_DEVICE static T with_sign_of(T divisor, T rest) {
+    return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
+  }
+  GNN_HOST_DEVICE float operator()(float a, float b) const { return with_sign_of(b, fmodf(a, b)); }
+  GNN_HOST_DEVICE int64_t operator()(int64_t a, int64_t b) const {
+    return b == 0 || b == -1 ? 0 : with_sign_of(b, a % b);
+  }
+};
+
+struct Abs {
+  GNN_HOST_DEVICE float operator()(float a) const { return fabsf(a); }
+  GNN_HOST_DEVICE int64_t operator()(int64_t a) const {
+    return a < 0 ? static_cast<int64_t>(-static_cast<uint64_t>(a)) : a;
+  }
+};
+
 GNN_FLOATING(Divide, (float a, float b), a / b);
 GNN_FLOATING(Power, (float a, float b), powf(a, b));
 GNN_FLOATING(Exp, (float a), expf(a));
 GNN_FLOATING(Log, (float a), logf(a));
 GNN_FLOATING(Sqrt, (float a), sqrtf(a));
+GNN_FLOATING(Rsqrt, (float a), 1 / sqrtf(a));
+GNN_FLOATING(Expm1, (float a), expm1f(a));
+GNN_FLOATING(Log1p, (float a), log1pf(a));
+GNN_FLOATING(Sin, (float a), sinf(a));
+GNN_FLOATING(Cos, (float a), cosf(a));
+GNN_FLOATING(Erf, (float a), erff(a));
+GNN_FLOATING(Ceil, (float a), ceilf(a));
+GNN_FLOATING(Round, (float a), rintf(a));
+
 GNN_FLOATING(Relu, (float a), a < 0 ? 0 : a);
 GNN_FLOATING(PassIfPositive, (float value, float gate), gate > 0 ? value : 0);
+GNN_FLOATING(Leak, (float value, float gate, float slope), gate > 0 ? value : value * slope);
+GNN_FLOATING(Elu, (float a, float alpha), a > 0 ? a : alpha * expm1f(a));
+GNN_FLOATING(EluGradient, (float grad, float a, float alpha),
+             a > 0 ? grad : grad * alpha * expf(a));
+GNN_FLOATING(Sigmoid, (float a), 1 / (1 + expf(-a)));
+GNN_FLOATING(Tanh, (float a), tanhf(a));
+// Serves both sigmoid and tanh, whose results run from `lowest` to 1.
+GNN_FLOATING(SquashGradient, (float grad, float result, float lowest),
+             grad*(1 - result) * (result - lowest));
+GNN_FLOATING(Silu, (float a), a / (1 + expf(-a)));
+
+struct SiluGradient {
+  GNN_HOST_DEVICE float operator()(float grad, float a) const {
+    const float gate = Sigmoid()(a);
+    return grad * gate * (1 + a * (1 - gate));
+  }
+};
+
+// erfc keeps the digits that 1 + erf loses in the left tail.
+GNN_HOST_DEVICE float normal_cdf(float a) { return 0.5F * erfcf(-0.70710678F * a); }
+GNN_HOST_DEVICE float normal_density(float a) { return 0.39894228F * expf(-0.5F * a * a); }
+GNN_FLOATING(Gelu, (float a), (a * normal_cdf(a)));
+GNN_FLOATING(GeluGradient, (float grad, float a), (grad * (normal_cdf(a) + a * normal_density(a))));
+
+struct Softplus {
+  GNN_HOST_DEVICE float operator()(float a, float beta, float threshold) const {
+    const float scaled = a * beta;
+    const float smooth = (Relu()(scaled) + log1pf(expf(-fabsf(scaled)))) / beta;
+    return scaled > threshold ? a : smooth;
+  }
+};
+
 GNN_FLOATING(LogSoftmaxGradient, (float grad, float result, float total),
              grad - expf(result) * total);
 
 #undef GNN_NUMERIC
 #undef GNN_FLOATING
 
-using Any = std::variant<Copy, Add, Subtract, Multiply, Maximum, Minimum, Equal, NotEqual, Less,
-                         LessEqual, Where, FloorDivide, Divide, Power, Exp, Log, Sqrt, Relu,
-                         PassIfPositive, LogSoftmaxGradient>;
+using Any = std::variant<Copy, Add, Subtract, Multiply, Maximum, Minimum, Sign, Equal, NotEqual,
+                         Less, LessEqual, Where, FloorDivide, Remainder, Abs, Divide, Power, Exp,
+                         Log, Sqrt, Rsqrt, Expm1, Log1p, Sin, Cos, Erf, Ceil, Round, Relu,
+                         PassIfPositive, Leak, Elu, EluGradient, Sigmoid, Tanh, SquashGradient,
+                         Silu, SiluGradient, Gelu, GeluGradient, Softplus, LogSoftmaxGradient>;
 
 }  // namespace functor
 

@@ -9,6 +9,7 @@
 #include "gnn/src/ops/copy.h"
 #include "gnn/src/ops/map.h"
 #include "gnn/src/ops/matmul_kernel.h"
+#include "gnn/src/ops/matrix_shapes.h"
 
 namespace gnn {
 namespace {
@@ -72,7 +73,6 @@ Tensor multiply(Tensor a, Tensor b, const Tensor& bias) {
 }
 
 Tensor product(std::string_view op, const Tensor& a, const Tensor& b, const Tensor& bias = {}) {
-  const auto flip = [](const Tensor& x) { return x.transpose(-1, -2); };
   // A weight arrives transposed. Its gradient is laid out alike, which spares a copy.
   const bool b_is_transposed = b.strides().back() != 1;
   return record(op, multiply(a, b, bias),
@@ -94,20 +94,11 @@ Tensor times_matrix(std::string_view op, const Tensor& a, const Tensor& b, const
   return product(op, rows, b, bias).reshape(shape);
 }
 
-Shape batch_of(const Tensor& x) {
-  return {x.shape().begin(), x.shape().end() - std::min(x.dim(), 2)};
-}
-
-Shape with_matrix(Shape batch, int64_t rows, int64_t columns) {
-  batch.insert(batch.end(), {rows, columns});
-  return batch;
-}
-
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
   require_compatible("matmul", a, b);
-  const std::optional<Shape> batch = broadcast_shapes(batch_of(a), batch_of(b));
+  const std::optional<Shape> batch = broadcast_shapes(batch_shape(a), batch_shape(b));
   if (!batch || a.dim() == 0 || b.dim() == 0 || a.size(-1) != b.size(b.dim() == 1 ? 0 : -2)) {
     fail("matmul", "the shapes of {} and {} do not match", describe(a), describe(b));
   }
@@ -116,11 +107,11 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   if (a.dim() == 1) return matmul(a.unsqueeze(0), b).squeeze(-2);
   const auto batched = [&](const Tensor& x) {
     return autocast_input(x)
-        .expand(with_matrix(*batch, x.size(-2), x.size(-1)))
+        .expand(with_matrix_shape(*batch, x.size(-2), x.size(-1)))
         .reshape({element_count(*batch), x.size(-2), x.size(-1)});
   };
   return product("matmul", batched(a), batched(b))
-      .reshape(with_matrix(*batch, a.size(-2), b.size(-1)));
+      .reshape(with_matrix_shape(*batch, a.size(-2), b.size(-1)));
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {

@@ -14,32 +14,6 @@ namespace {
 
 using namespace detail;
 
-struct Reduced {
-  Shape kept;     ///< with 1 in the reduced dimensions
-  Shape dropped;  ///< without them
-  int64_t count = 1;
-
-  Reduced(std::string_view op, const Tensor& x, const Dims& dims) : kept(x.shape()) {
-    std::vector<bool> reduces(x.dim(), dims.list().empty());
-    for (const int dim : dims.list()) {
-      const int wrapped = wrap_dim(op, dim, x.dim());
-      GNN_CHECK(!reduces[wrapped], op, "dimension {} is given twice", wrapped);
-      reduces[wrapped] = true;
-    }
-    for (int d = 0; d < x.dim(); ++d) {
-      if (reduces[d]) {
-        count *= std::exchange(kept[d], 1);
-      } else {
-        dropped.push_back(kept[d]);
-      }
-    }
-  }
-
-  Tensor shaped(const Tensor& result, bool keepdim) const {
-    return keepdim ? result : result.reshape(dropped);
-  }
-};
-
 // Reduces the dimensions in which `kept` is 1, a run of neighbouring ones at a time. No gradient.
 Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype, float divisor) {
   Tensor values = packed(x);
@@ -102,6 +76,22 @@ Tensor position_of_extremum(std::string_view op, const Join& join, const Tensor&
 }
 
 }  // namespace
+
+Reduced::Reduced(std::string_view op, const Tensor& x, const Dims& dims) : kept(x.shape()) {
+  std::vector<bool> reduces(x.dim(), dims.list().empty());
+  for (const int dim : dims.list()) {
+    const int wrapped = wrap_dim(op, dim, x.dim());
+    GNN_CHECK(!reduces[wrapped], op, "dimension {} is given twice", wrapped);
+    reduces[wrapped] = true;
+  }
+  for (int d = 0; d < x.dim(); ++d) {
+    if (reduces[d]) {
+      count *= std::exchange(kept[d], 1);
+    } else {
+      dropped.push_back(kept[d]);
+    }
+  }
+}
 
 Tensor detail::sum_to(const Tensor& x, const Shape& shape, DType dtype) {
   if (x.shape() == shape) return x.to(dtype);

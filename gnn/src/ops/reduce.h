@@ -4,6 +4,22 @@
 
 namespace gnn::detail {
 
+/// The shapes of a reduction over `dims`, which it checks.
+struct Reduced {
+  Shape kept;     ///< with 1 in the reduced dimensions
+  Shape dropped;  ///< without them
+  int64_t count = 1;
+
+  Reduced(std::string_view op, const Tensor& x, const Dims& dims);
+
+  Tensor shaped(const Tensor& result, bool keepdim) const {
+    return keepdim ? result : result.reshape(dropped);
+  }
+};
+
+/// The square root, with a gradient of 0 at 0.
+Tensor root_of_variance(const Tensor& variance);
+
 /// Undoes a broadcast from `shape`: sums in fp32 and rounds once, to `dtype`.
 Tensor sum_to(const Tensor& x, const Shape& shape, DType dtype);
 

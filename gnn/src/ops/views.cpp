@@ -43,6 +43,7 @@ Tensor Tensor::reshape(Shape shape) const {
 Tensor Tensor::transpose(int dim0, int dim1) const {
   dim0 = wrap_dim("transpose", dim0, dim());
   dim1 = wrap_dim("transpose", dim1, dim());
+  if (dim0 == dim1) return *this;
   Shape sizes = shape();
   Shape steps = strides();
   std::swap(sizes[dim0], sizes[dim1]);

@@ -43,6 +43,12 @@ class Tf32Guard : PrecisionGuard {
   explicit Tf32Guard(bool allowed) : PrecisionGuard({precision_settings().autocast, allowed}) {}
 };
 
+/// Turns both autocast and TF32 off. It casts nothing: half tensors stay half.
+class FullPrecisionGuard : PrecisionGuard {
+ public:
+  FullPrecisionGuard() : PrecisionGuard(PrecisionSettings()) {}
+};
+
 /// Whether ops are recorded for gradients.
 bool grad_enabled();
 

@@ -13,8 +13,17 @@ Tensor operator*(const Operand& a, const Operand& b);
 Tensor operator/(const Operand& a, const Operand& b);
 Tensor operator-(const Tensor& x);
 
+/// These point the handle `a` at a new tensor. Other handles to its old elements see no change.
+inline Tensor& operator+=(Tensor& a, const Operand& b) { return a = a + b; }
+inline Tensor& operator-=(Tensor& a, const Operand& b) { return a = a - b; }
+inline Tensor& operator*=(Tensor& a, const Operand& b) { return a = a * b; }
+inline Tensor& operator/=(Tensor& a, const Operand& b) { return a = a / b; }
+
 /// a / b rounded down, for integers too, where a divisor of zero gives zero. It has no gradient.
 Tensor floor_divide(const Operand& a, const Operand& b);
+
+/// Python's a % b, with the sign of `b`. For integers, a divisor of zero gives zero.
+Tensor remainder(const Operand& a, const Operand& b);
 
 /// NaN wins. At a tie each side gets half of the gradient.
 Tensor maximum(const Operand& a, const Operand& b);

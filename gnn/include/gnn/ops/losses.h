@@ -22,4 +22,14 @@ Tensor nll_loss(const Tensor& log_probs, const Tensor& labels,
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels,
                      const ClassLossOptions& options = {});
 
+// The rest compare element by element. The shapes must be equal, since [n] against [n, 1] would
+// broadcast to a wrong loss. The target is floating or bool, and gets a gradient if it needs one.
+
+Tensor mse_loss(const Tensor& input, const Tensor& target, Reduction reduction = Reduction::Mean);
+Tensor l1_loss(const Tensor& input, const Tensor& target, Reduction reduction = Reduction::Mean);
+
+/// The cross-entropy of sigmoid(logits) against probabilities in [0, 1].
+Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
+                                        Reduction reduction = Reduction::Mean);
+
 }  // namespace gnn

@@ -30,4 +30,22 @@ Tensor amin(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
 Tensor argmax(const Tensor& x, int dim, bool keepdim = false);
 Tensor argmin(const Tensor& x, int dim, bool keepdim = false);
 
+/// Its types are those of sum(). No derivative divides, so zeros among the factors do no harm.
+Tensor prod(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
+
+struct VarianceOptions {
+  /// The sum of squares is divided by the count less this: 1 for a sample, 0 for a population.
+  double correction = 1;
+  bool keepdim = false;
+};
+
+/// Under autocast these three give fp32. Where stddev is 0, so is its gradient.
+Tensor var(const Tensor& x, const Dims& dims = {}, const VarianceOptions& options = {});
+Tensor stddev(const Tensor& x, const Dims& dims = {}, const VarianceOptions& options = {});
+Tensor logsumexp(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
+
+/// Whether any element, or every one, is not zero.
+Tensor any(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
+Tensor all(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
+
 }  // namespace gnn
