@@ -41,7 +41,9 @@ Tensor GCNConv::forward(const Features& x, const EdgeIndex& edges,
   };
 
   // Sums commute with the weight, so the narrower side is the one that crosses the edges.
-  if (!x.is_sparse() && weight.size(1) <= weight.size(0)) return linear(aggregate(x), weight, bias);
+  const bool commutes = options_.aggr == Reduce::Sum || options_.aggr == Reduce::Mean;
+  if (commutes && !x.is_sparse() && weight.size(1) <= weight.size(0))
+    return linear(aggregate(x), weight, bias);
   Tensor out = aggregate(lin(x));
   return bias.defined() ? out + bias.data().to(out.dtype()) : out;
 }

@@ -49,7 +49,8 @@ std::optional<WeightedSource> as_weighted_source(const MessageNode& node, const 
 }  // namespace
 
 Tensor MessagePassing::aggregate(const EdgeIndex& edges, const Message& message) const {
-  if (const auto fused = as_weighted_source(MessageNode::of(message), edges)) {
+  const auto fused = as_weighted_source(MessageNode::of(message), edges);
+  if (fused && (options_.aggr == Reduce::Sum || options_.aggr == Reduce::Mean)) {
     note_path(fused->weights.defined() ? "fused: source * edge" : "fused: source", options_.aggr);
     return spmm(edges.adjacency(), fused->weights, autocast_input(fused->x), options_.aggr);
   }

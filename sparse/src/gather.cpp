@@ -1,4 +1,6 @@
 #include "sparse/src/gather.h"
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
 
 #include <gnn/autograd/record.h>
 #include <gnn/ops/reduce.h>
@@ -28,6 +30,14 @@ Tensor detail::gather_groups(const Tensor& x, const GroupsPtr& groups) {
       {{x, [groups](const Tensor& grad) { return scatter_groups(grad, groups, Reduce::Sum); }}});
 }
 
+GroupsPtr detail::element_groups(std::string_view op, const Tensor& index, int64_t size) {
+  const int64_t width = row_width(index.shape());
+  const Tensor rows = Groups::of(op, index.reshape({index.numel()}), size)->index();
+  const Tensor places =
+      rows.reshape({index.size(0), width}) * width + arange(width, index.device());
+  return Groups::of(op, freeze(places.reshape({index.numel()})), size * width);
+}
+
 Tensor detail::as_column(const Tensor& values, int dims) {
   Shape shape = values.shape();
   shape.resize(std::max(dims, values.dim()), 1);
@@ -45,6 +55,28 @@ Tensor gather(const Tensor& x, const Tensor& index) {
   return gather_groups(x, Groups::of("gather", index, x.size(0)));
 }
 
+Tensor gather(const Tensor& x, int dim, const Tensor& index) {
+  require_index("gather", index);
+  require_same_device("gather", x, index);
+  dim = wrap_dim("gather", dim, x.dim());
+  Tensor covered = x;
+  for (int d = 0; d < x.dim(); ++d) {
+    GNN_CHECK(index.dim() == x.dim() && (d == dim || index.size(d) <= x.size(d)), "gather",
+              "the index, {}, may be larger than {} only in dimension {}", describe(index),
+              describe(x), dim);
+    if (d != dim && index.size(d) < x.size(d)) covered = covered.slice(d, 0, index.size(d));
+  }
+  const Tensor rows = index.transpose(0, dim);
+  const Tensor elements = covered.transpose(0, dim).reshape({covered.numel()});
+  return gather_groups(elements, element_groups("gather", rows, x.size(dim)))
+      .reshape(rows.shape())
+      .transpose(0, dim);
+}
+
+Tensor index_to_mask(const Tensor& index, int64_t size) {
+  return Groups::of("index_to_mask", index, size)->lengths() > 0;
+}
+
 Tensor mask_to_index(const Tensor& mask) {
   GNN_CHECK(mask.dtype() == DType::Bool && mask.dim() == 1, "mask_to_index",
             "needs a bool vector, got {}", describe(mask));
@@ -59,13 +91,16 @@ Tensor mask_to_index(const Tensor& mask) {
   return positions;
 }
 
+Tensor detail::cached_mask_index(const Tensor& mask) {
+  return *derived_from<Tensor>(mask, "index", [&] { return freeze(mask_to_index(mask)); });
+}
+
 Tensor Tensor::operator[](const Tensor& rows) const {
   if (rows.dtype() != DType::Bool) return gather(*this, rows);
   GNN_CHECK(dim() > 0 && rows.shape() == Shape{size(0)}, "operator[]",
             "the mask, {}, needs one element for each row of {}", describe(rows), describe(*this));
   require_same_device("operator[]", *this, rows);
-  return gather(*this,
-                *derived_from<Tensor>(rows, "index", [&] { return freeze(mask_to_index(rows)); }));
+  return gather(*this, cached_mask_index(rows));
 }
 
 }  // namespace gnn

@@ -47,6 +47,13 @@ void require_index(std::string_view op, const Tensor& index) {
             describe(index));
 }
 
+int64_t size_covering(const Tensor& index) {
+  if (index.numel() == 0) return 0;
+  return *derived_from<int64_t>(index, "size", [&] {
+    return std::clamp<int64_t>(amax(index).item<int64_t>(), -1, kLargestIndex) + 1;
+  });
+}
+
 Tensor frozen_index(const Tensor& index) {
   const bool must_convert = index.dtype() != DType::Int64 || !index.is_contiguous();
   if (must_convert) return freeze(packed(index, DType::Int64));
@@ -104,11 +111,13 @@ Groups::Layout Groups::make_layout() const {
           tensor(first_chunks).to(device)};
 }
 
+Tensor Groups::lengths() const {
+  return offsets().slice(0, 1, size_ + 1) - offsets().slice(0, 0, size_);
+}
+
 const Tensor& Groups::divisors() const {
-  return *derived_.get<Tensor>("divisors", index_.device(), [&] {
-    const Tensor lengths = offsets().slice(0, 1, size_ + 1) - offsets().slice(0, 0, size_);
-    return freeze(maximum(lengths, 1).to(DType::Float32));
-  });
+  return *derived_.get<Tensor>("divisors", index_.device(),
+                               [&] { return freeze(maximum(lengths(), 1).to(DType::Float32)); });
 }
 
 CsrView Groups::csr(const Tensor& columns) const {

@@ -35,6 +35,8 @@ class Groups {
   const Tensor& offsets() const { return layout().offsets; }
   /// int32: the positions, stably sorted by group. Undefined if they are so already.
   const Tensor& order() const { return layout().order; }
+  /// int32 [size]: the size of each group.
+  Tensor lengths() const;
   /// fp32 [size]: the size of each group, or 1 if it is empty. It divides a mean.
   const Tensor& divisors() const;
 
@@ -61,6 +63,9 @@ class Groups {
 using GroupsPtr = std::shared_ptr<const Groups>;
 
 void require_index(std::string_view op, const Tensor& index);
+
+/// The largest index plus one.
+int64_t size_covering(const Tensor& index);
 
 /// A packed, read-only int64 tensor with these values: the tensor itself if it is one.
 Tensor frozen_index(const Tensor& index);

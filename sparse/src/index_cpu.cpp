@@ -22,4 +22,10 @@ void SelectKernel::run_cpu() const {
   }
 }
 
+void ScanKernel::run_cpu() const { std::partial_sum(terms, terms + count, out); }
+
+void RangeOfEachKernel::run_cpu() const {
+  for (int64_t r = 0; r < ranges; ++r) std::fill(out + offsets[r], out + offsets[r + 1], r);
+}
+
 }  // namespace gnn::detail

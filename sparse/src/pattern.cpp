@@ -22,6 +22,8 @@ SparsePattern PatternSide::make_pattern(std::string_view op, const Tensor& row_i
             describe(col_indices));
   const auto side = [&](const Tensor& given, int64_t size) {
     auto made = std::make_shared<PatternSide>();
+    static std::atomic<uint64_t> count = 0;
+    made->id = count++;
     made->index = frozen_index(given);
     made->groups = Groups::of(op, made->index, size, report);
     return made;

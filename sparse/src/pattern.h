@@ -10,6 +10,8 @@ namespace gnn::detail {
 struct PatternSide {
   Tensor index;
   GroupsPtr groups;
+  /// Tells this side from all others. Two patterns may share a side's groups, but not a side.
+  uint64_t id = 0;
   /// Forms of the pattern in which this side is the rows.
   DerivedCache derived;
 
@@ -29,6 +31,14 @@ inline const GroupsPtr& col_groups(const SparsePattern& pattern) { return row_gr
 template <class T, class Make>
 const T& derived_from(const SparsePattern& pattern, const std::string& key, const Make& make) {
   return *PatternSide::rows_of(pattern).derived.get<T>(key, pattern.device(), make);
+}
+
+/// Caches a pattern made from two, with the first, until that one meets another second.
+template <class Make>
+SparsePattern derived_from_pair(const SparsePattern& first, const SparsePattern& second,
+                                const std::string& key, const Make& make) {
+  return *PatternSide::rows_of(first).derived.get<SparsePattern>(key, first.device(), make,
+                                                                 PatternSide::rows_of(second).id);
 }
 
 /// int32: the column of each entry, with the entries sorted by row.

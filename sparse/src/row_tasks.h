@@ -7,27 +7,34 @@
 
 namespace gnn::detail {
 
-/// Calls chunks(begin, end) on ranges of chunks and rows(begin, end) on ranges of rows, of about
-/// equal cost. `rows` must pass over the long rows.
-template <class Chunks, class Rows>
-void for_each_row_task(const CsrView& csr, int64_t width, const Chunks& chunks, const Rows& rows) {
+/// A range of chunks, or of rows, among which the long ones must be passed over.
+struct RowItems {
+  bool are_chunks;
+  int64_t begin, end;
+
+  /// The first sorted position of an item, and the one after its last.
+  const int32_t* bounds(const CsrView& csr, int64_t item) const {
+    return are_chunks ? csr.chunk_bounds + 2 * item : csr.offsets + item;
+  }
+};
+
+/// Calls body(RowItems) on ranges of about equal cost, none of them empty.
+template <class Body>
+void for_each_row_task(const CsrView& csr, int64_t width, const Body& body) {
   const auto cost_before = [&](int64_t row) { return csr.offsets[row] + 2 * row; };
   const int64_t task_cost = std::max<int64_t>(256, items_per_task(width / 8 + 4));
-  const auto first_row = [&](int64_t task) -> int64_t {
-    int64_t low = 0;
-    for (int64_t high = csr.rows; low < high;) {
-      const int64_t middle = (low + high) / 2;
-      cost_before(middle) < task* task_cost ? low = middle + 1 : high = middle;
-    }
-    return low;
+  const auto first_row = [&](int64_t task) {
+    const int32_t* first = std::partition_point(
+        csr.offsets, csr.offsets + csr.rows,
+        [&](const int32_t& start) { return cost_before(&start - csr.offsets) < task * task_cost; });
+    return first - csr.offsets;
   };
   const int64_t row_tasks = ceil_div(cost_before(csr.rows), task_cost);
   parallel_for(csr.chunks + row_tasks, 1, [&](int64_t task, int64_t) {
-    if (task < csr.chunks) {
-      chunks(task, task + 1);
-    } else {
-      rows(first_row(task - csr.chunks), first_row(task - csr.chunks + 1));
-    }
+    const RowItems items = task < csr.chunks ? RowItems{true, task, task + 1}
+                                             : RowItems{false, first_row(task - csr.chunks),
+                                                        first_row(task - csr.chunks + 1)};
+    if (items.begin < items.end) body(items);
   });
 }
 

@@ -9,10 +9,13 @@
 
 namespace gnn::detail {
 
-Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DType dtype) {
+Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DType dtype,
+             int head_dims) {
   const Tensor left = packed(a, wider(a.dtype(), b.dtype()));
   const Tensor right = packed(b, left.dtype());
-  const Tensor out = empty({pattern.nnz()}, dtype, a.device());
+  Shape shape = with_rows(a.shape(), pattern.nnz());
+  shape.resize(head_dims + 1);
+  const Tensor out = empty(shape, dtype, a.device());
   run(a.device(), SddmmKernel{.entries = pattern.nnz(),
                               .row = address<int64_t>(pattern.row_indices()),
                               .column = address<int64_t>(pattern.col_indices()),
@@ -20,7 +23,8 @@ Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DTy
                               .a = address(left),
                               .b = address(right),
                               .dtype = left.dtype(),
-                              .width = row_width(a.shape()),
+                              .heads = row_width(shape),
+                              .width = element_count(std::span(a.shape()).subspan(head_dims + 1)),
                               .out = address(out),
                               .out_dtype = dtype});
   const auto times = [](const SparsePattern& entries, const Tensor& other) {

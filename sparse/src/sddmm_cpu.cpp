@@ -10,20 +10,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace gnn::detail::HWY_NAMESPACE {
 
-template <class T>
+template <int64_t Lanes = kLanes, class T>
 HWY_INLINE float dot(const T* a, const T* b, int64_t width) {
-  if (width < kLanes) {
+  if (width < Lanes) {
+    if constexpr (Lanes > 4) return dot<Lanes / 2>(a, b, width);
     float total = 0;
     for (int64_t i = 0; i < width; ++i) total += convert<float>(a[i]) * convert<float>(b[i]);
     return total;
   }
-  const Floats d;
+  const hn::CappedTag<float, Lanes> d;
   // The last vector overlaps the one before; its repeated lanes are zeroed.
-  const int64_t last = width - kLanes;
-  auto sums = hn::IfThenZeroElse(hn::FirstN(d, (kLanes - width % kLanes) % kLanes),
+  const int64_t last = width - Lanes;
+  auto sums = hn::IfThenZeroElse(hn::FirstN(d, (Lanes - width % Lanes) % Lanes),
                                  hn::Mul(load(d, a + last), load(d, b + last)));
-  for (int64_t i = 0; i < last; i += kLanes)
-    sums = hn::MulAdd(load(d, a + i), load(d, b + i), sums);
+  for (int64_t i = 0; i < last; i += Lanes) sums = hn::MulAdd(load(d, a + i), load(d, b + i), sums);
   return hn::GetLane(hn::SumOfLanes(d, sums));
 }
 
@@ -33,17 +33,22 @@ void dot_entries_of(const SddmmKernel sddmm, int64_t begin, int64_t end) {
   const T* a = static_cast<const T*>(sddmm.a);
   const T* b = static_cast<const T*>(sddmm.b);
   const int64_t width = sddmm.width;
-  const int64_t prefetched = std::min<int64_t>(width, 1024 / sizeof(T));
+  const int64_t stride = sddmm.heads * width;
+  const int64_t prefetched = std::min<int64_t>(stride, 1024 / sizeof(T));
   for (int64_t k = begin; k < end; ++k) {
     if (k + 4 * kAhead < sddmm.entries) {
       __builtin_prefetch(sddmm.row + sddmm.entry(k + 4 * kAhead));
       __builtin_prefetch(sddmm.column + sddmm.entry(k + 4 * kAhead));
-      const T* ahead = b + sddmm.column[sddmm.entry(k + kAhead)] * width;
+      const T* ahead = b + sddmm.column[sddmm.entry(k + kAhead)] * stride;
       for (int64_t i = 0; i < prefetched; i += 64 / sizeof(T)) __builtin_prefetch(ahead + i);
     }
     const int64_t e = sddmm.entry(k);
-    store_as(sddmm.out, sddmm.out_dtype, e,
-             dot(a + sddmm.row[e] * width, b + sddmm.column[e] * width, width));
+    const T* left = a + sddmm.row[e] * stride;
+    const T* right = b + sddmm.column[e] * stride;
+    for (int64_t head = 0; head < sddmm.heads; ++head) {
+      store_as(sddmm.out, sddmm.out_dtype, e * sddmm.heads + head,
+               dot(left + head * width, right + head * width, width));
+    }
   }
 }
 
@@ -60,7 +65,7 @@ namespace gnn::detail {
 HWY_EXPORT(dot_entries);
 
 void SddmmKernel::run_cpu() const {
-  parallel_for(entries, items_per_task(width / 8 + 4), [&](int64_t begin, int64_t end) {
+  parallel_for(entries, items_per_task(heads * (width / 8 + 4)), [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(dot_entries)(*this, begin, end);
   });
 }

@@ -1,4 +1,5 @@
-// A group of lanes takes an entry: each multiplies packs of the two rows, and shuffles add them up.
+// A group of lanes takes an entry's head: each multiplies packs of the two rows, and shuffles add
+// them up.
 
 #include "gnn/src/backend/launch.cuh"
 #include "gnn/src/ops/map_functors.h"
@@ -9,13 +10,17 @@ namespace {
 
 template <class T, int N>
 __global__ void sddmm_kernel(SddmmKernel sddmm, int lanes) {
-  const int64_t k = thread_index() / lanes;
+  const int64_t k = thread_index() / lanes / sddmm.heads;
+  const int64_t head = thread_index() / lanes % sddmm.heads;
   const int lane = static_cast<int>(thread_index() % lanes);
   const bool is_used = k < sddmm.entries;
   float total = 0;
   if (is_used) {
-    const T* a = static_cast<const T*>(sddmm.a) + sddmm.row[sddmm.entry(k)] * sddmm.width;
-    const T* b = static_cast<const T*>(sddmm.b) + sddmm.column[sddmm.entry(k)] * sddmm.width;
+    const auto start = [&](const int64_t* index) {
+      return (index[sddmm.entry(k)] * sddmm.heads + head) * sddmm.width;
+    };
+    const T* a = static_cast<const T*>(sddmm.a) + start(sddmm.row);
+    const T* b = static_cast<const T*>(sddmm.b) + start(sddmm.column);
     for (int64_t first = lane * N; first < sddmm.width; first += lanes * N) {
       const Pack<float, N> left = load_pack<float, N>(a + first);
       const Pack<float, N> right = load_pack<float, N>(b + first);
@@ -24,7 +29,9 @@ __global__ void sddmm_kernel(SddmmKernel sddmm, int lanes) {
     }
   }
   total = join_lanes(total, lanes, functor::Add());
-  if (is_used && lane == 0) store_as(sddmm.out, sddmm.out_dtype, sddmm.entry(k), total);
+  if (is_used && lane == 0) {
+    store_as(sddmm.out, sddmm.out_dtype, sddmm.entry(k) * sddmm.heads + head, total);
+  }
 }
 
 }  // namespace
@@ -35,7 +42,7 @@ void SddmmKernel::run_cuda() const {
         width,
         [&]<int N>() {
           const int lanes = lanes_for(width / N);
-          launch(sddmm_kernel<T, N>, entries * lanes, *this, lanes);
+          launch(sddmm_kernel<T, N>, entries * heads * lanes, *this, lanes);
         },
         a, b);
   });

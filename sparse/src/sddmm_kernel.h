@@ -4,8 +4,8 @@
 
 namespace gnn::detail {
 
-/// out[e] = a[row[e]] · b[column[e]]. Every entry costs the same, so it needs no plan; they are
-/// visited by row, which keeps the row of `a` in cache.
+/// out[e][h] = a[row[e]][h] · b[column[e]][h]. Every entry costs the same, so it needs no plan;
+/// they are visited by row, which keeps the row of `a` in cache.
 struct SddmmKernel {
   int64_t entries;
   const int64_t* row;
@@ -14,7 +14,8 @@ struct SddmmKernel {
   const void* a;
   const void* b;
   DType dtype;
-  int64_t width;
+  int64_t heads;
+  int64_t width;  ///< of one head
   void* out;
   DType out_dtype;
 

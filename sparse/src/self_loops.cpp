@@ -1,53 +1,83 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
+#include <gnn/ops/reduce.h>
+#include <gnn/sparse/scatter.h>
 #include <gnn/sparse/self_loops.h>
 
+#include "sparse/src/edge_values.h"
 #include "sparse/src/gather.h"
-#include "sparse/src/pattern.h"
 
 namespace gnn {
 namespace {
 
 using namespace detail;
 
-Tensor other_than_loops(const EdgeIndex& edges) {
-  return mask_to_index(edges.source() != edges.target());
+Tensor loop_mask(const EdgeIndex& edges) { return edges.source() == edges.target(); }
+
+const Tensor& other_than_loops(const EdgeIndex& edges) {
+  return derived_from<Tensor>(edges.adjacency(), "other than loops",
+                              [&] { return freeze(mask_to_index(~loop_mask(edges))); });
 }
 
-EdgeIndex with_one_loop_each(const EdgeIndex& edges) {
-  const Tensor kept = other_than_loops(edges);
-  const Tensor nodes = arange(edges.num_nodes(), edges.device());
-  const auto side = [&](const Tensor& ends) { return freeze(cat({take_rows(ends, kept), nodes})); };
-  return EdgeIndex({side(edges.target()), side(edges.source()), nodes.numel(), nodes.numel()});
+EdgeIndex with_loops_after(const Tensor& sources, const Tensor& targets, int64_t count) {
+  const Tensor nodes = arange(count, sources.device());
+  return edges_between(cat({sources, nodes}), cat({targets, nodes}), count, count);
 }
 
-// For each edge of with_one_loop_each, the edge that it came from; num_edges for a new loop.
+// For each edge of the result, the edge that it came from; num_edges for a new loop.
 Tensor origins(const EdgeIndex& edges) {
-  const Tensor loops = mask_to_index(edges.source() == edges.target());
-  const std::vector<int64_t> positions = loops.to_vector<int64_t>();
-  const std::vector<int64_t> nodes = take_rows(edges.source(), loops).to_vector<int64_t>();
-  std::vector<int64_t> of_node(edges.num_nodes(), edges.num_edges());
-  for (size_t i = 0; i < nodes.size(); ++i) of_node[nodes[i]] = positions[i];
-  return freeze(cat({other_than_loops(edges), tensor(of_node).to(edges.device())}));
+  const Tensor loops = mask_to_index(loop_mask(edges));
+  const auto [last, which] =
+      scatter_max(loops, take_rows(edges.source(), loops), {.dim_size = edges.num_nodes()});
+  return freeze(
+      cat({other_than_loops(edges), where(which == loops.numel(), edges.num_edges(), last)}));
+}
+
+Tensor with_filled_rows(const Tensor& values, int64_t rows, double fill_value) {
+  return cat(
+      {values, full(with_rows(values.shape(), rows), fill_value, values.dtype(), values.device())});
 }
 
 }  // namespace
 
+WeightedEdges add_self_loops(const EdgeIndex& edges, const Tensor& edge_attr, double fill_value) {
+  require_row_for_each_edge("add_self_loops", edges, edge_attr);
+  const auto& looped = derived_from<EdgeIndex>(edges.adjacency(), "more loops", [&] {
+    return with_loops_after(edges.source(), edges.target(), edges.num_nodes());
+  });
+  if (!edge_attr.defined()) return {looped, {}};
+  return {looped, with_filled_rows(edge_attr, edges.num_nodes(), fill_value)};
+}
+
 WeightedEdges add_remaining_self_loops(const EdgeIndex& edges, const Tensor& edge_attr,
                                        double fill_value) {
+  require_row_for_each_edge("add_remaining_self_loops", edges, edge_attr);
   const SparsePattern& pattern = edges.adjacency();
-  const auto& looped =
-      derived_from<EdgeIndex>(pattern, "one loop each", [&] { return with_one_loop_each(edges); });
+  const auto& looped = derived_from<EdgeIndex>(pattern, "one loop each", [&] {
+    const Tensor kept = mask_to_index(~loop_mask(edges));
+    return with_loops_after(take_rows(edges.source(), kept), take_rows(edges.target(), kept),
+                            edges.num_nodes());
+  });
   if (!edge_attr.defined()) return {looped, {}};
-  GNN_CHECK(edge_attr.dim() > 0 && edge_attr.size(0) == edges.num_edges() &&
-                edge_attr.device() == edges.device(),
-            "add_remaining_self_loops", "needs a row for each of the {} edges on {}, got {}",
-            edges.num_edges(), to_string(edges.device()), describe(edge_attr));
-  const Tensor fill =
-      full(with_rows(edge_attr.shape(), 1), fill_value, edge_attr.dtype(), edges.device());
   const auto& from = derived_from<Tensor>(pattern, "loop origins", [&] { return origins(edges); });
-  return {looped, gather(cat({edge_attr, fill}), from)};
+  return {looped, gather(with_filled_rows(edge_attr, 1, fill_value), from)};
+}
+
+WeightedEdges remove_self_loops(const EdgeIndex& edges, const Tensor& edge_attr) {
+  require_row_for_each_edge("remove_self_loops", edges, edge_attr);
+  if (!contains_self_loops(edges)) return {edges, edge_attr};
+  const Tensor& kept = other_than_loops(edges);
+  const auto& rest = derived_from<EdgeIndex>(edges.adjacency(), "no loops", [&] {
+    return edges_between(take_rows(edges.source(), kept), take_rows(edges.target(), kept),
+                         edges.num_sources(), edges.num_targets());
+  });
+  return {rest, edge_attr.defined() ? gather(edge_attr, kept) : Tensor()};
+}
+
+bool contains_self_loops(const EdgeIndex& edges) {
+  return derived_from<bool>(edges.adjacency(), "has loops",
+                            [&] { return any(loop_mask(edges)).item<bool>(); });
 }
 
 }  // namespace gnn

@@ -1,14 +1,29 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/sparse/scatter.h>
+#include <gnn/sparse/segment.h>
 #include <gnn/sparse/sparse_matrix.h>
 
+#include "sparse/src/coalesce.h"
 #include "sparse/src/gather.h"
 #include "sparse/src/pattern.h"
 
 namespace gnn {
 
 using namespace detail;
+
+namespace {
+
+Tensor expanded(std::string_view op, const Tensor& ptr, int64_t size, const Tensor& indices) {
+  require_index(op, ptr);
+  GNN_CHECK(
+      size >= 0 && ptr.shape() == Shape{size + 1} && ptr[-1].item<int64_t>() == indices.numel(), op,
+      "the ptr, {}, needs {} offsets that end with the length of the indices, {}", describe(ptr),
+      size + 1, describe(indices));
+  return ptr2index(ptr);
+}
+
+}  // namespace
 
 SparseMatrix::SparseMatrix(SparsePattern pattern, Tensor values)
     : pattern_(std::move(pattern)), values_(std::move(values)) {
@@ -17,6 +32,27 @@ SparseMatrix::SparseMatrix(SparsePattern pattern, Tensor values)
             "SparseMatrix",
             "{} needs a vector with one value for each entry, on its device, got {}",
             describe(pattern_), describe(values_));
+}
+
+SparseMatrix SparseMatrix::from_coo(const Tensor& row_indices, const Tensor& col_indices,
+                                    const Tensor& values, int64_t rows, int64_t cols) {
+  return {{row_indices, col_indices, rows, cols}, values};
+}
+
+SparseMatrix SparseMatrix::from_csr(const Tensor& row_ptr, const Tensor& col_indices,
+                                    const Tensor& values, int64_t rows, int64_t cols) {
+  return from_coo(expanded("from_csr", row_ptr, rows, col_indices), col_indices, values, rows,
+                  cols);
+}
+
+SparseMatrix SparseMatrix::from_csc(const Tensor& col_ptr, const Tensor& row_indices,
+                                    const Tensor& values, int64_t rows, int64_t cols) {
+  return from_coo(row_indices, expanded("from_csc", col_ptr, cols, row_indices), values, rows,
+                  cols);
+}
+
+SparseMatrix SparseMatrix::coalesce() const {
+  return {coalesced(pattern_), coalesced_values(pattern_, values_, Reduce::Sum)};
 }
 
 SparseMatrix SparseMatrix::from_dense(const Tensor& dense) {

@@ -15,15 +15,16 @@ Tensor weighted_sum(const SparsePattern& pattern, const Tensor& values, const Te
                     Reduce reduce) {
   if (!values.defined()) return sum_rows(csr_of(pattern), {}, x, reduce);
   const Groups& rows = *row_groups(pattern);
+  const int64_t heads = row_width(values.shape());
   if (storage_of(values).frozen && rows.order().defined()) {
     // Values that belong to a graph are sorted once, so that the kernel reads them in sequence.
     const auto sorted = derived_from<Tensor>(values, fmt::format("sorted {}", rows.id()), [&] {
       return take_rows(packed(values, DType::Float32), rows.order());
     });
-    return sum_rows(csr_of(pattern), {address<float>(*sorted)}, x, reduce);
+    return sum_rows(csr_of(pattern), {address<float>(*sorted), nullptr, heads}, x, reduce);
   }
   const Tensor wide = packed(values, DType::Float32);
-  return sum_rows(csr_of(pattern), {address<float>(wide), address<int32_t>(rows.order())}, x,
+  return sum_rows(csr_of(pattern), {address<float>(wide), address<int32_t>(rows.order()), heads}, x,
                   reduce);
 }
 
@@ -33,7 +34,7 @@ Tensor as_summed(const SparsePattern& pattern, const Tensor& values, Reduce redu
   const auto& shares = derived_from<Tensor>(pattern, "shares", [&] {
     return freeze(take_rows(1 / row_groups(pattern)->divisors(), pattern.row_indices()));
   });
-  return values.defined() ? values * shares : shares;
+  return values.defined() ? values * as_column(shares, values.dim()) : shares;
 }
 
 }  // namespace
@@ -60,8 +61,9 @@ Tensor spmm(const SparsePattern& pattern, const Tensor& values, const Tensor& x,
   const auto of_x = [=, values = Saved(values)](const Tensor& grad) {
     return spmm(pattern.t(), as_summed(pattern, values.get(), reduce), grad, Reduce::Sum);
   };
+  const int head_dims = values.defined() ? values.dim() - 1 : 0;
   const auto of_values = [=, x = Saved(x)](const Tensor& grad) {
-    return as_summed(pattern, sddmm(pattern, grad, x.get(), DType::Float32), reduce);
+    return as_summed(pattern, sddmm(pattern, grad, x.get(), DType::Float32, head_dims), reduce);
   };
   // The values go first: their gradient frees `x` before the dense one is allocated.
   return record("spmm", weighted_sum(pattern, values, x, reduce), {{values, of_values}, {x, of_x}});

@@ -16,9 +16,9 @@ namespace gnn::detail::HWY_NAMESPACE {
 constexpr int kMostVectors = kLanes >= 16 ? 16 : 8;  // half of the registers
 constexpr int64_t kCachedBytes = 1 << 20;
 
-struct Items {
-  bool are_chunks;
-  int64_t begin, end;
+/// Some rows' features in one head.
+struct Items : RowItems {
+  int64_t head, first_feature, end_feature;
 };
 
 template <class T, class D, int N>
@@ -32,13 +32,13 @@ HWY_NOINLINE void sum_tile(const SpmmKernel& kernel, Items items, int64_t first)
   const CsrView& csr = spmm.csr;
   const int64_t width = spmm.width;
   const T* x = static_cast<const T*>(spmm.x) + first;
-  const int64_t last = std::min((N - 1) * kStep, width - kStep - first);
+  const int64_t last = std::min((N - 1) * kStep, items.end_feature - kStep - first);
   const auto offset = [last](int v) { return v + 1 < N ? v * kStep : last; };
   const bool misses_cache = spmm.x_rows * width * int64_t{sizeof(T)} > kCachedBytes;
   const int64_t prefetch_end = misses_cache && csr.columns != nullptr ? csr.entries - kAhead : 0;
 
   for (int64_t item = items.begin; item < items.end; ++item) {
-    const int32_t* bounds = items.are_chunks ? csr.chunk_bounds + 2 * item : csr.offsets + item;
+    const int32_t* bounds = items.bounds(csr, item);
     const int32_t length = bounds[1] - bounds[0];
     if (length > csr.chunk) continue;
     hn::Vec<D> sums[N];
@@ -50,7 +50,7 @@ HWY_NOINLINE void sum_tile(const SpmmKernel& kernel, Items items, int64_t first)
         for (int64_t byte = 0; byte < kBytes; byte += 64) __builtin_prefetch(ahead + byte);
       }
       const T* row = x + csr.column(k) * width;
-      const auto weight = hn::Set(d, spmm.weights.at(k));
+      const auto weight = hn::Set(d, spmm.weights.at(k, items.head));
 #pragma GCC unroll 16
       for (int v = 0; v < N; ++v) sums[v] = hn::MulAdd(weight, load(d, row + offset(v)), sums[v]);
     }
@@ -72,7 +72,7 @@ HWY_NOINLINE void sum_tile(const SpmmKernel& kernel, Items items, int64_t first)
 template <class T, int N = kMostVectors>
 int sum_widest_tile(const SpmmKernel& spmm, Items items, int64_t first) {
   if constexpr (N > 1) {
-    if (ceil_div(spmm.width - first, kLanes) < N) {
+    if (ceil_div(items.end_feature - first, kLanes) < N) {
       return sum_widest_tile<T, (N > 8 ? 8 : N - 1)>(spmm, items, first);
     }
   }
@@ -84,24 +84,27 @@ int sum_widest_tile(const SpmmKernel& spmm, Items items, int64_t first) {
 template <class T, int64_t Lanes>
 void sum_narrow_rows(const SpmmKernel& spmm, Items items) {
   if constexpr (Lanes > 1) {
-    if (spmm.width < Lanes) return sum_narrow_rows<T, Lanes / 2>(spmm, items);
+    if (spmm.head_width() < Lanes) return sum_narrow_rows<T, Lanes / 2>(spmm, items);
   }
-  sum_tile<T, hn::CappedTag<float, Lanes>, (Lanes > 1 ? 2 : 1)>(spmm, items, 0);
+  sum_tile<T, hn::CappedTag<float, Lanes>, (Lanes > 1 ? 2 : 1)>(spmm, items, items.first_feature);
 }
 
 template <class T>
 void sum_items_of(const SpmmKernel& spmm, Items items) {
   if constexpr (kLanes > 1) {
-    if (spmm.width < kLanes) return sum_narrow_rows<T, kLanes / 2>(spmm, items);
+    if (spmm.head_width() < kLanes) return sum_narrow_rows<T, kLanes / 2>(spmm, items);
   }
-  for (int64_t first = 0; first < spmm.width;) {
+  for (int64_t first = items.first_feature; first < items.end_feature;) {
     first += kLanes * sum_widest_tile<T>(spmm, items, first);
   }
 }
 
-void sum_items(const SpmmKernel& spmm, bool are_chunks, int64_t begin, int64_t end) {
+void sum_items(const SpmmKernel& spmm, RowItems rows) {
+  const int64_t features = spmm.head_width();
   with_floating_type(spmm.dtype, [&]<class T>() {
-    sum_items_of<T>(spmm, {are_chunks, begin, end});
+    for (int64_t head = 0; head < spmm.weights.heads; ++head) {
+      sum_items_of<T>(spmm, {rows, head, head * features, (head + 1) * features});
+    }
   });
 }
 
@@ -114,13 +117,9 @@ namespace gnn::detail {
 HWY_EXPORT(sum_items);
 
 void SpmmKernel::run_cpu() const {
-  for_each_row_task(
-      csr, width,
-      [&](int64_t begin, int64_t end) { HWY_DYNAMIC_DISPATCH(sum_items)
-                                        (*this, true, begin, end); },
-      [&](int64_t begin, int64_t end) {
-        HWY_DYNAMIC_DISPATCH(sum_items)(*this, false, begin, end);
-      });
+  for_each_row_task(csr, width, [&](RowItems rows) {
+    HWY_DYNAMIC_DISPATCH(sum_items)(*this, rows);
+  });
   parallel_each(csr.long_rows * width, *this);
 }
 

@@ -6,14 +6,14 @@ namespace {
 
 // All `Entries` loads are in flight before the first is used.
 template <int Entries, class T, int N>
-__device__ __forceinline__ void add_entries(const SpmmKernel& spmm, const T* x, int32_t k,
-                                            Pack<float, N>& sums) {
+__device__ __forceinline__ void add_entries(const SpmmKernel& spmm, const T* x, int64_t head,
+                                            int32_t k, Pack<float, N>& sums) {
   Pack<T, N> rows[Entries];
   float weights[Entries];
   GNN_UNROLL
   for (int e = 0; e < Entries; ++e) {
     rows[e] = *reinterpret_cast<const Pack<T, N>*>(x + spmm.csr.column(k + e) * spmm.width);
-    weights[e] = spmm.weights.at(k + e);
+    weights[e] = spmm.weights.at(k + e, head);
   }
   GNN_UNROLL
   for (int e = 0; e < Entries; ++e) {
@@ -28,10 +28,12 @@ __global__ void __launch_bounds__(kBlockThreads) spmm_kernel(SpmmKernel spmm, in
   const RowThread thread = row_thread(spmm.csr, spmm.width / N, lanes);
   if (!thread.has_work) return;
   const T* x = static_cast<const T*>(spmm.x) + thread.pack * N;
+  const int64_t head = thread.pack * N / spmm.head_width();
   Pack<float, N> sums = {};
   int32_t k = thread.begin;
-  for (; thread.end - k >= kInFlight; k += kInFlight) add_entries<kInFlight>(spmm, x, k, sums);
-  for (; k < thread.end; ++k) add_entries<1>(spmm, x, k, sums);
+  for (; thread.end - k >= kInFlight; k += kInFlight)
+    add_entries<kInFlight>(spmm, x, head, k, sums);
+  for (; k < thread.end; ++k) add_entries<1>(spmm, x, head, k, sums);
 
   const int64_t start = thread.item * spmm.width + thread.pack * N;
   if (thread.is_chunk) return store_pack(spmm.partial_sums + start, sums);
@@ -47,7 +49,8 @@ __global__ void __launch_bounds__(kBlockThreads) spmm_kernel(SpmmKernel spmm, in
 void SpmmKernel::run_cuda() const {
   with_floating_type(dtype, [&]<class T>() {
     with_widest_pack<T>(
-        width, [&]<int N>() { launch_rows(spmm_kernel<T, N>, csr, width / N, *this); }, x, out);
+        head_width(), [&]<int N>() { launch_rows(spmm_kernel<T, N>, csr, width / N, *this); }, x,
+        out);
   });
   launch_each(csr.long_rows * width, *this);
 }

@@ -4,13 +4,15 @@
 
 namespace gnn::detail {
 
-/// One fp32 factor for each entry.
+/// One fp32 factor for each entry and head. The heads share a row's features equally.
 struct EntryWeights {
   const float* values = nullptr;   ///< null if all are 1
   const int32_t* order = nullptr;  ///< where a sorted entry's value is; null if they are sorted too
 
-  GNN_HOST_DEVICE float at(int64_t k) const {
-    return values == nullptr ? 1.0F : values[order != nullptr ? order[k] : k];
+  int64_t heads = 1;
+
+  GNN_HOST_DEVICE float at(int64_t k, int64_t head) const {
+    return values == nullptr ? 1.0F : values[(order != nullptr ? order[k] : k) * heads + head];
   }
 };
 
@@ -25,6 +27,8 @@ struct SpmmKernel {
   DType dtype;
   int64_t width;
   float* partial_sums;  ///< [chunks, width]
+
+  GNN_HOST_DEVICE int64_t head_width() const { return width / weights.heads; }
 
   GNN_HOST_DEVICE float divisor(int32_t length) const {
     return mean && length > 0 ? static_cast<float>(length) : 1.0F;

@@ -111,6 +111,15 @@ TEST(Examples, ReachTheirAccuracy) {
   EXPECT_GT(number_after(levels.substr(0, levels.find("O3")), "test accuracy"), 0.66);
 }
 
+TEST(Examples, LearnEdgeWeightsAndForces) {
+  const std::string weights = run("learned_edge_weights").out;
+  EXPECT_GT(number_after(weights, "within a class"),
+            1.5 * number_after(weights, "between classes"));
+  const std::string errors = run("energy_forces").out;
+  EXPECT_LT(number_after(errors, "force error"),
+            number_after(errors.substr(0, errors.find('\n')), "force error") / 100);
+}
+
 GNN_SUITE_ON_ALL_TARGETS(SlowRecipes);
 
 std::string flags_for(const Target& target) {

@@ -14,4 +14,8 @@ void SelectKernel::run_cuda() const {
   emulator::enqueue(current_stream(), [*this] { run_cpu(); });
 }
 
+void ScanKernel::run_cuda() const {
+  emulator::enqueue(current_stream(), [*this] { run_cpu(); });
+}
+
 }  // namespace gnn::detail

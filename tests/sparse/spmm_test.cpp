@@ -10,24 +10,15 @@ namespace {
 
 GNN_SUITE_ON_ALL_TARGETS(Spmm);
 
-Array reduced_products(const Entries& entries, const Array& values, const Array& x, Reduce reduce) {
-  Array out({entries.rows, x.width()});
-  std::vector<double> counts(entries.rows);
-  for (const int64_t row : entries.row) ++counts[row];
-  for (int64_t e = 0; e < entries.size(); ++e) {
-    const int64_t row = entries.row[e];
-    const double weight = values[e] / (reduce == Reduce::Mean ? counts[row] : 1);
-    for (int64_t i = 0; i < x.width(); ++i) out(row, i) += weight * x(entries.col[e], i);
-  }
-  return out;
-}
-
 ::testing::AssertionResult product_agrees(const Entries& entries, const Tensors& inputs,
                                           Reduce reduce, int order) {
   const SparsePattern pattern = entries.pattern(inputs[0].device());
   return agrees([&](auto& in) { return matmul(SparseMatrix(pattern, in[0]), in[1], reduce); },
-                [&](auto& in) { return reduced_products(entries, in[0], in[1], reduce); }, inputs,
-                {.order = order});
+                [&](auto& in) {
+                  return entries.times(in[0], in[1],
+                                       reduce == Reduce::Sum ? fold::sum : fold::mean);
+                },
+                inputs, {.order = order});
 }
 
 TEST_P(Spmm, AgreesAtEveryWidthWithLongRows) {
@@ -39,6 +30,13 @@ TEST_P(Spmm, AgreesAtEveryWidthWithLongRows) {
                                width % 2 == 0 ? Reduce::Sum : Reduce::Mean, 0))
         << width;
   }
+}
+
+TEST_P(Spmm, AveragesARowThatIsCutIntoChunks) {
+  Cases cases;
+  const Entries entries(3, 9000, 9000, cases);
+  EXPECT_TRUE(
+      product_agrees(entries, {random({9000}, cases), random({9000, 5}, cases)}, Reduce::Mean, 0));
 }
 
 TEST_P(Spmm, HasGradientsForValuesAndFeatures) {
@@ -70,8 +68,7 @@ TEST_P(Spmm, GivesTheSameBitsAtAnyThreadCount) {
   const Tensor x = random({9000, 64}, cases);
   const Threads one(1);
   const Tensor serial = matmul(matrix, x);
-  EXPECT_TRUE(
-      is_close(serial, reduced_products(entries, Array(matrix.values()), Array(x), Reduce::Sum)));
+  EXPECT_TRUE(is_close(serial, entries.times(Array(matrix.values()), Array(x), fold::sum)));
   const Threads five(5);
   EXPECT_TRUE(has_same_bits(matmul(matrix, x), serial));
 }

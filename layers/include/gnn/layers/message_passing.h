@@ -6,8 +6,6 @@
 
 namespace gnn {
 
-enum class Flow { SourceToTarget, TargetToSource };
-
 struct MessagePassingOptions {
   Reduce aggr = Reduce::Sum;
   Flow flow = Flow::SourceToTarget;

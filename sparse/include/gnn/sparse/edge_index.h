@@ -40,4 +40,13 @@ class EdgeIndex {
   SparsePattern adjacency_;
 };
 
+/// Edges and a row of values for each: `auto [edges, weights] = ...`.
+struct WeightedEdges {
+  EdgeIndex edge_index;
+  Tensor edge_attr;  ///< undefined if none was given
+};
+
+/// The direction in which messages travel along the edges.
+enum class Flow { SourceToTarget, TargetToSource };
+
 }  // namespace gnn

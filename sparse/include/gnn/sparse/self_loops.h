@@ -4,15 +4,19 @@
 
 namespace gnn {
 
-/// Edges and a row of values for each: `auto [edges, weights] = ...`.
-struct WeightedEdges {
-  EdgeIndex edge_index;
-  Tensor edge_attr;  ///< undefined if none was given
-};
+// The edges that these return are computed once and kept with the graph.
+
+/// Appends a loop for every node, whether it has one or not, with `fill_value` as its values.
+WeightedEdges add_self_loops(const EdgeIndex& edges, const Tensor& edge_attr = {},
+                             double fill_value = 1);
 
 /// Leaves every node with exactly one loop, placed after the other edges. A loop that was there
 /// keeps its values (the last one's, if there were several); a new one gets `fill_value`.
 WeightedEdges add_remaining_self_loops(const EdgeIndex& edges, const Tensor& edge_attr = {},
                                        double fill_value = 1);
+
+WeightedEdges remove_self_loops(const EdgeIndex& edges, const Tensor& edge_attr = {});
+
+bool contains_self_loops(const EdgeIndex& edges);
 
 }  // namespace gnn

@@ -10,6 +10,13 @@ class SparseMatrix {
  public:
   SparseMatrix() = default;
   SparseMatrix(SparsePattern pattern, Tensor values);
+  /// These copy the indices, which may be unsorted and repeat, and keep the entries in their order.
+  static SparseMatrix from_coo(const Tensor& row_indices, const Tensor& col_indices,
+                               const Tensor& values, int64_t rows, int64_t cols);
+  static SparseMatrix from_csr(const Tensor& row_ptr, const Tensor& col_indices,
+                               const Tensor& values, int64_t rows, int64_t cols);
+  static SparseMatrix from_csc(const Tensor& col_ptr, const Tensor& row_indices,
+                               const Tensor& values, int64_t rows, int64_t cols);
   /// The elements of a matrix that are not zero.
   static SparseMatrix from_dense(const Tensor& dense);
   bool defined() const { return pattern_.defined(); }
@@ -29,6 +36,11 @@ class SparseMatrix {
   SparseMatrix to(Device device) const { return {pattern_.to(device), values_.to(device)}; }
   /// Casts the values alone.
   SparseMatrix to(DType dtype) const { return with_values(values_.to(dtype)); }
+  /// One entry for each place, sorted by row and then by column. The sort is kept with the pattern.
+  SparseMatrix coalesce() const;
+  /// The rows that a bool mask or an integer index picks.
+  SparseMatrix operator[](const Tensor& chosen) const;
+
   Tensor to_dense() const;
 
  private:

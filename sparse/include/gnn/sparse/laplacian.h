@@ -1,0 +1,31 @@
+#pragma once
+
+#include <gnn/sparse/edge_index.h>
+
+#include <optional>
+
+namespace gnn {
+
+/// How often each node occurs in `index`: `degree(edges.target(), n)` counts incoming edges. By
+/// default there are as many nodes as the largest index plus one.
+Tensor degree(const Tensor& index, std::optional<int64_t> num_nodes = {},
+              DType dtype = DType::Float32);
+
+enum class LaplacianNorm {
+  None,  ///< D - A
+  Sym,   ///< I - D^-1/2 A D^-1/2
+  Rw,    ///< I - D^-1 A
+};
+
+/// The Laplacian's entries, with fp32 weights: the graph's edges other than loops, and then a loop
+/// for each node. As in PyG, an edge goes from its row to its column, and D sums each row.
+WeightedEdges get_laplacian(const EdgeIndex& edges, const Tensor& edge_weight = {},
+                            LaplacianNorm normalization = LaplacianNorm::None);
+
+/// A positional encoding: fp32 [nodes, k], the eigenvectors of the symmetric normalised Laplacian
+/// for its k smallest eigenvalues after the first. Columns that a small graph lacks are 0. Each
+/// vector's largest element in magnitude is positive. The graph must be undirected, with at most
+/// 2,048 nodes.
+Tensor laplacian_eigenvector_pe(const EdgeIndex& edges, int64_t k, const Tensor& edge_weight = {});
+
+}  // namespace gnn

@@ -1,0 +1,32 @@
+#pragma once
+
+// Ops on sparse matrices other than products. All have gradients for the values.
+
+#include <gnn/core/operand.h>
+#include <gnn/sparse/sparse_matrix.h>
+
+namespace gnn {
+
+/// The result has the places of both, coalesced; or the pattern that they share, if it is one.
+SparseMatrix operator+(const SparseMatrix& a, const SparseMatrix& b);
+SparseMatrix operator-(const SparseMatrix& a, const SparseMatrix& b);
+SparseMatrix operator-(const SparseMatrix& a);
+
+/// Scaling, as if `a` were dense: by one number, by a column [rows, 1] of a factor for each row, or
+/// by a row [cols] or [1, cols]. The pattern and the type stay.
+SparseMatrix operator*(const SparseMatrix& a, const Operand& factors);
+SparseMatrix operator/(const SparseMatrix& a, const Operand& divisors);
+inline SparseMatrix operator*(const Operand& factors, const SparseMatrix& a) { return a * factors; }
+
+/// A dense vector: the sum of each row for `dim` 1, and of each column for 0. Under autocast it is
+/// fp32.
+Tensor sum(const SparseMatrix& a, int dim);
+
+/// Over the stored places of each row for `dim` 1, or each column for 0. The result is coalesced,
+/// and under autocast it is fp32.
+SparseMatrix softmax(const SparseMatrix& a, int dim = -1);
+
+/// The rows or columns that `index` names, in its order. It may repeat them.
+SparseMatrix index_select(const SparseMatrix& a, int dim, const Tensor& index);
+
+}  // namespace gnn

@@ -1,0 +1,262 @@
+// A span is as many entries as fit in a tile, or a tile of one wide entry. Terms are converted into
+// the tile first, so the rules are compiled once for all types and sides.
+
+#include <utility>
+
+#include "gnn/src/backend/tiles.h"
+#include "sparse/src/formula_kernel.h"
+#include "sparse/src/row_tasks.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sparse/src/formula_cpu.cpp"
+#include <hwy/foreach_target.h>
+
+#include "gnn/src/backend/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gnn::detail::HWY_NAMESPACE {
+
+template <class T>
+HWY_INLINE void copy_features(const T* from, int count, float* to) {
+  const hn::CappedTag<float, 4> few;
+  constexpr int kFew = hn::MaxLanes(few);
+  int i = 0;
+  for (; i + kLanes <= count; i += kLanes) store(Floats(), load(Floats(), from + i), to + i);
+  for (; i + kFew <= count; i += kFew) store(few, load(few, from + i), to + i);
+  for (; i < count; ++i) to[i] = convert<float>(from[i]);
+}
+
+// May write up to a vector past `count`.
+HWY_INLINE void fill_features(float value, int count, float* to) {
+  for (int i = 0; i < count; i += kLanes) store(Floats(), hn::Set(Floats(), value), to + i);
+}
+
+class TileSpan {
+ public:
+  /// Entries past the span's own whose rows are prefetched.
+  static constexpr int kAhead = 6;
+
+  /// Takes the features from `first` on, as many as fit.
+  TileSpan(const FormulaProgram& program, int first)
+      : program_(program), first_(first), width_(std::min<int>(kTile, program.width - first)) {}
+
+  int width() const { return width_; }
+  int entries() const { return entries_; }
+  int size() const { return entries_ * width_; }
+  const float* values_of(int j) const { return values_ + j * width_; }
+
+  /// Computes the next of `remaining` entries. `locate(j, row, column, entry)` names the jth.
+  template <class Locate>
+  void advance(int64_t remaining, const Locate& locate) {
+    entries_ = static_cast<int>(std::min(kTile / width_, remaining));
+    located_ = static_cast<int>(std::min<int64_t>(entries_ + kAhead, remaining));
+    for (int j = 0; j < located_; ++j) locate(j, rows_[0][j], rows_[1][j], rows_[2][j]);
+    compute();
+  }
+
+  HWY_NOINLINE void load(const TermView& term, float* to) const {
+    if (term.data == nullptr) return fill_features(term.constant, size(), to);
+    if (term.dtype == DType::Int32) return load_winners(term, to);
+    with_floating_type(term.dtype, [&]<class T>() { load_rows<T>(term, to); });
+  }
+
+ private:
+  [[gnu::noinline, gnu::flatten]] void compute() {
+    evaluate(program_, *this, values_, slopes_, terms_);
+  }
+
+  int64_t row_of(const TermView& term, int j) const {
+    return term.side == Side::Shared ? 0 : rows_[static_cast<int>(term.side)][j];
+  }
+
+  template <class T>
+  void load_rows(const TermView term, float* to) const {
+    const int width = width_;
+    const T* data = static_cast<const T*>(term.data) + first_ / term.spread;
+    const int first_run = term.spread - first_ % term.spread;
+    const int read = (width - 1) / term.spread + 1;
+    for (int j = 0; j < entries_; ++j, to += width) {
+      if (j + kAhead < located_) {
+        const T* ahead = data + row_of(term, j + kAhead) * term.elements;
+        for (int i = 0; i < read; i += 64 / sizeof(T)) __builtin_prefetch(ahead + i);
+      }
+      const T* row = data + row_of(term, j) * term.elements;
+      if (term.spread == 1) {
+        copy_features(row, width, to);
+        continue;
+      }
+      for (int i = 0, run = first_run; i < width; i += run, run = term.spread) {
+        fill_features(convert<float>(*row++), std::min(run, width - i), to + i);
+      }
+    }
+  }
+
+  void load_winners(const TermView term, float* to) const {
+    const int width = width_;
+    for (int j = 0; j < entries_; ++j, to += width) {
+      const auto* row = static_cast<const int32_t*>(term.data) + row_of(term, j) * term.elements;
+      const int32_t entry = rows_[static_cast<int>(Side::Entry)][j];
+      for (int i = 0; i < width; ++i) to[i] = row[first_ + i] == entry ? 1 : 0;
+    }
+  }
+
+  const FormulaProgram& program_;
+  const int first_, width_;
+  int entries_ = 0, located_ = 0;
+  int32_t rows_[3][kTile + kAhead];  // by Side
+  HWY_ALIGN float values_[kTile + kLanes];
+  HWY_ALIGN float slopes_[kTile];
+  HWY_ALIGN float terms_[kTile + kLanes];
+};
+
+// With the reduction fixed, the loop vectorises.
+template <Reduce Kind>
+HWY_INLINE void join_features(const float* __restrict values, int32_t entry, int width,
+                              float* __restrict totals, int32_t* __restrict winners) {
+  for (int i = 0; i < width; ++i) {
+    float total = totals[i];
+    int32_t winner = is_extremum(Kind) ? winners[i] : 0;
+    join_value(Kind, values[i], entry, total, winner);
+    totals[i] = total;
+    if (is_extremum(Kind)) winners[i] = winner;
+  }
+}
+
+template <Reduce Kind>
+void reduce_tile(const ReduceFormulaKernel& kernel, RowItems items, int first) {
+  const CsrView& csr = kernel.csr;
+  TileSpan span(kernel.program, first);
+  const int width = span.width();
+  const int32_t last_position = items.bounds(csr, items.end - 1)[1];
+  int32_t span_begin = 0;
+  HWY_ALIGN float totals[kTile + kLanes];
+  HWY_ALIGN int32_t winners[kTile];
+
+  for (int64_t item = items.begin; item < items.end; ++item) {
+    const int32_t begin = items.bounds(csr, item)[0];
+    const int32_t end = items.bounds(csr, item)[1];
+    if (end - begin > csr.chunk) continue;
+    if (begin == end) fill_features(kernel.empty_total(), width, totals);
+    if (is_extremum(Kind))
+      std::fill_n(winners, width, begin < end ? kernel.entry(begin) : csr.entries);
+    for (int32_t k = begin; k < end; ++k) {
+      if (k - span_begin >= span.entries()) {
+        span_begin = k;
+        auto own = static_cast<int32_t>(items.are_chunks ? kernel.row[kernel.entry(k)] : item);
+        span.advance(last_position - k, [&](int j, int32_t& row, int32_t& column, int32_t& entry) {
+          while (k + j >= csr.offsets[own + 1]) ++own;
+          row = own;
+          column = static_cast<int32_t>(csr.column(k + j));
+          entry = kernel.entry(k + j);
+        });
+      }
+      if (k == begin) {
+        copy_features(span.values_of(k - span_begin), width, totals);
+      } else {
+        join_features<Kind>(span.values_of(k - span_begin), kernel.entry(k), width, totals,
+                            winners);
+      }
+    }
+
+    const int64_t start = item * kernel.program.width + first;
+    if (is_extremum(Kind)) {
+      std::copy_n(winners, width,
+                  (items.are_chunks ? kernel.partial_winners : kernel.winners) + start);
+    }
+    if (items.are_chunks) {
+      copy_features(totals, width, kernel.partial_totals + start);
+      continue;
+    }
+    const float divisor = kernel.divisor(end - begin);
+    if (divisor != 1) {
+      for (int i = 0; i < width; ++i) totals[i] /= divisor;
+    }
+    if (kernel.dtype == DType::Float32) {
+      copy_features(totals, width, static_cast<float*>(kernel.out) + start);
+    } else {
+      narrow(totals, width, kernel.out, kernel.dtype, start, 1);
+    }
+  }
+}
+
+void reduce_formula_items(const ReduceFormulaKernel& kernel, RowItems items) {
+  for (int64_t first = 0; first < kernel.program.width; first += kTile) {
+    switch (kernel.reduce) {
+      case Reduce::Max: reduce_tile<Reduce::Max>(kernel, items, first); break;
+      case Reduce::Min: reduce_tile<Reduce::Min>(kernel, items, first); break;
+      case Reduce::Prod: reduce_tile<Reduce::Prod>(kernel, items, first); break;
+      default: reduce_tile<Reduce::Sum>(kernel, items, first);
+    }
+  }
+}
+
+HWY_INLINE float sum_features(const float* values, int count) {
+  float total = 0;
+  int i = 0;
+  if (count >= kLanes) {
+    auto sums = hn::Zero(Floats());
+    for (; i + kLanes <= count; i += kLanes) sums = hn::Add(sums, load(Floats(), values + i));
+    total = hn::GetLane(hn::SumOfLanes(Floats(), sums));
+  }
+  for (; i < count; ++i) total += values[i];
+  return total;
+}
+
+// The values come in the output's order, so a group that crosses tiles is one running sum.
+void map_formula_entries(const MapFormulaKernel& kernel, int64_t begin, int64_t end) {
+  const int32_t width = kernel.program.width;
+  int64_t written = begin * (width / kernel.group);
+  HWY_ALIGN float sums[kTile];
+  float open_sum = 0;
+  int missing = kernel.group;
+  for (int64_t e = begin; e < end; e += std::max<int64_t>(1, kTile / width)) {
+    for (int64_t first = 0; first < width; first += kTile) {
+      TileSpan span(kernel.program, first);
+      span.advance(width > kTile ? 1 : end - e,
+                   [&](int j, int32_t& row, int32_t& column, int32_t& entry) {
+                     entry = static_cast<int32_t>(e + j);
+                     row = static_cast<int32_t>(kernel.row[entry]);
+                     column = kernel.column != nullptr ? kernel.column[entry] : 0;
+                   });
+      int count = kernel.group == 1 ? span.size() : 0;
+      for (int i = count; i < span.size();) {
+        const int taken = std::min(missing, span.size() - i);
+        open_sum += sum_features(span.values_of(0) + i, taken);
+        i += taken;
+        missing -= taken;
+        if (missing > 0) break;
+        sums[count++] = std::exchange(open_sum, 0);
+        missing = kernel.group;
+      }
+      narrow(kernel.group == 1 ? span.values_of(0) : sums, count, kernel.out, kernel.dtype, written,
+             1);
+      written += count;
+    }
+  }
+}
+
+}  // namespace gnn::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gnn::detail {
+
+HWY_EXPORT(reduce_formula_items);
+HWY_EXPORT(map_formula_entries);
+
+void ReduceFormulaKernel::run_cpu() const {
+  for_each_row_task(csr, int64_t{program.width} * program.size, [&](RowItems items) {
+    HWY_DYNAMIC_DISPATCH(reduce_formula_items)(*this, items);
+  });
+  parallel_each(int64_t{csr.long_rows} * program.width, *this);
+}
+
+void MapFormulaKernel::run_cpu() const {
+  const int64_t grain = items_per_task(int64_t{program.width} * program.size / 8 + 4);
+  parallel_for(entries, grain, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(map_formula_entries)(*this, begin, end);
+  });
+}
+
+}  // namespace gnn::detail
+#endif

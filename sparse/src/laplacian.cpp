@@ -1,0 +1,78 @@
+#include <gnn/linalg/linalg.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
+#include <gnn/ops/math.h>
+#include <gnn/sparse/laplacian.h>
+#include <gnn/sparse/self_loops.h>
+#include <gnn/sparse/sparse_matrix.h>
+
+#include "gnn/src/ops/copy.h"
+#include "sparse/src/degree_scales.h"
+#include "sparse/src/edge_values.h"
+#include "sparse/src/gather.h"
+
+namespace gnn {
+
+using namespace detail;
+
+Tensor detail::inverse_root_degree(std::string_view op, const Tensor& degree) {
+  // A captured step cannot stop to look; its eager first step has.
+  if (!is_capturing() && any(degree < 0).item<bool>()) {
+    const auto node = argmax(degree < 0, 0).item<int64_t>();
+    fail(op,
+         "node {} has the negative degree {}, which has no square root; make the edge weights "
+         "non-negative, or turn normalisation off",
+         node, degree[node].item());
+  }
+  // The inner choice keeps an infinity out of the gradient.
+  const Tensor isolated = degree == 0;
+  return where(isolated, 0, rsqrt(where(isolated, 1, degree)));
+}
+
+Tensor degree(const Tensor& index, std::optional<int64_t> num_nodes, DType dtype) {
+  require_index("degree", index);
+  const Tensor counts =
+      Groups::of("degree", index, num_nodes ? *num_nodes : size_covering(index))->lengths();
+  return counts.to(dtype);
+}
+
+WeightedEdges get_laplacian(const EdgeIndex& edges, const Tensor& edge_weight,
+                            LaplacianNorm normalization) {
+  require_edge_weights("get_laplacian", edges, edge_weight);
+  const auto [plain, given] = remove_self_loops(edges, edge_weight);
+  Tensor weights =
+      given.defined() ? widened(given) : ones({plain.num_edges()}, DType::Float32, edges.device());
+  const Tensor sums = scatter_groups(weights, col_groups(plain.adjacency()), Reduce::Sum);
+  const EdgeIndex looped = add_self_loops(plain).edge_index;
+  if (normalization == LaplacianNorm::None) return {looped, cat({-weights, sums})};
+
+  if (normalization == LaplacianNorm::Sym) {
+    const Tensor scale = inverse_root_degree("get_laplacian", sums);
+    weights = gather(scale, plain.source()) * weights * gather(scale, plain.target());
+  } else {
+    weights *= gather(where(sums == 0, 0, 1 / where(sums == 0, 1, sums)), plain.source());
+  }
+  return {looped, cat({-weights, ones_like(sums)})};
+}
+
+Tensor laplacian_eigenvector_pe(const EdgeIndex& edges, int64_t k, const Tensor& edge_weight) {
+  constexpr std::string_view kOp = "laplacian_eigenvector_pe";
+  constexpr int64_t kMostNodes = 2048;
+  const int64_t nodes = edges.num_nodes();
+  GNN_CHECK(k >= 0, kOp, "k is negative: {}", k);
+  GNN_CHECK(nodes <= kMostNodes, kOp,
+            "it decomposes a dense matrix, so it takes up to {} nodes, got {}", kMostNodes, nodes);
+  if (nodes == 0) return zeros({0, k}, DType::Float32, edges.device());
+  const auto [entries, weights] = get_laplacian(edges, edge_weight, LaplacianNorm::Sym);
+  const Tensor laplacian = SparseMatrix(entries.adjacency(), weights.detach()).to_dense();
+  GNN_CHECK(amax(abs(laplacian - laplacian.t())).item() < 1e-5, kOp,
+            "the graph or its weights are not symmetric; use to_undirected first");
+
+  const Tensor vectors = linalg::eigh(laplacian).eigenvectors.slice(1, 1, k + 1);
+  const Tensor signs = sign(gather(vectors, 0, argmax(abs(vectors), 0, true)));
+  return cat({vectors * signs, zeros({nodes, k - vectors.size(1)}, DType::Float32, edges.device())},
+             1);
+}
+
+}  // namespace gnn

@@ -1,0 +1,124 @@
+#include "sparse/src/row_statistics.h"
+
+#include <gnn/autograd/record.h>
+#include <gnn/core/guards.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/math.h>
+
+#include "gnn/src/ops/copy.h"
+#include "sparse/src/formula_run.h"
+#include "sparse/src/gather.h"
+
+namespace gnn::detail {
+namespace {
+
+Tensor row_sum(const Formula& formula) {
+  return reduce_rows(formula, Reduce::Sum, DType::Float32).values;
+}
+
+// A statistic reads its terms in several passes, whose gradients partly cancel. They must meet in
+// fp32, before they are rounded.
+Formula with_wide_gradients(Formula formula) {
+  for (auto& [rule, term] : formula.steps) {
+    if (grad_enabled() && term.tensor.requires_grad()) term.tensor = widened(term.tensor);
+  }
+  return formula;
+}
+
+// exp(value - shift) cannot overflow. No result depends on the shift, so it needs no gradient.
+struct Exponentials {
+  Term shift;
+  Formula powers;
+  Tensor totals;
+
+  explicit Exponentials(const Formula& formula)
+      : shift{Side::Row, finite(run_reduction(formula, Reduce::Max, DType::Float32).values)},
+        powers(formula.then(Rule::Subtract, shift).then(Rule::Exp)),
+        totals(row_sum(powers)) {}
+
+  static Tensor finite(const Tensor& largest) { return where(isinf(largest), 0, largest); }
+  Tensor divisors() const { return where(totals == 0, 1, totals); }
+};
+
+}  // namespace
+
+Tensor row_variance(const Formula& given, double correction) {
+  const Formula formula = with_wide_gradients(given);
+  const auto mean_of = [](const Formula& values) {
+    return reduce_rows(values, Reduce::Mean, DType::Float32).values;
+  };
+  // Centred first, the two terms do not cancel; the second is then the centre's rounding error.
+  const Tensor center = run_reduction(formula, Reduce::Mean, DType::Float32).values;
+  const Formula deviations = formula.then(Rule::Subtract, {Side::Row, center});
+  Tensor variance = clamp(mean_of(deviations.then(Rule::Square)) - square(mean_of(deviations)), 0);
+  if (correction == 0) return variance;
+  const Tensor lengths = as_column(formula.entries.rows()->divisors(), center.dim());
+  return variance * (lengths / maximum(lengths - correction, 1));
+}
+
+Tensor row_logsumexp(const Formula& formula) {
+  const Exponentials exponentials(with_wide_gradients(formula));
+  const Tensor is_filled =
+      as_column(formula.entries.rows()->lengths() > 0, exponentials.totals.dim());
+  return where(is_filled & (exponentials.totals == 0), -INFINITY,
+               log(exponentials.divisors()) + exponentials.shift.tensor);
+}
+
+Tensor row_softmax_average(const Formula& given, float sharpness) {
+  const Formula formula = with_wide_gradients(given);
+  if (sharpness == 0) return reduce_rows(formula, Reduce::Mean, DType::Float32).values;
+  const Formula scores = formula.then(Rule::Multiply, {.constant = sharpness});
+  const Exponentials exponentials(scores);
+  return row_sum(scores.then(Rule::WeighByExp, exponentials.shift)) /
+         (exponentials.divisors() * sharpness);
+}
+
+Tensor row_softmax(const Tensor& scores, const GroupsPtr& groups, DType dtype) {
+  const auto over = [groups](const Tensor& values) {
+    return Formula(EntrySet(groups), {Side::Entry, values});
+  };
+  const auto gradient = [over](const Tensor& grad, const Tensor& result) {
+    const Term weights{Side::Entry, result};
+    const Term average{Side::Row, row_sum(over(grad).then(Rule::Multiply, weights))};
+    return map_entries(over(grad).then(Rule::Subtract, average).then(Rule::Multiply, weights),
+                       DType::Float32);
+  };
+  const Exponentials exponentials(over(scores.detach()));
+  const Formula shares =
+      exponentials.powers.then(Rule::Divide, {Side::Row, exponentials.divisors()});
+  return record("softmax", map_entries(shares, DType::Float32), {{scores, gradient}}).to(dtype);
+}
+
+Tensor row_log_softmax(const Formula& given, DType dtype) {
+  const Formula formula = with_wide_gradients(given);
+  const Exponentials exponentials(formula);
+  return map_entries(formula.then(Rule::Subtract, exponentials.shift)
+                         .then(Rule::Subtract, {Side::Row, log(exponentials.divisors())}),
+                     dtype);
+}
+
+Tensor row_product(const Tensor& values, const GroupsPtr& groups) {
+  const auto over = [&](const Tensor& terms) {
+    return Formula(EntrySet(groups), {Side::Entry, terms});
+  };
+  if (!values.requires_grad())
+    return run_reduction(over(values), Reduce::Prod, values.dtype()).values;
+
+  const Tensor is_zero = values == 0;
+  const Tensor factors = where(is_zero, 1, widened(values));
+  const Tensor of_others =
+      record("scatter", run_reduction(over(factors), Reduce::Prod, DType::Float32).values,
+             {{factors, [groups, saved = Saved(factors)](const Tensor& grad, const Tensor& result) {
+                 return gather_groups(grad * result, groups) / saved.get();
+               }}});
+  // The product of up to two zeros, written in sums. That of more has no slope or curvature.
+  const Tensor zeros = where(is_zero, widened(values), 0);
+  const Tensor count = row_sum(over(widened(is_zero)));
+  const Tensor total = row_sum(over(zeros));
+  const Tensor of_two = (square(total) - row_sum(over(zeros).then(Rule::Square))) / 2;
+  const Tensor of_zeros =
+      where(count == 0, 1, where(count == 1, total, where(count == 2, of_two, 0)));
+  return (of_others * of_zeros).to(values.dtype());
+}
+
+}  // namespace gnn::detail
