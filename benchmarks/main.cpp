@@ -10,7 +10,8 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"cora-gcn", [](const Setting& setting) { return citation_gcn("cora", setting); }},
     {"citeseer-gcn", [](const Setting& setting) { return citation_gcn("citeseer", setting); }},
     {"arxiv-gcn", gnn::bench::arxiv_gcn},
-    {"spmm", gnn::bench::spmm}};
+    {"spmm", gnn::bench::spmm},
+    {"spgrad", gnn::bench::spgrad}};
 
 void print_plainly(const Report& report) {
   for (const auto& field : report.items()) {

@@ -22,6 +22,7 @@ using Report = nlohmann::ordered_json;
 Report citation_gcn(const std::string& dataset, const Setting& setting);
 Report arxiv_gcn(const Setting& setting);
 Report spmm(const Setting& setting);
+Report spgrad(const Setting& setting);
 
 /// A generated graph of the size of "arxiv", "reddit" or "products".
 Data shaped_graph(const std::string& name, bool with_features);
