@@ -1,0 +1,42 @@
+"""Times PyTorch Geometric, and PyTorch tuned by hand, on the workloads of gnn-bench."""
+
+import argparse
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import torch
+
+import full_graph
+import operations
+from measure import Bench
+
+WORKLOADS: dict[str, Callable[[Bench], None]] = {
+    "cora-gcn": partial(full_graph.citation_gcn, "cora"),
+    "citeseer-gcn": partial(full_graph.citation_gcn, "citeseer"),
+    "cora-gat": full_graph.cora_gat,
+    "arxiv-gcn": partial(full_graph.shaped_gcn, "arxiv"),
+    "arxiv-sage": full_graph.arxiv_sage,
+    "arxiv-gat": full_graph.arxiv_gat,
+    "reddit-gcn": partial(full_graph.shaped_gcn, "reddit"),
+    "products-gcn": partial(full_graph.shaped_gcn, "products"),
+    "spgrad": operations.spgrad,
+    "latency": operations.latency,
+    "embedding": operations.embedding,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="GNN_DATA_DIR names the folder that holds planetoid/."
+    )
+    parser.add_argument("workloads", nargs="+", choices=WORKLOADS)
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
+    parser.add_argument("--only", default="", help="time only the peers whose name has this text")
+    arguments = parser.parse_args()
+    warnings.filterwarnings("ignore")
+    for name in arguments.workloads:
+        WORKLOADS[name](Bench(name, torch.device(arguments.device), arguments.only))
+
+
+main()
