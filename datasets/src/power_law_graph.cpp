@@ -62,11 +62,13 @@ std::vector<NodePair> draw_pairs(const PowerLawOptions& options) {
   std::vector<NodePair> pairs(options.pairs);
   draw_in_blocks<NodePair>(pairs, options.seed, kPairs,
                            [&](std::span<NodePair> block, PortableRandom& random) {
-                             for (NodePair& pair : block)
+                             for (NodePair& pair : block) {
                                pair = {draw_rank(random), draw_rank(random)};
+                             }
                              // In a loop of their own, the cache misses overlap.
-                             for (NodePair& pair : block)
+                             for (NodePair& pair : block) {
                                pair = {ids[pair.source], ids[pair.target]};
+                             }
                            });
   return pairs;
 }

@@ -35,6 +35,7 @@ PickledMatrix read_csr(PickleValue value) {
   const PickleValue fields = value.state();
   const PickleValue extents = fields.at("_shape");
   std::vector<int64_t> shape;
+  shape.reserve(extents.size());
   for (size_t d = 0; d < extents.size(); ++d) shape.push_back(read_integer(extents[d]));
 
   PickledMatrix matrix = empty_matrix(shape, file);

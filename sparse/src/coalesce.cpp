@@ -61,4 +61,10 @@ Tensor coalesced_values(const SparsePattern& pattern, const Tensor& values, Redu
   return plan.places.defined() ? scatter_groups(values, plan.place_of_entry, reduce) : values;
 }
 
+Tensor place_of_entries(const SparsePattern& pattern) {
+  const Plan& plan = plan_of(pattern);
+  return plan.places.defined() ? plan.place_of_entry->index()
+                               : arange(pattern.nnz(), pattern.device());
+}
+
 }  // namespace gnn::detail

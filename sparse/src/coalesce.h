@@ -12,4 +12,7 @@ SparsePattern coalesced(const SparsePattern& pattern);
 /// Combines rows of `values`, one for each entry of the pattern, into one for each of its places.
 Tensor coalesced_values(const SparsePattern& pattern, const Tensor& values, Reduce reduce);
 
+/// For each entry of the pattern, the position of its place in `coalesced`.
+Tensor place_of_entries(const SparsePattern& pattern);
+
 }  // namespace gnn::detail

@@ -40,12 +40,12 @@ Features Features::to(DType dtype) const {
   return is_sparse() ? Features(sparse_.to(dtype)) : Features(dense_.to(dtype));
 }
 
-Features dropout(const Features& x, double p, bool training) {
+Features detail::dropout_features(const Features& x, double p, bool training) {
   if (!x.is_sparse()) return dropout(x.to_dense(), p, training);
   return x.sparse().with_values(dropout(x.sparse().values(), p, training));
 }
 
-Tensor linear(const Features& x, const Tensor& weight, const Tensor& bias) {
+Tensor detail::linear_features(const Features& x, const Tensor& weight, const Tensor& bias) {
   if (!x.is_sparse()) return linear(x.to_dense(), weight, bias);
   GNN_CHECK(weight.dim() == 2 && weight.size(1) == x.size(1) && weight.device() == x.device(),
             "linear", "the input, {}, and the weight, {}, must agree in columns and device",

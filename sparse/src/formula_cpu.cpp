@@ -137,8 +137,9 @@ void reduce_tile(const ReduceFormulaKernel& kernel, RowItems items, int first) {
     const int32_t end = items.bounds(csr, item)[1];
     if (end - begin > csr.chunk) continue;
     if (begin == end) fill_features(kernel.empty_total(), width, totals);
-    if (is_extremum(Kind))
+    if (is_extremum(Kind)) {
       std::fill_n(winners, width, begin < end ? kernel.entry(begin) : csr.entries);
+    }
     for (int32_t k = begin; k < end; ++k) {
       if (k - span_begin >= span.entries()) {
         span_begin = k;

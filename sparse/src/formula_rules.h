@@ -14,6 +14,7 @@ enum class Rule : uint8_t {
   SubtractFrom,
   Multiply,
   Divide,
+  DivideInto,
   // From here on, the term is a constant or has no gradient.
   Mask,
   WeighByExp,
@@ -27,6 +28,9 @@ enum class Rule : uint8_t {
   Tanh,
   Exp,
   Square,
+  Sqrt,
+  Log,
+  Abs,
 };
 
 GNN_HOST_DEVICE bool reads_term(Rule rule) { return rule < Rule::Relu; }
@@ -51,6 +55,7 @@ GNN_RULE(Subtract, v - t, 1, -1);
 GNN_RULE(SubtractFrom, t - v, -1, 1);
 GNN_RULE(Multiply, (v * t), t, v);
 GNN_RULE(Divide, v / t, 1 / t, -v / t / t);
+GNN_RULE(DivideInto, t / v, -t / v / v, 1 / v);
 GNN_RULE(Mask, t != 0 ? v : 0, t != 0 ? 1 : 0, 0);
 GNN_RULE(WeighByExp, (v * expf(v - t)), (1 + v) * expf(v - t), 0);
 GNN_RULE(LeakyRelu, functor::Leak()(v, v, t), v > 0 ? 1 : t, 0);
@@ -62,6 +67,9 @@ GNN_RULE(Sigmoid, functor::Sigmoid()(v), functor::SquashGradient()(1, value(v, t
 GNN_RULE(Tanh, tanhf(v), functor::SquashGradient()(1, value(v, t), -1), 0);
 GNN_RULE(Exp, expf(v), expf(v), 0);
 GNN_RULE(Square, (v * v), 2 * v, 0);
+GNN_RULE(Sqrt, sqrtf(v), 0.5F / sqrtf(v), 0);
+GNN_RULE(Log, logf(v), 1 / v, 0);
+GNN_RULE(Abs, fabsf(v), (v > 0) - (v < 0), 0);
 
 #undef GNN_RULE
 
@@ -77,6 +85,7 @@ GNN_HOST_DEVICE void with_rule(Rule chosen, const Body& body) {
     case Rule::SubtractFrom: return body.template apply<rule::SubtractFrom>();
     case Rule::Multiply: return body.template apply<rule::Multiply>();
     case Rule::Divide: return body.template apply<rule::Divide>();
+    case Rule::DivideInto: return body.template apply<rule::DivideInto>();
     case Rule::Mask: return body.template apply<rule::Mask>();
     case Rule::WeighByExp: return body.template apply<rule::WeighByExp>();
     case Rule::LeakyRelu: return body.template apply<rule::LeakyRelu>();
@@ -88,6 +97,9 @@ GNN_HOST_DEVICE void with_rule(Rule chosen, const Body& body) {
     case Rule::Tanh: return body.template apply<rule::Tanh>();
     case Rule::Exp: return body.template apply<rule::Exp>();
     case Rule::Square: return body.template apply<rule::Square>();
+    case Rule::Sqrt: return body.template apply<rule::Sqrt>();
+    case Rule::Log: return body.template apply<rule::Log>();
+    case Rule::Abs: return body.template apply<rule::Abs>();
   }
 }
 

@@ -13,7 +13,6 @@ namespace {
 
 Tensor gathered(const Formula& formula, const Term& term) {
   const EntrySet& entries = formula.entries;
-  if (!term.tensor.defined()) return full({}, term.constant, DType::Float32, entries.device());
   const int dims = static_cast<int>(formula.shape.size()) + 1;
   Tensor rows = term.tensor.is_floating() ? widened(term.tensor) : term.tensor;
   if (term.side == Side::Row) rows = gather_groups(rows, entries.rows());
@@ -22,35 +21,41 @@ Tensor gathered(const Formula& formula, const Term& term) {
   return rows == as_column(arange(entries.count(), entries.device()), dims);
 }
 
-Tensor stepped(const Tensor& v, const Formula::Step& step, const Tensor& t) {
-  switch (step.rule) {
-    case Rule::Load: return t;
+}  // namespace
+
+Tensor apply_rule(Rule rule, const Tensor& v, const Operand& t) {
+  switch (rule) {
+    case Rule::Load: return t.tensor();
     case Rule::Add: return v + t;
     case Rule::Subtract: return v - t;
     case Rule::SubtractFrom: return t - v;
     case Rule::Multiply: return v * t;
     case Rule::Divide: return v / t;
-    case Rule::Mask: return where(t, v, 0);
+    case Rule::DivideInto: return t / v;
+    case Rule::Mask: return where(t.tensor(), v, 0);
     case Rule::WeighByExp: return v * exp(v - t);
-    case Rule::LeakyRelu: return leaky_relu(v, step.term.constant);
-    case Rule::Elu: return elu(v, step.term.constant);
+    case Rule::LeakyRelu: return leaky_relu(v, t.real());
+    case Rule::Elu: return elu(v, t.real());
     case Rule::Relu: return relu(v);
     case Rule::Gelu: return gelu(v);
     case Rule::Silu: return silu(v);
     case Rule::Sigmoid: return sigmoid(v);
     case Rule::Tanh: return tanh(v);
     case Rule::Exp: return exp(v);
+    case Rule::Sqrt: return sqrt(v);
+    case Rule::Log: return log(v);
+    case Rule::Abs: return abs(v);
     case Rule::Square: break;
   }
   return square(v);
 }
 
-}  // namespace
-
 Tensor evaluate_unfused(const Formula& formula) {
   Tensor values;
   for (const Formula::Step& step : formula.steps) {
-    values = stepped(values, step, gathered(formula, step.term));
+    const bool is_number = !step.term.tensor.defined();
+    values = apply_rule(step.rule, values,
+                        is_number ? Operand(step.term.constant) : gathered(formula, step.term));
   }
   return values.expand(formula.shape_for(formula.entries.count()));
 }

@@ -45,8 +45,12 @@ Tensor detail::as_column(const Tensor& values, int dims) {
 }
 
 Tensor index_select(const Tensor& x, int dim, const Tensor& index) {
-  if (wrap_dim("index_select", dim, x.dim()) == 0) return gather(x, index);
-  return gather(x.transpose(0, dim), index).transpose(0, dim);
+  const int along = wrap_dim("index_select", dim, x.dim());
+  GNN_CHECK(x.dim() > 0, "index_select", "{} has no dimension", describe(x));
+  require_same_device("index_select", x, index);
+  const GroupsPtr groups = Groups::of("index_select", index, x.size(along));
+  if (along == 0) return gather_groups(x, groups);
+  return gather_groups(x.transpose(0, along), groups).transpose(0, along);
 }
 
 Tensor gather(const Tensor& x, const Tensor& index) {

@@ -34,11 +34,15 @@ SparseMatrix with_groups_as_rows(std::string_view op, const SparseMatrix& a, int
   return wrap_dim(op, reduced_dim, 2) == 1 ? a : a.t();
 }
 
+void require_alike(std::string_view op, const SparseMatrix& a, const SparseMatrix& b) {
+  GNN_CHECK(a.rows() == b.rows() && a.cols() == b.cols() && a.device() == b.device(), op,
+            "{} and {} differ in shape or device", describe(a.pattern()), describe(b.pattern()));
+}
+
 }  // namespace
 
 SparseMatrix operator+(const SparseMatrix& a, const SparseMatrix& b) {
-  GNN_CHECK(a.rows() == b.rows() && a.cols() == b.cols() && a.device() == b.device(), "add",
-            "{} and {} differ in shape or device", describe(a.pattern()), describe(b.pattern()));
+  require_alike("add", a, b);
   if (a.pattern().is_same(b.pattern())) return a.with_values(a.values() + b.values());
   const SparsePattern both = derived_from_pair(a.pattern(), b.pattern(), "union", [&] {
     return SparsePattern(freeze(cat({a.pattern().row_indices(), b.pattern().row_indices()})),
@@ -48,7 +52,10 @@ SparseMatrix operator+(const SparseMatrix& a, const SparseMatrix& b) {
   return SparseMatrix(both, cat({a.values(), b.values()})).coalesce();
 }
 
-SparseMatrix operator-(const SparseMatrix& a, const SparseMatrix& b) { return a + -b; }
+SparseMatrix operator-(const SparseMatrix& a, const SparseMatrix& b) {
+  require_alike("subtract", a, b);
+  return a + -b;
+}
 SparseMatrix operator-(const SparseMatrix& a) { return a.with_values(-a.values()); }
 
 SparseMatrix operator*(const SparseMatrix& a, const Operand& factors) {

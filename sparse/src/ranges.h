@@ -21,4 +21,7 @@ struct Members {
 /// The members of each of the `chosen` groups in turn. Groups may be chosen many times.
 Members members_of(std::string_view op, const Groups& groups, const Tensor& chosen);
 
+/// ptr2index, with errors in the name of `op`.
+Tensor index_of_ptr(std::string_view op, const Tensor& ptr);
+
 }  // namespace gnn::detail

@@ -101,8 +101,9 @@ Tensor row_product(const Tensor& values, const GroupsPtr& groups) {
   const auto over = [&](const Tensor& terms) {
     return Formula(EntrySet(groups), {Side::Entry, terms});
   };
-  if (!values.requires_grad())
+  if (!values.requires_grad()) {
     return run_reduction(over(values), Reduce::Prod, values.dtype()).values;
+  }
 
   const Tensor is_zero = values == 0;
   const Tensor factors = where(is_zero, 1, widened(values));
@@ -118,7 +119,9 @@ Tensor row_product(const Tensor& values, const GroupsPtr& groups) {
   const Tensor of_two = (square(total) - row_sum(over(zeros).then(Rule::Square))) / 2;
   const Tensor of_zeros =
       where(count == 0, 1, where(count == 1, total, where(count == 2, of_two, 0)));
-  return (of_others * of_zeros).to(values.dtype());
+  // Times a zero, an overflow among the others would be NaN.
+  const Tensor bounded = where((count > 0) & isinf(of_others), 0, of_others);
+  return (bounded * of_zeros).to(values.dtype());
 }
 
 }  // namespace gnn::detail

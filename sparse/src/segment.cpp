@@ -23,14 +23,25 @@ void require_ascending(std::string_view op, std::string_view name, const Tensor&
             values[fall - 1].item<int64_t>(), values[fall].item<int64_t>(), fall);
 }
 
+GroupIndex segments_of(std::string_view op, const Tensor& src, const Tensor& ptr) {
+  const int64_t rows = index_of_ptr(op, ptr).numel();
+  require_same_device(op, src, ptr);
+  GNN_CHECK(src.dim() > 0 && src.size(0) == rows, op,
+            "the ptr, {}, ends with {}, and not with the number of rows of {}", describe(ptr), rows,
+            describe(src));
+  return GroupIndex::from_ptr(ptr);
+}
+
 }  // namespace
 
-Tensor ptr2index(const Tensor& ptr) {
-  require_ascending("ptr2index", "ptr", ptr);
+Tensor ptr2index(const Tensor& ptr) { return index_of_ptr("ptr2index", ptr); }
+
+Tensor detail::index_of_ptr(std::string_view op, const Tensor& ptr) {
+  require_ascending(op, "ptr", ptr);
   return *derived_from<Tensor>(ptr, "index of ptr", [&] {
-    GNN_CHECK(ptr.numel() > 0 && ptr[0].item<int64_t>() == 0, "ptr2index",
-              "the ptr, {}, must start with 0", describe(ptr));
-    return range_of_each("ptr2index", packed(ptr, DType::Int64));
+    GNN_CHECK(ptr.numel() > 0 && ptr[0].item<int64_t>() == 0, op, "the ptr, {}, must start with 0",
+              describe(ptr));
+    return range_of_each(op, packed(ptr, DType::Int64));
   });
 }
 
@@ -47,23 +58,28 @@ Tensor index2ptr(const Tensor& index, int64_t size) {
 
 Tensor segment_coo(const Tensor& src, const Tensor& index, const ScatterOptions& options) {
   require_ascending("segment_coo", "index", index);
+  require_same_device("segment_coo", src, index);
+  GNN_CHECK(index.numel() == src.size(wrap_dim("segment_coo", options.dim, src.dim())),
+            "segment_coo",
+            "the index, {}, needs one group for each position along dimension {} of {}",
+            describe(index), options.dim, describe(src));
   return scatter(src, index, options);
 }
 
 Tensor segment_csr(const Tensor& src, const Tensor& ptr, Reduce reduce) {
-  return scatter(src, GroupIndex::from_ptr(ptr), {.reduce = reduce});
+  return scatter(src, segments_of("segment_csr", src, ptr), {.reduce = reduce});
 }
 
 ScatterExtremum segment_max_csr(const Tensor& src, const Tensor& ptr) {
-  return scatter_max(src, GroupIndex::from_ptr(ptr));
+  return scatter_max(src, segments_of("segment_max_csr", src, ptr));
 }
 
 ScatterExtremum segment_min_csr(const Tensor& src, const Tensor& ptr) {
-  return scatter_min(src, GroupIndex::from_ptr(ptr));
+  return scatter_min(src, segments_of("segment_min_csr", src, ptr));
 }
 
 Tensor gather_csr(const Tensor& src, const Tensor& ptr) {
-  const Tensor index = ptr2index(ptr);
+  const Tensor index = index_of_ptr("gather_csr", ptr);
   GNN_CHECK(src.dim() > 0 && src.size(0) == ptr.numel() - 1, "gather_csr",
             "the source, {}, needs a row for each group of the ptr, {}", describe(src),
             describe(ptr));

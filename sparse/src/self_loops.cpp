@@ -20,16 +20,21 @@ const Tensor& other_than_loops(const EdgeIndex& edges) {
                               [&] { return freeze(mask_to_index(~loop_mask(edges))); });
 }
 
-EdgeIndex with_loops_after(const Tensor& sources, const Tensor& targets, int64_t count) {
-  const Tensor nodes = arange(count, sources.device());
-  return edges_between(cat({sources, nodes}), cat({targets, nodes}), count, count);
+int64_t loop_count(const EdgeIndex& edges) {
+  return std::min(edges.num_sources(), edges.num_targets());
+}
+
+EdgeIndex with_loops_after(const Tensor& sources, const Tensor& targets, const EdgeIndex& graph) {
+  const Tensor nodes = arange(loop_count(graph), sources.device());
+  return edges_between(cat({sources, nodes}), cat({targets, nodes}), graph.num_sources(),
+                       graph.num_targets());
 }
 
 // For each edge of the result, the edge that it came from; num_edges for a new loop.
 Tensor origins(const EdgeIndex& edges) {
   const Tensor loops = mask_to_index(loop_mask(edges));
   const auto [last, which] =
-      scatter_max(loops, take_rows(edges.source(), loops), {.dim_size = edges.num_nodes()});
+      scatter_max(loops, take_rows(edges.source(), loops), {.dim_size = loop_count(edges)});
   return freeze(
       cat({other_than_loops(edges), where(which == loops.numel(), edges.num_edges(), last)}));
 }
@@ -44,10 +49,10 @@ Tensor with_filled_rows(const Tensor& values, int64_t rows, double fill_value) {
 WeightedEdges add_self_loops(const EdgeIndex& edges, const Tensor& edge_attr, double fill_value) {
   require_row_for_each_edge("add_self_loops", edges, edge_attr);
   const auto& looped = derived_from<EdgeIndex>(edges.adjacency(), "more loops", [&] {
-    return with_loops_after(edges.source(), edges.target(), edges.num_nodes());
+    return with_loops_after(edges.source(), edges.target(), edges);
   });
   if (!edge_attr.defined()) return {looped, {}};
-  return {looped, with_filled_rows(edge_attr, edges.num_nodes(), fill_value)};
+  return {looped, with_filled_rows(edge_attr, loop_count(edges), fill_value)};
 }
 
 WeightedEdges add_remaining_self_loops(const EdgeIndex& edges, const Tensor& edge_attr,
@@ -57,7 +62,7 @@ WeightedEdges add_remaining_self_loops(const EdgeIndex& edges, const Tensor& edg
   const auto& looped = derived_from<EdgeIndex>(pattern, "one loop each", [&] {
     const Tensor kept = mask_to_index(~loop_mask(edges));
     return with_loops_after(take_rows(edges.source(), kept), take_rows(edges.target(), kept),
-                            edges.num_nodes());
+                            edges);
   });
   if (!edge_attr.defined()) return {looped, {}};
   const auto& from = derived_from<Tensor>(pattern, "loop origins", [&] { return origins(edges); });

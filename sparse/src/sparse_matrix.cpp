@@ -7,6 +7,7 @@
 #include "sparse/src/coalesce.h"
 #include "sparse/src/gather.h"
 #include "sparse/src/pattern.h"
+#include "sparse/src/ranges.h"
 
 namespace gnn {
 
@@ -20,7 +21,7 @@ Tensor expanded(std::string_view op, const Tensor& ptr, int64_t size, const Tens
       size >= 0 && ptr.shape() == Shape{size + 1} && ptr[-1].item<int64_t>() == indices.numel(), op,
       "the ptr, {}, needs {} offsets that end with the length of the indices, {}", describe(ptr),
       size + 1, describe(indices));
-  return ptr2index(ptr);
+  return index_of_ptr(op, ptr);
 }
 
 }  // namespace

@@ -31,8 +31,9 @@ __global__ void __launch_bounds__(kBlockThreads) spmm_kernel(SpmmKernel spmm, in
   const int64_t head = thread.pack * N / spmm.head_width();
   Pack<float, N> sums = {};
   int32_t k = thread.begin;
-  for (; thread.end - k >= kInFlight; k += kInFlight)
+  for (; thread.end - k >= kInFlight; k += kInFlight) {
     add_entries<kInFlight>(spmm, x, head, k, sums);
+  }
   for (; k < thread.end; ++k) add_entries<1>(spmm, x, head, k, sums);
 
   const int64_t start = thread.item * spmm.width + thread.pack * N;

@@ -138,8 +138,9 @@ TEST_P(Memory, RunningOutIsAnExceptionThatCanBeSurvived) {
 }
 
 TEST_P(Memory, OfAnEmulatedGpuIsClosedToTheHost) {
-  if (!device().is_cuda() || device_name(device()) != "emulated GPU")
+  if (!device().is_cuda() || device_name(device()) != "emulated GPU") {
     GTEST_SKIP() << "not emulated";
+  }
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const Tensor x = ones({1}, DType::Float32, device());
   EXPECT_DEATH(std::printf("%f", *x.data<float>()), "");

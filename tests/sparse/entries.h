@@ -16,8 +16,9 @@ inline Array folded_groups(const Array& x, const Indices& index, int64_t size, F
   Array out(shape);
   const int64_t width = out.width();
   std::vector<List> members(out.size());
-  for (int64_t i = 0; i < x.size(); ++i)
+  for (int64_t i = 0; i < x.size(); ++i) {
     members[index[i / width] * width + i % width].push_back(x[i]);
+  }
   std::ranges::transform(members, out.values.begin(), fold);
   return out;
 }
@@ -52,8 +53,9 @@ struct Entries {
     Array products({std::ssize(places), x.width()});
     Indices groups;
     for (const auto& [place, value] : places) {
-      for (int64_t i = 0; i < x.width(); ++i)
+      for (int64_t i = 0; i < x.width(); ++i) {
         products(std::ssize(groups), i) = value * x(place.second, i);
+      }
       groups.push_back(place.first);
     }
     return folded_groups(products, groups, rows, fold);

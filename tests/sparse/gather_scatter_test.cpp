@@ -105,8 +105,9 @@ TEST_P(Scatter, HasASecondDerivative) {
   const Tensor x = floats({1, 2}).requires_grad_();
   const Tensor total = scatter(x, indices({0, 0}));
   const Tensor slope = grad(total * total, x, {.create_graph = true});
-  for (const int i : {0, 1})
+  for (const int i : {0, 1}) {
     EXPECT_TRUE(has_values(grad(slope[i], x, {.retain_graph = true}), {2, 2}));
+  }
 }
 
 TEST_P(Scatter, TakesASizeAndADimension) {

@@ -15,8 +15,9 @@ Array item_of(const Array& batch, int64_t item, const Shape& shape) {
 
 Array batch_of(int64_t count, const std::function<Array(int64_t)>& item) {
   Array out = item(0);
-  for (int64_t i = 1; i < count; ++i)
+  for (int64_t i = 1; i < count; ++i) {
     std::ranges::copy(item(i).values, std::back_inserter(out.values));
+  }
   out.shape.insert(out.shape.begin(), count);
   return out;
 }

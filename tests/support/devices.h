@@ -46,10 +46,12 @@ class Threads {
 
 }  // namespace gnn::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a class name takes none.
 #define GNN_TARGET_SUITE(Suite, with_half_types)                                                \
   class Suite : public ::gnn::test::TargetTest {};                                              \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::gnn::test::targets(with_half_types)), \
                            ::gnn::test::target_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Declares a suite whose TEST_Ps run on each device in fp32, fp16 and bf16.
 #define GNN_SUITE_ON_ALL_TARGETS(Suite) GNN_TARGET_SUITE(Suite, true)

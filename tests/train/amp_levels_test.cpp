@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gnn/gnn.h>
 
 #include <cmath>
@@ -49,7 +50,7 @@ TEST_P(SlowAmpLevels, TrainCiteSeerAlike) {
   for (const DType half : {DType::Float16, DType::BFloat16}) {
     for (const AmpLevel level : {AmpLevel::O1, AmpLevel::O2, AmpLevel::O3}) {
       const double mixed = mean_accuracy(data, Precision::mixed(half, level));
-      std::printf("O%d in %s: %.4f\n", static_cast<int>(level), to_string(half).data(), mixed);
+      fmt::print("O{} in {}: {:.4f}\n", static_cast<int>(level), to_string(half), mixed);
       if (level != AmpLevel::O3) {
         EXPECT_NEAR(mixed, full, 0.01);
       }

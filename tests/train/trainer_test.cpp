@@ -1,6 +1,5 @@
 #include <gnn/gnn.h>
 
-#include "cli/gcn.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {
@@ -15,10 +14,11 @@ Precision precision_for(DType dtype, AmpLevel level = AmpLevel::O2) {
 /// A small GCN with dropout on a generated graph, always from the same start.
 struct Session {
   Data data;
-  cli::GCN model;
+  std::shared_ptr<GCNConv> last;
+  Sequential model;
   Trainer trainer;
   LossFunction loss = [this] {
-    return cross_entropy(model.forward(data)[data.train_mask], data.y[data.train_mask]);
+    return cross_entropy(model(data.x, data.edge_index)[data.train_mask], data.y[data.train_mask]);
   };
 
   static Data graph(bool sparse) {
@@ -35,7 +35,8 @@ struct Session {
 
   Session(Device device, const Precision& precision, bool sparse = true)
       : data(graph(sparse).to(device)),
-        model({40, 8, 3}, true),
+        last(std::make_shared<GCNConv>(8, 3)),
+        model({Dropout{0.5}, std::make_shared<GCNConv>(40, 8), "relu", Dropout{0.5}, last}),
         trainer(model, Adam({.lr = 0.05}), {.precision = precision, .loss_scaler = {1024, 3}}) {
     model.to(device);
   }
@@ -57,7 +58,7 @@ TEST_P(Training, FollowsTheCpusFp32LossesAtEveryLevel) {
       StaticStep step(session.trainer, session.loss);
       EXPECT_TRUE(is_close(losses_of(12, std::ref(step)), expected, 4 * tolerance(dtype())));
       EXPECT_EQ(step.is_captured(), device().is_cuda());
-      EXPECT_EQ(session.model.convs[0]->bias.data().dtype(),
+      EXPECT_EQ(session.model.parameters().front().data().dtype(),
                 level == AmpLevel::O1 ? DType::Float32 : dtype());
     }
   }
@@ -72,13 +73,15 @@ TEST_P(Training, ReplaysWithTheBitsOfEagerStepsThroughEveryChange) {
       switch (++count) {
         case 4: session.trainer.optimizer().set_lr(0.01); break;
         case 5: rand({3}, device()); break;
-        case 6: session.model.convs[1]->bias.assign(tensor({1.0, 0.0, -1.0})); break;
+        case 6: session.last->bias.assign(tensor({1.0, 0.0, -1.0})); break;
         case 7: session.data.train_mask[30].fill_(1); break;
         case 10: empty_cache(device()); break;
         case 11: session.trainer.step(session.loss); break;
         case 12: manual_seed(9); break;
         case 14: session.model.to(Device::cpu()), session.model.to(device()); break;
-        default: session.trainer.evaluate([&] { return session.model.forward(session.data); });
+        default:
+          session.trainer.evaluate(
+              [&] { return session.model(session.data.x, session.data.edge_index); });
       }
       return is_static ? step() : session.trainer.step(session.loss);
     });
@@ -109,6 +112,53 @@ TEST_P(Training, RunsEagerlyAndSaysWhyOnceIfAStepCannotBeCaptured) {
                 : "");
 }
 
+TEST_P(Training, ReplaysLeaveWhatEagerStepsLeave) {
+  Session session(device(), precision_for(dtype()));
+  Tensor mask = zeros({8}, DType::Bool, device());
+  StaticStep step(session.trainer, [&] {
+    mask.copy_(rand({8}, device()) > 0.5);
+    return session.loss();
+  });
+  const Parameter first = session.model.parameters().front();
+  for (int i = 0; i < 6; ++i) {
+    session.model.zero_grad();
+    step();
+    EXPECT_TRUE(first.grad().defined());
+    EXPECT_EQ(arange(8, device())[mask].numel(), sum(mask).item<int64_t>());
+  }
+  EXPECT_EQ(step.is_captured(), device().is_cuda());
+  first.data().requires_grad_(false);
+  const Tensor frozen = first.data().clone();
+  losses_of(3, std::ref(step));
+  EXPECT_TRUE(has_same_bits(first, frozen));
+}
+
+TEST_P(Training, RunsHooksAndFeedsOtherLeavesInEveryStep) {
+  for (const bool with_hook : {false, true}) {
+    Session session(device(), Precision::fp32());
+    const Tensor leaf = zeros({}, DType::Float32, device()).requires_grad_(!with_hook);
+    int calls = 0;
+    if (with_hook) session.model.parameters().front().on_grad_ready([&] { ++calls; });
+    StaticStep step(session.trainer, [&] { return session.loss() + leaf; });
+    ::testing::internal::CaptureStderr();
+    losses_of(5, std::ref(step));
+    ::testing::internal::GetCapturedStderr();
+    EXPECT_EQ(with_hook ? calls : leaf.grad().item<int>(), 5);
+  }
+}
+
+TEST_P(Training, StartsMasterWeightsFromTheUnroundedModel) {
+  Linear layer(1, 1, {.bias = false});
+  // Just below the midpoint to the next value, so that a small step crosses it.
+  const double gap = dtype() == DType::BFloat16 ? 1.0 / 128 : 1.0 / 1024;
+  layer.weight.assign(full({1, 1}, 1 + 0.45 * gap));
+  Trainer trainer(layer, Adam({.lr = 0.1 * gap}),
+                  {.precision = precision_for(dtype()), .loss_scaler = {1, 100}});
+  layer.to(device());
+  trainer.step([&] { return -sum(layer.weight); });
+  EXPECT_GT(layer.weight.data().item(), 1 + 0.5 * gap);
+}
+
 TEST_P(Training, TakesNoMemoryInSteadyStepsAndLeavesNone) {
   const int64_t before = memory_stats(device()).allocated_bytes;
   {
@@ -124,7 +174,7 @@ TEST_P(Training, TakesNoMemoryInSteadyStepsAndLeavesNone) {
 
 TEST_P(Training, ReportsTheFirstBestValidationEpoch) {
   Session session(device(), precision_for(dtype()));
-  const auto forward = [&] { return session.model.forward(session.data); };
+  const auto forward = [&] { return session.model(session.data.x, session.data.edge_index); };
   std::vector<EpochReport> reports;
   const FitResult result = fit_node_classifier(
       session.trainer, session.data, forward,

@@ -16,7 +16,7 @@ std::shared_ptr<void> private_stream(Device device) {
     try {
       // Freeing waits for the device, and so for replays that still use the pool.
       Allocator::of(device).unpin_stream(stream);
-    } catch (const Error&) {
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // Only a broken context fails here, and the next call reports it.
     }
     gpu_runtime().destroy_stream(stream);
@@ -74,6 +74,9 @@ void CapturedGraph::replay() {
   }
   random_state_holds_ = {key.seed, key.call + log_.random_calls};
   for (const auto& [address, storage] : log_.inputs) storage->use();
+  for (const auto& written : log_.written) {
+    if (const auto storage = written.lock()) ++storage->version;
+  }
   const DeviceScope on_device(device_);
   gpu_runtime().launch_graph(graph_.get(), current_stream());
 }

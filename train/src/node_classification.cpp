@@ -36,8 +36,9 @@ FitResult fit_node_classifier(Trainer& trainer, const Data& data,
     const Tensor logits = trainer.evaluate(forward);
     result.last = {epoch, loss, accuracy(logits[data.val_mask], val_labels),
                    accuracy(logits[data.test_mask], test_labels), took.count()};
-    if (epoch == 1 || result.last.val_accuracy > result.best.val_accuracy)
+    if (epoch == 1 || result.last.val_accuracy > result.best.val_accuracy) {
       result.best = result.last;
+    }
     if (options.on_epoch) options.on_epoch(result.last);
   }
   return result;

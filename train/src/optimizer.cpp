@@ -3,6 +3,7 @@
 
 #include <unordered_set>
 
+#include <gnn/ops/arithmetic.h>
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "train/src/step_kernel.h"
@@ -10,6 +11,17 @@
 namespace gnn {
 
 using namespace detail;
+
+namespace {
+
+// `exact`, if defined, is an earlier fp32 value. It stands wherever it still rounds to `value`.
+Tensor master_for(const Tensor& value, const Tensor& exact) {
+  if (!exact.defined()) return value.to(DType::Float32);
+  const Tensor moved = exact.to(value.device());
+  return where(moved.to(value.dtype()) == value, moved, value.to(DType::Float32));
+}
+
+}  // namespace
 
 Optimizer::Optimizer(double lr, int state_count)
     : state_count_(state_count),
@@ -39,6 +51,13 @@ void Optimizer::zero_grad() const {
   for (const Slot& slot : slots_) slot.parameter.zero_grad();
 }
 
+void Optimizer::keep_exact_weights() {
+  for (Slot& slot : slots_) {
+    const Tensor value = slot.parameter.data().detach();
+    if (value.dtype() == DType::Float32) slot.master = value;
+  }
+}
+
 void Optimizer::step_with(LossScaler* scaler) {
   prepare();
   update(scaler);
@@ -52,6 +71,8 @@ uint64_t Optimizer::prepare() {
   const Tensor first = slots_.front().parameter;
   for (Slot& slot : slots_) {
     require_same_device("step", first, slot.parameter);
+    const bool trains = slot.parameter.data().requires_grad();
+    if (std::exchange(slot.trains, trains) != trains) ++layout_;
     if (prepare(slot)) ++layout_;
   }
   for (Tensor* scalar : {&device_lr_, &overflowed_, &skipped_steps_}) {
@@ -78,7 +99,7 @@ bool Optimizer::prepare(Slot& slot) const {
   }
   slot.step_count = slot.step_count.to(device);
   for (Tensor& state : slot.state) state = state.to(device);
-  slot.master = needs_master ? value.to(DType::Float32) : Tensor();
+  slot.master = needs_master ? master_for(value, slot.master) : Tensor();
   slot.seen = value;
   slot.seen_version = storage_of(value).version;
   return true;
@@ -112,8 +133,9 @@ void Optimizer::update(LossScaler* scaler) const {
     end.growth_interval = scaler->growth_interval_;
   }
   if (may_overflow) {
-    for (const ParameterBatch& batch : batches)
+    for (const ParameterBatch& batch : batches) {
       run(device, FindOverflowKernel{batch, end.overflowed});
+    }
   }
   for (const ParameterBatch& batch : batches) {
     apply(device, batch, {address<float>(device_lr_), end.loss_scale, end.overflowed});

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <gnn/train/static_step.h>
 
+#include "gnn/src/autograd/node.h"
+#include "gnn/src/core/tensor_impl.h"
 #include "train/src/captured_graph.h"
 
 namespace gnn {
@@ -28,6 +30,9 @@ Tensor StaticStep::operator()() {
   trainer_.model_.train();
   graph_->replay();
   optimizer.finish();
+  for (const auto& [parameter, grad] : gradients_) {
+    detail::TensorImpl::of(parameter).node->grad = grad;
+  }
   return loss_.clone();
 }
 
@@ -37,6 +42,10 @@ void StaticStep::capture() {
       loss_ = trainer_.compute_gradients(loss_function_);
       trainer_.optimizer_->update(trainer_.scaler_.get());
     });
+    gradients_.clear();
+    for (const Optimizer::Slot& slot : trainer_.optimizer_->slots_) {
+      if (slot.trains) gradients_.emplace_back(slot.parameter, slot.parameter.grad());
+    }
   } catch (const Error& error) {
     // Nothing has run. If the step itself is at fault, the eager run throws too.
     can_capture_ = false;

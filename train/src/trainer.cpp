@@ -8,9 +8,11 @@ Trainer::Trainer(Module& model, std::unique_ptr<Optimizer> optimizer, const Trai
     : model_(model), optimizer_(std::move(optimizer)), precision_(options.precision) {
   GNN_CHECK(optimizer_ != nullptr, "Trainer", "the optimizer is null");
   if (precision_.loss_scaling) scaler_ = std::make_unique<LossScaler>(options.loss_scaler);
-  if (precision_.weights) model.to(*precision_.weights);
   if (!optimizer_->has_parameters()) optimizer_->add_parameters(model.parameters());
   optimizer_->set_master_weights(precision_.master_weights);
+  if (!precision_.weights) return;
+  if (precision_.master_weights && is_half(*precision_.weights)) optimizer_->keep_exact_weights();
+  model.to(*precision_.weights);
 }
 
 Tensor Trainer::step(const LossFunction& loss) {

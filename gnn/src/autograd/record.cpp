@@ -69,6 +69,8 @@ Tensor Tensor::requires_grad_(bool required) {
   std::shared_ptr<Node>& node = TensorImpl::of(*this).node;
   if (required) {
     require_floating("requires_grad_", *this);
+    GNN_CHECK(!storage_of(*this).frozen, "requires_grad_",
+              "this tensor belongs to a graph and is read-only; clone() it first");
     if (!node) node = Node::create();
   } else {
     GNN_CHECK(!node || node->is_leaf(), "requires_grad_",

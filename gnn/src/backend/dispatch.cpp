@@ -20,7 +20,7 @@ DeviceScope::DeviceScope(Device device) {
 DeviceScope::~DeviceScope() {
   try {
     if (previous_ >= 0) gpu_runtime().exchange_device(previous_);
-  } catch (const Error&) {
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // Only a broken context fails here, and the next call reports it.
   }
 }

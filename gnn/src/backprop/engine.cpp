@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "gnn/src/autograd/node.h"
+#include "gnn/src/backend/stream.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/ops/reduce.h"
 
@@ -20,6 +21,8 @@ void accumulate(Tensor& total, Tensor part) {
 
 void add_to_leaf(Node& leaf, Tensor grad) {
   if (!grad.defined()) return;
+  if (leaf.grad.defined()) require_eager("adding to a gradient that the optimizer did not clear");
+  if (leaf.on_grad_ready) require_eager("an on_grad_ready hook");
   // Users and optimizers change gradients in place, so two leaves must not share one.
   const bool is_own = grad.is_contiguous() && TensorImpl::is_sole_owner(grad);
   accumulate(leaf.grad, leaf.grad.defined() || is_own ? std::move(grad) : grad.clone());

@@ -68,6 +68,10 @@ int num_threads() { return omp_get_max_threads(); }
 
 StreamGuard::StreamGuard(void* cuda_stream) : previous_(current_stream()) {
   require_eager("changing the stream");
+  // Memory is pooled by stream, and this one handle names another stream in each thread.
+  constexpr uintptr_t kStreamPerThread = 2;
+  GNN_CHECK(reinterpret_cast<uintptr_t>(cuda_stream) != kStreamPerThread, "StreamGuard",
+            "cudaStreamPerThread is not supported; create a stream for each thread");
   stream_state().stream = cuda_stream;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include <vector>
 #include "gnn/src/core/allocator.h"
 
 namespace gnn::detail {
@@ -41,6 +42,7 @@ struct CaptureLog {
   std::map<Storage*, std::shared_ptr<Storage>> inputs;
   /// Indices whose sorted or selected form is built into the graph, with their versions then.
   std::map<std::shared_ptr<Storage>, uint64_t> indices;
+  std::vector<std::weak_ptr<Storage>> written;
   const int64_t* random_state = nullptr;
   uint64_t random_calls = 0;
 };

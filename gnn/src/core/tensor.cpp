@@ -44,6 +44,7 @@ void mark_modified(std::string_view op, const Tensor& tensor) {
   GNN_CHECK(!storage.frozen, op,
             "this tensor belongs to a graph and is read-only; clone() it first");
   ++storage.version;
+  if (CaptureLog* log = capture_log()) log->written.push_back(storage.weak_from_this());
 }
 
 Tensor freeze(Tensor tensor) {

@@ -20,6 +20,19 @@ std::vector<Parameter> Module::parameters() const {
   return all;
 }
 
+std::vector<std::pair<std::string, Tensor>> Module::named_buffers() const {
+  std::vector<std::pair<std::string, Tensor>> all;
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.tensor) all.emplace_back(buffer.name, *buffer.tensor);
+  }
+  for (const auto& [prefix, child] : children_) {
+    for (const auto& [name, buffer] : child->named_buffers()) {
+      all.emplace_back(fmt::format("{}.{}", prefix, name), buffer);
+    }
+  }
+  return all;
+}
+
 void Module::zero_grad() const {
   for (const Parameter& parameter : parameters()) parameter.zero_grad();
 }
@@ -47,7 +60,14 @@ Parameter Module::add_parameter(std::string name, const Tensor& value) {
   return parameters_.emplace_back(std::move(name), Parameter(value)).second;
 }
 
-void Module::add_child(std::string name, std::unique_ptr<Module> child) {
+Tensor& Module::add_statistic(std::string name, const Tensor& value) {
+  Tensor& held = add_buffer(std::move(name), value);
+  buffers_.back().cast = [](DType) {};
+  return held;
+}
+
+void Module::add_child(std::string name, std::shared_ptr<Module> child) {
+  GNN_CHECK(child != nullptr, "Module", "the part '{}' is null", name);
   require_free(name);
   children_.emplace_back(std::move(name), std::move(child));
 }

@@ -33,15 +33,23 @@ Tensor extremum(std::string_view op, const functor::Any& pick, const Operand& a,
   return record(op, map(op, pick, {a, b}), {{a.tensor(), share(a, b)}, {b.tensor(), share(b, a)}});
 }
 
+// Sums and differences of two masks do not fit in a mask.
+Operand as_count(const Operand& a, const Operand& b) {
+  const auto is_mask = [](const Operand& x) {
+    return !x.is_number() && x.tensor().dtype() == DType::Bool;
+  };
+  return is_mask(a) && is_mask(b) ? Operand(a.tensor().to(DType::Int64)) : a;
+}
+
 }  // namespace
 
 Tensor operator+(const Operand& a, const Operand& b) {
-  return record("add", map("add", functor::Add(), {a, b}),
+  return record("add", map("add", functor::Add(), {as_count(a, b), b}),
                 {{a.tensor(), unchanged}, {b.tensor(), unchanged}});
 }
 
 Tensor operator-(const Operand& a, const Operand& b) {
-  return record("subtract", map("subtract", functor::Subtract(), {a, b}),
+  return record("subtract", map("subtract", functor::Subtract(), {as_count(a, b), b}),
                 {{a.tensor(), unchanged}, {b.tensor(), [](const Tensor& grad) { return -grad; }}});
 }
 

@@ -24,8 +24,9 @@ __global__ void dropout_kernel(DropoutKernel dropout) {
   }
   GNN_UNROLL
   for (int i = 0; i < kCount; ++i) {
-    if (first + i < dropout.count)
+    if (first + i < dropout.count) {
       out[i] = convert<T>(dropout.apply(convert<float>(x[i]), draw(i)));
+    }
   }
 }
 

@@ -21,12 +21,14 @@ T reduce_run(F join, const T* values, int64_t count) {
     std::copy_n(values, kTotals, totals);
     for (i = kTotals; i + kTotals <= count; i += kTotals) {
 #pragma omp simd
-      for (int lane = 0; lane < kTotals; ++lane)
+      for (int lane = 0; lane < kTotals; ++lane) {
         totals[lane] = join(totals[lane], values[i + lane]);
+      }
     }
     for (int half = kTotals / 2; half > 0; half /= 2) {
-      for (int lane = 0; lane < half; ++lane)
+      for (int lane = 0; lane < half; ++lane) {
         totals[lane] = join(totals[lane], totals[lane + half]);
+      }
     }
     total = totals[0];
   }

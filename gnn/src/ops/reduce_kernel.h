@@ -44,7 +44,7 @@ struct ReduceKernel {
   /// Calls `body(functor, T())` with the chosen functor and compute type.
   template <class Body>
   void visit(const Body& body) const {
-    std::visit([&](auto f) { is_floating(shape.x_dtype) ? body(f, float()) : body(f, int64_t()); },
+    std::visit([&](auto f) { is_floating(shape.x_dtype) ? body(f, 0.0F) : body(f, int64_t{0}); },
                join);
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gnn/core/tensor.h>
+#include <concepts>
 
 namespace gnn {
 
@@ -20,6 +21,13 @@ std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<T
 
 inline Tensor grad(const Tensor& output, const Tensor& input, const GradOptions& options = {}) {
   return grad(std::vector{output}, std::vector{input}, options)[0];
+}
+
+/// For several inputs: `grad(loss, {a, b})` or `grad(loss, model.parameters())`.
+template <std::same_as<Tensor> Output, std::convertible_to<Tensor> Input = Tensor>
+std::vector<Tensor> grad(const Output& output, const std::vector<Input>& inputs,
+                         const GradOptions& options = {}) {
+  return grad(std::vector{output}, std::vector<Tensor>(inputs.begin(), inputs.end()), options);
 }
 
 }  // namespace gnn

@@ -21,6 +21,12 @@ class Tensor {
  public:
   /// An undefined tensor, which stands for "none".
   Tensor() = default;
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&&) noexcept = default;
+  /// `=` points a variable at another tensor, so `x[0] = y` does not compile. Write
+  /// `x[0].copy_(y)`.
+  Tensor& operator=(const Tensor&) & = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
   bool defined() const { return impl_ != nullptr; }
 
   const Shape& shape() const;

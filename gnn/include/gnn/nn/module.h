@@ -23,9 +23,12 @@ class Module {
   std::vector<std::pair<std::string, Parameter>> named_parameters() const;
   std::vector<Parameter> parameters() const;
   void zero_grad() const;
+  /// The buffers that are tensors, named in the same way.
+  std::vector<std::pair<std::string, Tensor>> named_buffers() const;
 
   void to(Device device);
-  /// Casts parameters and floating buffers. Indices and masks stay as they are.
+  /// Casts parameters and floating buffers. Indices, masks, statistics and sparse matrices stay as
+  /// they are: a sparse product takes values of any type, and they may not fit in half.
   void to(DType dtype);
 
   /// A new module is in training mode.
@@ -34,12 +37,36 @@ class Module {
   void eval() { train(false); }
 
  protected:
+  /// Builds a child from the arguments.
   template <class Child, class... Arguments>
   Child& add(std::string name, Arguments&&... arguments) {
-    auto child = std::make_unique<Child>(std::forward<Arguments>(arguments)...);
-    Child& added = *child;
-    add_child(std::move(name), std::move(child));
-    return added;
+    return adopt(std::move(name), std::make_shared<Child>(std::forward<Arguments>(arguments)...));
+  }
+
+  // These let the last argument stand in braces: add<GATConv>("conv", 16, 8, {.heads = 8}).
+  template <class Child>
+  Child& add(std::string name, typename Child::Options&& options) {
+    return adopt(std::move(name), std::make_shared<Child>(options));
+  }
+  template <class Child, class A>
+  Child& add(std::string name, const A& a, typename Child::Options&& options) {
+    return adopt(std::move(name), std::make_shared<Child>(a, options));
+  }
+  template <class Child, class A, class B>
+  Child& add(std::string name, const A& a, const B& b, typename Child::Options&& options) {
+    return adopt(std::move(name), std::make_shared<Child>(a, b, options));
+  }
+  template <class Child, class A, class B, class C>
+  Child& add(std::string name, const A& a, const B& b, const C& c,
+             typename Child::Options&& options) {
+    return adopt(std::move(name), std::make_shared<Child>(a, b, c, options));
+  }
+
+  /// Takes a child that is already built.
+  template <class Child>
+  Child& adopt(std::string name, const std::shared_ptr<Child>& child) {
+    add_child(std::move(name), child);
+    return *child;
   }
 
   Parameter add_parameter(std::string name, const Tensor& value);
@@ -49,28 +76,34 @@ class Module {
   Value& add_buffer(std::string name, Value value) {
     const auto held = std::make_shared<Value>(std::move(value));
     const auto cast = [held]([[maybe_unused]] DType dtype) {
-      if constexpr (requires { held->dtype(); }) {
+      if constexpr (std::is_same_v<Value, Tensor>) {
         if (is_floating(held->dtype())) *held = held->to(dtype);
       }
     };
-    add_buffer({std::move(name), [held](Device device) { *held = held->to(device); }, cast});
+    Buffer buffer{std::move(name), [held](Device device) { *held = held->to(device); }, cast};
+    if constexpr (std::is_same_v<Value, Tensor>) buffer.tensor = held;
+    add_buffer(std::move(buffer));
     return *held;
   }
+
+  /// A buffer that keeps its type in a half-precision model, as a running mean must.
+  Tensor& add_statistic(std::string name, const Tensor& value);
 
  private:
   struct Buffer {
     std::string name;
     std::function<void(Device)> move;
     std::function<void(DType)> cast;
+    std::shared_ptr<Tensor> tensor = {};
   };
 
-  void add_child(std::string name, std::unique_ptr<Module> child);
+  void add_child(std::string name, std::shared_ptr<Module> child);
   void add_buffer(Buffer buffer);
   void require_free(const std::string& name) const;
 
   std::vector<std::pair<std::string, Parameter>> parameters_;
   std::vector<Buffer> buffers_;
-  std::vector<std::pair<std::string, std::unique_ptr<Module>>> children_;
+  std::vector<std::pair<std::string, std::shared_ptr<Module>>> children_;
   bool training_ = true;
 };
 

@@ -18,6 +18,7 @@ class Parameter {
   /// The value, as ops take it. Undefined for an undefined parameter.
   Tensor data() const { return defined() ? *value_ : Tensor(); }
   operator Tensor() const { return data(); }
+  Tensor operator[](const Tensor& rows) const { return data()[rows]; }
 
   /// Undefined before the first backward pass, and after zero_grad().
   Tensor grad() const { return data().grad(); }

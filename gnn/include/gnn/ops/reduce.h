@@ -12,6 +12,7 @@ class Dims {
   Dims() = default;
   Dims(int dim) : list_{dim} {}
   Dims(std::initializer_list<int> dims) : list_(dims) {}
+  Dims(std::vector<int> dims) : list_(std::move(dims)) {}
   const std::vector<int>& list() const { return list_; }
 
  private:

@@ -1,15 +1,19 @@
 #pragma once
 
 #include <gnn/sparse/sparse_matrix.h>
+#include <concepts>
 
 namespace gnn {
 
-/// Input features, dense or sparse. dropout, Linear and GCNConv take either; dense ones also pass
-/// as a Tensor everywhere else.
+/// Input features, dense or sparse. dropout, Linear and most layers take either; dense ones also
+/// pass as a Tensor everywhere else.
 class Features {
  public:
   Features() = default;
   Features(Tensor dense) : dense_(std::move(dense)) {}
+  /// From a Parameter, for instance.
+  template <std::convertible_to<Tensor> Dense>
+  requires(!std::same_as<Dense, Features>) Features(const Dense& dense) : dense_(dense) {}
   Features(SparseMatrix sparse) : sparse_(std::move(sparse)) {}
   bool defined() const { return values().defined(); }
   bool is_sparse() const { return sparse_.defined(); }
@@ -24,6 +28,11 @@ class Features {
   const SparseMatrix& sparse() const;
   Tensor to_dense() const { return is_sparse() ? sparse_.to_dense() : dense_; }
 
+  /// The rows that a mask or an index chooses.
+  Features operator[](const Tensor& rows) const {
+    return is_sparse() ? Features(sparse_[rows]) : Features(dense_[rows]);
+  }
+
   Features to(Device device) const;
   Features to(DType dtype) const;
 
@@ -34,10 +43,23 @@ class Features {
   SparseMatrix sparse_;
 };
 
+namespace detail {
+Features dropout_features(const Features& x, double p, bool training);
+Tensor linear_features(const Features& x, const Tensor& weight, const Tensor& bias);
+}  // namespace detail
+
+// Templates, so that whatever converts to both Tensor and Features takes the op on tensors.
+template <class T>
+concept MaybeSparse = std::same_as<T, Features> || std::same_as<T, SparseMatrix>;
+
 /// Of sparse features, draws for the stored values alone.
-Features dropout(const Features& x, double p = 0.5, bool training = true);
+Features dropout(const MaybeSparse auto& x, double p = 0.5, bool training = true) {
+  return detail::dropout_features(x, p, training);
+}
 
 /// x Wᵀ + bias.
-Tensor linear(const Features& x, const Tensor& weight, const Tensor& bias = {});
+Tensor linear(const MaybeSparse auto& x, const Tensor& weight, const Tensor& bias = {}) {
+  return detail::linear_features(x, weight, bias);
+}
 
 }  // namespace gnn

@@ -4,7 +4,8 @@
 
 namespace gnn {
 
-// The edges that these return are computed once and kept with the graph.
+// The edges that these return are computed once and kept with the graph. In a bipartite graph, a
+// loop joins the nodes that have the same number on both sides.
 
 /// Appends a loop for every node, whether it has one or not, with `fill_value` as its values.
 WeightedEdges add_self_loops(const EdgeIndex& edges, const Tensor& edge_attr = {},

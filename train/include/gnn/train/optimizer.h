@@ -42,17 +42,21 @@ class Optimizer {
 
  private:
   friend class StaticStep;
+  friend class Trainer;
 
   struct Slot {
     Parameter parameter;
     /// The value as the last step left it.
     Tensor seen = {};
     uint64_t seen_version = 0;
+    bool trains = true;
     Tensor master = {};
     Tensor step_count = {};
     std::vector<Tensor> state = {};
   };
 
+  /// Before a cast to half, so that the master weights start from what the cast rounds away.
+  void keep_exact_weights();
   void step_with(LossScaler* scaler);
   // A step's three parts. A CUDA graph replays the second alone, for as long as the first returns
   // the same layout.

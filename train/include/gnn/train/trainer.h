@@ -22,14 +22,13 @@ struct TrainerOptions {
 ///     trainer.step([&] { return gnn::cross_entropy(net.forward(data)[mask], data.y[mask]); });
 class Trainer {
  public:
-  /// Casts the model if the precision says so. An optimizer with no parameters gets all the
-  /// model's.
+  /// Casts the model if the precision says so. An optimizer with no parameters gets them all.
   template <std::derived_from<Optimizer> Rule>
   Trainer(Module& model, Rule optimizer, const TrainerOptions& options = {})
       : Trainer(model, std::make_unique<Rule>(std::move(optimizer)), options) {}
   Trainer(Module& model, std::unique_ptr<Optimizer> optimizer, const TrainerOptions& options = {});
 
-  /// One update, in training mode. Returns the loss, unscaled, without waiting for the device.
+  /// One update, in training mode. Returns the loss, unscaled, on the device.
   Tensor step(const LossFunction& loss);
 
   /// Returns `forward()`, run in evaluation mode with no gradient, in the trainer's precision.

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <gnn/sparse/edge_index.h>
+
+namespace gnn {
+
+struct DropoutEdgeOptions {
+  /// For a graph that holds each edge both ways: drops or keeps the two together.
+  bool force_undirected = false;
+  bool training = true;
+};
+
+struct KeptEdges {
+  EdgeIndex edge_index;
+  Tensor edge_id;  ///< each one's number in the graph given: take `edge_attr[edge_id]`
+};
+
+/// Drops each edge with probability `p`.
+KeptEdges dropout_edge(const EdgeIndex& edges, double p = 0.5,
+                       const DropoutEdgeOptions& options = {});
+
+}  // namespace gnn

@@ -1,0 +1,8 @@
+#include "gnn/src/backend/launch.cuh"
+#include "sparse/src/nearest_kernel.h"
+
+namespace gnn::detail {
+
+void NearestKernel::run_cuda() const { launch_each(points, *this); }
+
+}  // namespace gnn::detail
