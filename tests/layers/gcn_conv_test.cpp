@@ -49,6 +49,7 @@ Tensor forward_with(const GCNConv& conv, const Tensors& in, const EdgeIndex& edg
   const Tensors own = {in[0], conv.lin.weight, conv.bias, in[3]};
   const Tensor out = conv(in[0], edges, weighted ? in[3] : Tensor());
   std::vector<Gradient> gradients;
+  gradients.reserve(own.size());
   for (size_t i = 0; i < (weighted ? 4 : 3); ++i) {
     gradients.emplace_back(in[i], [=](const Tensor& seed) {
       return grad(out, own[i], {.seeds = {seed}, .retain_graph = true});

@@ -1,8 +1,12 @@
+#include <gnn/core/guards.h>
 #include <gnn/core/memory.h>
 #include <gnn/layers/message_passing.h>
 #include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
 #include <gnn/ops/reduce.h>
+
+#include <cmath>
 
 #include "tests/sparse/entries.h"
 #include "tests/support/devices.h"
@@ -22,10 +26,32 @@ struct Form {
 const Form kForms[] = {
     {"fused: source,", [](const Edges& e, const Tensors& in) { return e.source(in[0]); },
      [](double source, double, double) { return source; }},
-    {"fused: source * edge",
+    {"fused: edge * source",
      [](const Edges& e, const Tensors& in) { return e.edge(in[2]) * e.source(in[0]); },
      [](double source, double, double weight) { return source * weight; }},
+    {"fused: ",
+     [](const Edges& e, const Tensors& in) {
+       return 0.5 * tanh(e.source(in[0]) * e.target(in[1])) * relu(e.edge(in[2]));
+     },
+     [](double source, double target, double weight) {
+       return 0.5 * std::tanh(source * target) * weight;
+     }},
+    {"fused: source / (log(sqrt(abs(",
+     [](const Edges& e, const Tensors& in) {
+       return e.source(in[0]) / log(sqrt(abs(e.target(in[1]) + 3) + 4));
+     },
+     [](double source, double target, double) { return source / std::log(std::sqrt(target + 7)); }},
+    {"fused: ",
+     [](const Edges& e, const Tensors& in) {
+       return rsqrt(e.source(in[0]) + 3) * (1 / e.edge(in[2])) * cos(e.edge(in[2]));
+     },
+     [](double source, double, double weight) {
+       return std::cos(weight) / std::sqrt(source + 3) / weight;
+     }},
     {"gather and scatter",
+     [](const Edges& e, const Tensors& in) { return sin(e.source(in[0])) * e.edge(in[2]); },
+     [](double source, double, double weight) { return std::sin(source) * weight; }},
+    {"fused: ",
      [](const Edges& e, const Tensors& in) {
        return Message(2 * ((e.source(in[0]) - e.target(in[1]) + e.edge(in[2])) / e.edge(in[2])));
      },
@@ -90,6 +116,53 @@ TEST_P(Propagate, TakesAnyTensorOpAndNamesWrongSizes) {
   EXPECT_REFUSED(layer.propagate(edges, [&](const Edges& e) { return e.source(floats({1})); }),
                  "2 source nodes", "[1]");
   EXPECT_REFUSED(layer.propagate(edges, [&](const Edges&) { return floats({1}); }), "2 edges");
+  EXPECT_REFUSED(layer.edge_update(edges, [&](const Edges&) { return floats({1}); }), "2 edges");
+}
+
+TEST_P(Propagate, AlignsASharedValueFromTheRight) {
+  const EdgeIndex edges(tensor({{0}, {0}}).to(device()), 1);
+  const Tensor x = floats({1, 2, 3, 4}).reshape({1, 2, 2});
+  for (const Shape& shape : {Shape{2}, Shape{1, 2}, Shape{1, 1, 2}}) {
+    const Tensor p = floats({10, 1}).reshape(shape).requires_grad_();
+    const Tensor out = MessagePassing().propagate(
+        edges, [&](const Edges& e) { return e.shared(p) * e.source(x); });
+    EXPECT_EQ(out.shape(), x.shape());
+    EXPECT_TRUE(has_values(out, {10, 2, 30, 4}));
+    sum(out).backward();
+    EXPECT_TRUE(has_values(p.grad(), {4, 6}));
+  }
+}
+
+TEST_P(Propagate, ConcatenatesOneNumberForEachEdge) {
+  const EdgeIndex edges(tensor({{0}, {1}}).to(device()), 2);
+  const Tensor x = floats({1, 2, 3, 5}).reshape({2, 2});
+  const auto message = [&](const Edges& e) {
+    const Message step = e.source(x) - e.target(x);
+    return concat({e.source(x), dot(step, step)});
+  };
+  EXPECT_TRUE(has_values(MessagePassing().propagate(edges, message), {0, 0, 0, 1, 2, 13}));
+}
+
+TEST_P(Propagate, KeepsASmallDifferenceOfLargePositionsUnderALinear) {
+  const EdgeIndex edges(tensor({{0}, {1}}).to(device()), 2);
+  const Tensor positions = tensor({4096.5, 4096.25}).unsqueeze(1).to(device());
+  const Tensor weight = floats({3}).unsqueeze(1);
+  const AutocastGuard autocast(is_half(dtype()) ? std::optional(dtype()) : std::nullopt);
+  const Tensor out = MessagePassing().propagate(edges, [&](const Edges& e) {
+    return linear(e.source(positions) - e.target(positions), weight);
+  });
+  EXPECT_EQ(out.dtype(), dtype());
+  EXPECT_TRUE(has_values(out, {0, 0.75}));
+}
+
+TEST_P(Propagate, SumsAHubThatFitsOnlyAfterTheLastLinear) {
+  const EdgeIndex loops(zeros({2, 4096}, DType::Int64, device()), 1);
+  const Tensor x = floats({16}).unsqueeze(1);
+  const Tensor weight = floats({1.0 / 128}).unsqueeze(1);
+  const auto message = [&](const Edges& e) {
+    return linear(relu(e.source(x) + e.target(x)), weight);
+  };
+  EXPECT_TRUE(has_values(MessagePassing().propagate(loops, message), {1024}));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ struct GCNConvOptions {
   std::optional<bool> add_self_loops = {};
   bool normalize = true;
   bool bias = true;
-  Reduce aggr = Reduce::Sum;
+  Aggregation aggr = Reduce::Sum;
   Flow flow = Flow::SourceToTarget;
 };
 
@@ -24,7 +24,8 @@ struct GCNConvOptions {
 /// PyG's `cached` is not needed: the normalisation is kept with each graph, not with the layer.
 class GCNConv : public MessagePassing, public Callable<GCNConv> {
  public:
-  GCNConv(int64_t in_channels, int64_t out_channels, const GCNConvOptions& options = {});
+  using Options = GCNConvOptions;
+  GCNConv(int64_t in_channels, int64_t out_channels, const Options& options = {});
 
   Tensor forward(const Features& x, const EdgeIndex& edges, const Tensor& edge_weight = {}) const;
 

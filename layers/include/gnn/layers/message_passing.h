@@ -1,41 +1,55 @@
 #pragma once
 
+#include <gnn/layers/aggregation.h>
+#include <gnn/layers/explain.h>
 #include <gnn/layers/message.h>
 #include <gnn/nn/module.h>
-#include <gnn/sparse/reduce.h>
 
 namespace gnn {
 
 struct MessagePassingOptions {
-  Reduce aggr = Reduce::Sum;
+  Aggregation aggr = Reduce::Sum;
   Flow flow = Flow::SourceToTarget;
 };
 
-/// The base of graph layers: out[i] = aggr over the edges j -> i of message(i, j).
+/// The base of graph layers: out[i] = aggr over the edges j -> i of message(i, j). What PyG calls
+/// the update is whatever `forward` then does with the result.
 ///
-///     propagate(edges, [&](const gnn::Edges& e) { return e.source(x) * e.edge(weight); });
+///     propagate(edges, [&](const gnn::Edges& e) { return gnn::relu(e.source(x) + e.edge(a)); });
 ///
-/// The source alone, or times one number for each edge, runs as one sparse product, forward and
-/// backward. Any other message is gathered, computed and scattered. The result has the floating
-/// type of the node features; a sparse product follows autocast.
+/// A message written with the ops of message.h runs fused with its aggregation, forward and
+/// backward, and is never stored. Any other is gathered, computed and scattered. The result has the
+/// autocast type, or else that of the node features.
 class MessagePassing : public Module {
  public:
-  explicit MessagePassing(const MessagePassingOptions& options = {}) : options_(options) {}
+  explicit MessagePassing(MessagePassingOptions options = {}) : options_(std::move(options)) {}
 
   /// `message` takes Edges, and returns a Message or a tensor with a row for each edge.
   template <class Function>
   Tensor propagate(const EdgeIndex& edges, const Function& message) const {
-    const Edges oriented(options_.flow == Flow::SourceToTarget ? edges : edges.reversed());
-    return aggregate(oriented.index(), Message(message(oriented)));
+    return aggregate(oriented(edges), [&](const Edges& e) { return Message(message(e)); });
+  }
+
+  /// The message itself, with a row for each edge.
+  template <class Function>
+  Tensor edge_update(const EdgeIndex& edges, const Function& message) const {
+    const Edges e(oriented(edges));
+    return stored(e.index(), Message(message(e)));
+  }
+
+  const Aggregation& aggr() const { return options_.aggr; }
+  Flow flow() const { return options_.flow; }
+  /// The edges, turned so that messages flow from source to target.
+  EdgeIndex oriented(const EdgeIndex& edges) const {
+    return flow() == Flow::SourceToTarget ? edges : edges.reversed();
   }
 
  private:
-  Tensor aggregate(const EdgeIndex& edges, const Message& message) const;
+  Tensor aggregate(const EdgeIndex& edges,
+                   const std::function<Message(const Edges&)>& message) const;
+  static Tensor stored(const EdgeIndex& edges, const Message& message);
 
   MessagePassingOptions options_;
 };
-
-/// Runs `forward`, and returns a line for each propagate in it that says which path it took.
-std::string explain(const std::function<void()>& forward);
 
 }  // namespace gnn

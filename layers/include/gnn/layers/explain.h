@@ -1,0 +1,26 @@
+#pragma once
+
+// Which path messages take. Both of these hold for the calling thread alone.
+
+#include <functional>
+#include <string>
+
+namespace gnn {
+
+/// Runs `forward`, and returns a line for each propagate in it, such as
+/// "fused: relu(source + edge), sum" or "gather and scatter, max".
+std::string explain(const std::function<void()>& forward);
+
+/// Makes every message a real gather and scatter for a scope, to compare the two paths.
+class NoFusionGuard {
+ public:
+  NoFusionGuard();
+  ~NoFusionGuard();
+  NoFusionGuard(const NoFusionGuard&) = delete;
+  NoFusionGuard& operator=(const NoFusionGuard&) = delete;
+
+ private:
+  bool previous_;
+};
+
+}  // namespace gnn

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <gnn/layers/bipartite.h>
+#include <gnn/layers/message_passing.h>
+
+#include <optional>
+
+namespace gnn {
+
+struct RGCNConvOptions {
+  /// Makes each relation's weight a combination, by `comp`, of this many.
+  std::optional<int64_t> num_bases = {};
+  /// Within each relation.
+  Aggregation aggr = Reduce::Mean;
+  bool root_weight = true;
+  bool bias = true;
+  Flow flow = Flow::SourceToTarget;
+};
+
+/// Schlichtkrull et al.'s relational convolution:
+///
+///     x'_i = x_i root + sum_r (mean over the edges j -> i of type r of x_j) W_r + b
+///
+/// x: [N, in], or a pair;  edge_type: integers [E], below num_relations;  result: [N, out].
+/// It stores a row for each pair of a node and a relation that reaches it.
+class RGCNConv : public MessagePassing, public Callable<RGCNConv> {
+ public:
+  using Options = RGCNConvOptions;
+  RGCNConv(const ChannelPair& in_channels, int64_t out_channels, int64_t num_relations,
+           const Options& options = {});
+
+  Tensor forward(const FeaturePair& x, const EdgeIndex& edges, const Tensor& edge_type) const;
+
+  const Parameter weight;  ///< [relations or bases, in, out]
+  const Parameter comp;    ///< [relations, bases], or undefined
+  const Parameter root;    ///< [in, out], or undefined
+  const Parameter bias;    ///< [out], or undefined
+
+ private:
+  ChannelPair in_channels_;
+  int64_t num_relations_;
+};
+
+}  // namespace gnn

@@ -1,0 +1,32 @@
+#include <gnn/layers/appnp.h>
+#include <gnn/ops/random.h>
+
+#include "layers/src/conv/teleport.h"
+
+namespace gnn {
+
+using namespace detail;
+
+APPNP::APPNP(int64_t hops, double alpha, const Options& options)
+    : MessagePassing({.flow = options.flow}),
+      hops_(hops),
+      alpha_(fraction("APPNP", "alpha", alpha)),
+      options_(options) {
+  GNN_CHECK(hops >= 0, "APPNP", "K must not be negative, got {}", hops);
+  fraction("APPNP", "dropout", options.dropout);
+}
+
+Tensor APPNP::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_weight) const {
+  require_rows("APPNP", x, edges.num_nodes(), kAnyChannels);
+  require_edge_weights("APPNP", edges, edge_weight);
+  const auto [graph, weights] = damped_edges(edges, edge_weight, alpha_, options_);
+  const Tensor restart = alpha_ * x;
+  Tensor h = x;
+  for (int64_t hop = 0; hop < hops_; ++hop) {
+    h = aggregate_neighbours(*this, {graph, dropout(weights, options_.dropout, training())}, h) +
+        restart;
+  }
+  return h;
+}
+
+}  // namespace gnn

@@ -1,0 +1,89 @@
+#include <gnn/layers/attention.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
+#include <gnn/ops/random.h>
+#include <gnn/sparse/scatter.h>
+#include <gnn/sparse/self_loops.h>
+
+#include "gnn/src/base/names.h"
+#include "layers/src/conv/heads.h"
+#include "layers/src/conv/neighbours.h"
+
+namespace gnn {
+namespace {
+
+using namespace detail;
+
+constexpr Named<Reduce> kFills[] = {{"mean", Reduce::Mean}, {"sum", Reduce::Sum},
+                                    {"add", Reduce::Sum},   {"max", Reduce::Max},
+                                    {"min", Reduce::Min},   {"mul", Reduce::Prod}};
+
+GATOptions checked(std::string_view op, int64_t out_channels, const GATOptions& options) {
+  positive(op, "out_channels", out_channels);
+  positive(op, "heads", options.heads);
+  positive(op, "edge_dim", options.edge_dim.value_or(1));
+  fraction(op, "dropout", options.dropout);
+  return options;
+}
+
+int64_t result_channels(int64_t out_channels, const GATOptions& options) {
+  return options.concat ? options.heads * out_channels : out_channels;
+}
+
+WeightedEdges with_new_loops(const WeightedEdges& graph, const std::variant<Reduce, double>& fill) {
+  const auto [edges, values] = remove_self_loops(graph.edge_index, graph.edge_attr);
+  if (const double* number = std::get_if<double>(&fill)) {
+    return add_self_loops(edges, values, *number);
+  }
+  const EdgeIndex looped = add_self_loops(edges).edge_index;
+  if (!values.defined()) return {looped};
+  const Tensor reduced = scatter(
+      values, edges.target(), {.dim_size = edges.num_targets(), .reduce = std::get<Reduce>(fill)});
+  const int64_t loops = looped.num_edges() - edges.num_edges();
+  return {looped, cat({values, reduced.slice(0, 0, loops).to(values.dtype())})};
+}
+
+}  // namespace
+
+FillValue::FillValue(const char* name) : choice_(choose("GATConv", "fill_value", name, kFills)) {}
+
+GraphAttention::GraphAttention(const char* name, const ChannelPair& in_channels,
+                               int64_t out_channels, const Options& options)
+    : MessagePassing(one_aggregation(name, options.aggr, options.flow)),
+      name_(name),
+      in_channels_(in_channels),
+      options_(checked(name, out_channels, options)),
+      lin_edge(options.edge_dim ? &add<Linear>("lin_edge", *options.edge_dim,
+                                               options.heads * out_channels, kGlorotWithoutBias)
+                                : nullptr),
+      res(options.residual
+              ? &add<Linear>("res", in_channels.receivers, result_channels(out_channels, options),
+                             kGlorotWithoutBias)
+              : nullptr),
+      bias(options.bias ? add_parameter("bias", zeros({result_channels(out_channels, options)}))
+                        : Parameter()) {}
+
+Attended GraphAttention::forward_with_attention(const FeaturePair& x, const EdgeIndex& edges,
+                                                const Tensor& edge_attr) const {
+  require_pair(name_, x, oriented(edges), in_channels_, Receivers::Optional);
+  WeightedEdges graph{edges};
+  if (edge_attr.defined()) {
+    graph.edge_attr = edge_features(name_, edges, edge_attr, options_.edge_dim);
+  }
+  if (options_.add_self_loops) graph = with_new_loops(graph, options_.fill_value.choice());
+
+  Tensor weights;
+  const Tensor heads = propagate(graph.edge_index, [&](const Edges& e) {
+    const auto [values, scores] = score(e, x, graph.edge_attr);
+    weights = dropout(e.softmax(scores), options_.dropout, training());
+    return e.source(split_heads(values, options_.heads)) * e.edge(weights);
+  });
+
+  const Tensor out = merge_heads(heads, options_.concat);
+  const bool is_residual = res != nullptr && x.receivers.defined();
+  return {is_residual ? out + linear(x.receivers, res->weight, bias) : plus_bias(out, bias),
+          graph.edge_index, weights};
+}
+
+}  // namespace gnn

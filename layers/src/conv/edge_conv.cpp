@@ -1,0 +1,27 @@
+#include <gnn/layers/edge_conv.h>
+
+#include "layers/src/layer_checks.h"
+
+namespace gnn {
+
+using namespace detail;
+
+EdgeConv::EdgeConv(const FeatureLayerPtr& network, const Options& options)
+    : MessagePassing(one_aggregation("EdgeConv", options.aggr, options.flow)),
+      nn(adopt("nn", network)) {
+  const int64_t width = nn.input_width().value_or(0);
+  GNN_CHECK(width % 2 == 0, "EdgeConv",
+            "the network must take twice the nodes' features, but takes {}", width);
+}
+
+Tensor EdgeConv::forward(const FeaturePair& x, const EdgeIndex& edges) const {
+  const std::optional<int64_t> width = nn.input_width();
+  require_pair("EdgeConv", x, oriented(edges), width ? *width / 2 : kAnyChannels,
+               Receivers::Needed);
+  return propagate(edges, [&](const Edges& e) {
+    const Message own = e.target(x.receivers);
+    return nn(concat({own, e.source(x.senders) - own}));
+  });
+}
+
+}  // namespace gnn

@@ -1,0 +1,59 @@
+#include <gnn/layers/gat_conv.h>
+#include <gnn/nn/init.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
+#include <gnn/ops/matmul.h>
+#include <gnn/ops/rearrange.h>
+
+#include "layers/src/layer_checks.h"
+
+namespace gnn {
+namespace {
+
+using namespace detail;
+
+// [heads, heads * out]: one matrix product then takes every head's dot product with `att`.
+Tensor block_diagonal(const Tensor& att) {
+  return flatten(eye(att.size(1), att.dtype(), att.device()).unsqueeze(-1) * att, 1);
+}
+
+}  // namespace
+
+GATConv::GATConv(const ChannelPair& in_channels, int64_t out_channels, const Options& options)
+    : GraphAttention("GATConv", in_channels, out_channels, options),
+      lin_src(add<Linear>(in_channels.is_one ? "lin" : "lin_src", in_channels.senders,
+                          options.heads * out_channels, kGlorotWithoutBias)),
+      lin_dst(in_channels.is_one ? lin_src
+                                 : add<Linear>("lin_dst", in_channels.receivers,
+                                               options.heads * out_channels, kGlorotWithoutBias)),
+      att_src(add_parameter("att_src", glorot_init({1, options.heads, out_channels}))),
+      att_dst(add_parameter("att_dst", glorot_init({1, options.heads, out_channels}))),
+      att_edge(options.edge_dim
+                   ? add_parameter("att_edge", glorot_init({1, options.heads, out_channels}))
+                   : Parameter()) {
+  GNN_CHECK(!options.share_weights, "GATConv", "share_weights is an option of GATv2Conv alone");
+}
+
+GraphAttention::Scored GATConv::score(const Edges& e, const FeaturePair& x,
+                                      const Tensor& edge_attr) const {
+  const Tensor h = lin_src(x.senders);
+  const auto node_scores = [&] {
+    if (x.is_one && &lin_src == &lin_dst) {
+      const std::vector<Tensor> both =
+          chunk(linear(h, cat({block_diagonal(att_src), block_diagonal(att_dst)})), 2, 1);
+      return e.source(both[0]) + e.target(both[1]);
+    }
+    Message sent = e.source(linear(h, block_diagonal(att_src)));
+    if (!x.receivers.defined()) return sent;
+    return sent + e.target(linear(lin_dst(x.receivers), block_diagonal(att_dst)));
+  };
+  Message scores = node_scores();
+  if (edge_attr.defined()) {
+    // Folding att_edge into the weight spares an [E, heads * out] tensor.
+    scores = scores + e.edge(linear(edge_attr, matmul(block_diagonal(att_edge), lin_edge->weight)));
+  }
+  return {h, leaky_relu(scores, options().negative_slope)};
+}
+
+}  // namespace gnn

@@ -1,0 +1,54 @@
+#include <gnn/layers/interaction_network.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/join.h>
+
+#include "layers/src/layer_checks.h"
+
+namespace gnn {
+
+using namespace detail;
+
+constexpr const char* kName = "InteractionNetwork";
+
+InteractionNetwork::InteractionNetwork(const FeatureLayerPtr& edge_network,
+                                       const FeatureLayerPtr& node_network, const Options& options)
+    : MessagePassing({options.aggr, options.flow}),
+      edge_nn(adopt("edge_nn", edge_network)),
+      node_nn(adopt("node_nn", node_network)),
+      residual_(options.residual) {}
+
+NodesAndEdges InteractionNetwork::forward(const Tensor& x, const EdgeIndex& edges,
+                                          const Tensor& edge_attr) const {
+  const Tensor updated =
+      edge_update(edges, [&](const Edges& e) { return message(e, x, edge_attr); });
+  return {update(x, propagate(edges, [&](const Edges& e) { return e.edge(updated); })),
+          with_residual(edge_attr, updated)};
+}
+
+Tensor InteractionNetwork::forward(const Tensor& x, const EdgeIndex& edges) const {
+  return update(x, propagate(edges, [&](const Edges& e) { return message(e, x, {}); }));
+}
+
+Message InteractionNetwork::message(const Edges& e, const Tensor& x,
+                                    const Tensor& edge_attr) const {
+  require_rows(kName, x, e.index().num_nodes(), kAnyChannels);
+  std::vector<Message> parts = {e.target(x), e.source(x)};
+  if (edge_attr.defined()) {
+    parts.push_back(e.edge(edge_features(kName, e.index(), edge_attr, kAnyChannels)));
+  }
+  return edge_nn(concat(parts));
+}
+
+Tensor InteractionNetwork::update(const Tensor& x, const Tensor& aggregated) const {
+  return with_residual(x, node_nn(cat({x.to(aggregated.dtype()), aggregated}, -1)));
+}
+
+Tensor InteractionNetwork::with_residual(const Tensor& old, const Tensor& updated) const {
+  if (!residual_ || !old.defined()) return updated;
+  GNN_CHECK(old.shape() == updated.shape(), kName,
+            "residual needs networks that keep the shape, but {} became {}", to_string(old.shape()),
+            to_string(updated.shape()));
+  return old + updated;
+}
+
+}  // namespace gnn

@@ -1,0 +1,41 @@
+#include "layers/src/conv/neighbours.h"
+
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/matmul.h>
+
+namespace gnn::detail {
+
+Tensor aggregate_neighbours(const MessagePassing& layer, const WeightedEdges& graph,
+                            const Tensor& x) {
+  return layer.propagate(graph.edge_index, [&](const Edges& e) {
+    return graph.edge_attr.defined() ? e.source(x) * e.edge(graph.edge_attr) : e.source(x);
+  });
+}
+
+bool projects_first(const Features& x, const Tensor& weight) {
+  return x.is_sparse() || weight.size(0) < weight.size(1);
+}
+
+Tensor project_neighbours(const MessagePassing& layer, const WeightedEdges& graph,
+                          const Features& x, const Tensor& weight, const Tensor& bias) {
+  if (layer.aggr().is_linear() && projects_first(x, weight)) {
+    return plus_bias(aggregate_neighbours(layer, graph, linear(x, weight)), bias);
+  }
+  return linear(aggregate_neighbours(layer, graph, x), weight, bias);
+}
+
+Tensor neighbours_and_root(const MessagePassing& layer, const WeightedEdges& graph,
+                           const FeaturePair& x, const Linear& neighbours, const Linear* root) {
+  if (root == nullptr || !x.receivers.defined()) {
+    return project_neighbours(layer, graph, x.senders, neighbours.weight, neighbours.bias);
+  }
+  // The root's product adds the bias at no cost.
+  return project_neighbours(layer, graph, x.senders, neighbours.weight, {}) +
+         linear(x.receivers, root->weight, neighbours.bias);
+}
+
+Tensor plus_bias(const Tensor& x, const Tensor& bias) {
+  return bias.defined() ? x + bias.to(x.dtype()) : x;
+}
+
+}  // namespace gnn::detail

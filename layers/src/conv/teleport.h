@@ -1,0 +1,24 @@
+#pragma once
+
+#include <gnn/layers/gcn_norm.h>
+#include <gnn/ops/factories.h>
+
+#include <gnn/ops/arithmetic.h>
+#include "gnn/src/ops/copy.h"
+#include "layers/src/conv/neighbours.h"
+
+namespace gnn::detail {
+
+/// The edges of APPNP or GCN2Conv, whose weights carry the factor 1 - alpha.
+template <class Options>
+WeightedEdges damped_edges(const EdgeIndex& edges, const Tensor& edge_weight, double alpha,
+                           const Options& options) {
+  const auto [graph, weights] =
+      options.normalize
+          ? gcn_norm(edges, edge_weight, {false, options.add_self_loops, options.flow})
+          : WeightedEdges{edges, edge_weight};
+  if (weights.defined()) return {graph, widened(weights) * (1 - alpha)};
+  return {graph, full({graph.num_edges()}, 1 - alpha, DType::Float32, graph.device())};
+}
+
+}  // namespace gnn::detail

@@ -1,0 +1,52 @@
+#include <gnn/layers/mlp.h>
+
+#include "layers/src/dense/message_dropout.h"
+#include "layers/src/layer_checks.h"
+
+namespace gnn {
+
+using namespace detail;
+
+MLP::MLP(const std::vector<int64_t>& channels, const Options& options) : options_(options) {
+  GNN_CHECK(channels.size() >= 2, "MLP", "needs at least an input and an output width, got {}",
+            channels.size());
+  fraction("MLP", "dropout", options.dropout);
+  for (const int64_t width : channels) positive("MLP", "each width", width);
+  for (size_t i = 0; i + 1 < channels.size(); ++i) {
+    lins.push_back(&add<Linear>(fmt::format("lins.{}", i), channels[i], channels[i + 1],
+                                {.bias = options.bias}));
+  }
+  for (size_t i = 0; i < lins.size() && !is_plain(i); ++i) {
+    if (const FeatureLayerPtr norm = options.norm.make(channels[i + 1])) {
+      norms.push_back(&adopt(fmt::format("norms.{}", i), norm));
+    }
+  }
+}
+
+Tensor MLP::forward_graphs(const Features& x, const Tensor& batch) const {
+  Tensor h;
+  for (size_t i = 0; i < lins.size(); ++i) {
+    h = lins[i]->forward(i == 0 ? x : Features(h));
+    if (is_plain(i)) break;
+    if (options_.act_first) h = options_.act(h);
+    if (!norms.empty()) h = norms[i]->forward_graphs(h, batch);
+    if (!options_.act_first) h = options_.act(h);
+    h = dropout(h, options_.dropout, training());
+  }
+  return h;
+}
+
+Message MLP::forward_edges(const Message& x) const {
+  Message h = x;
+  for (size_t i = 0; i < lins.size(); ++i) {
+    h = lins[i]->forward_edges(h);
+    if (is_plain(i)) break;
+    if (options_.act_first) h = options_.act(h);
+    if (!norms.empty()) h = norms[i]->forward_edges(h);
+    if (!options_.act_first) h = options_.act(h);
+    h = dropout_of_message(h, options_.dropout, training());
+  }
+  return h;
+}
+
+}  // namespace gnn

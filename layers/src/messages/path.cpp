@@ -1,0 +1,90 @@
+#include "layers/src/messages/path.h"
+
+#include <fmt/format.h>
+#include <gnn/layers/explain.h>
+
+namespace gnn {
+namespace {
+
+using namespace detail;
+
+thread_local bool is_fusing = true;
+thread_local uint64_t gathers = 0;
+thread_local std::string* explanation = nullptr;
+
+std::string text_of(const Term& term) {
+  constexpr const char* kSides[] = {"target", "source", "edge", "shared"};
+  return term.tensor.defined() ? kSides[static_cast<int>(term.side)]
+                               : fmt::format("{}", term.constant);
+}
+
+// {0} is the chain so far, {1} the step's term, and {2} the chain in brackets if it is a sum.
+const char* pattern_of(Rule rule) {
+  switch (rule) {
+    case Rule::Add: return "{0} + {1}";
+    case Rule::Subtract: return "{0} - {1}";
+    case Rule::SubtractFrom: return "{1} - {2}";
+    case Rule::Multiply: return "{2} * {1}";
+    case Rule::Divide: return "{2} / {1}";
+    case Rule::DivideInto: return "{1} / ({0})";
+    case Rule::LeakyRelu: return "leaky_relu({0})";
+    case Rule::Elu: return "elu({0})";
+    case Rule::Relu: return "relu({0})";
+    case Rule::Gelu: return "gelu({0})";
+    case Rule::Silu: return "silu({0})";
+    case Rule::Sigmoid: return "sigmoid({0})";
+    case Rule::Tanh: return "tanh({0})";
+    case Rule::Exp: return "exp({0})";
+    case Rule::Square: return "square({0})";
+    case Rule::Sqrt: return "sqrt({0})";
+    case Rule::Log: return "log({0})";
+    case Rule::Abs: return "abs({0})";
+    default: return "{1}";
+  }
+}
+
+std::string text_of(const MessageNode& node) {
+  if (!node.is_chain()) {
+    std::vector<std::string> parts;
+    parts.reserve(node.parts.size());
+    for (const Message& part : node.parts) parts.push_back(text_of(node_of(part)));
+    return fmt::format("{}({})", node.weight.defined() ? "linear" : "concat",
+                       fmt::join(parts, ", "));
+  }
+  std::string text;
+  bool is_sum = false;
+  for (const auto& [rule, term] : node.steps) {
+    text = fmt::format(fmt::runtime(pattern_of(rule)), text, text_of(term),
+                       is_sum ? fmt::format("({})", text) : text);
+    is_sum = rule >= Rule::Add && rule <= Rule::SubtractFrom;
+  }
+  return text;
+}
+
+}  // namespace
+
+bool detail::fusion_enabled() { return is_fusing; }
+void detail::note_gather() { ++gathers; }
+
+PathNote::PathNote() : gathers_before_(gathers) {}
+
+void PathNote::finish(const MessageNode& message,
+                      const std::function<std::string()>& ending) const {
+  if (explanation == nullptr) return;
+  *explanation += message.is_lazy() && gathers == gathers_before_
+                      ? fmt::format("fused: {}, {}\n", text_of(message), ending())
+                      : fmt::format("gather and scatter, {}\n", ending());
+}
+
+std::string explain(const std::function<void()>& forward) {
+  std::string lines;
+  const auto restore = [](std::string* outer) { explanation = outer; };
+  const std::shared_ptr<std::string> scope(std::exchange(explanation, &lines), restore);
+  forward();
+  return lines;
+}
+
+NoFusionGuard::NoFusionGuard() : previous_(std::exchange(is_fusing, false)) {}
+NoFusionGuard::~NoFusionGuard() { is_fusing = previous_; }
+
+}  // namespace gnn

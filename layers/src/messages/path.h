@@ -1,0 +1,22 @@
+#pragma once
+
+#include "layers/src/messages/message_node.h"
+
+namespace gnn::detail {
+
+bool fusion_enabled();
+
+/// Call when node features are about to be stored for each edge.
+void note_gather();
+
+/// Watches one propagate for explain().
+class PathNote {
+ public:
+  PathNote();
+  void finish(const MessageNode& message, const std::function<std::string()>& ending) const;
+
+ private:
+  uint64_t gathers_before_;
+};
+
+}  // namespace gnn::detail

@@ -1,0 +1,30 @@
+#include <gnn/layers/norm.h>
+
+#include "gnn/src/base/names.h"
+
+namespace gnn {
+namespace {
+
+constexpr detail::Named<Norm::Choice> kNorms[] = {
+    {"batch_norm", BatchNormOptions()}, {"layer_norm", LayerNormOptions()},
+    {"graph_norm", GraphNormOptions()}, {"batch", BatchNormOptions()},
+    {"layer", LayerNormOptions()},      {"graph", GraphNormOptions()}};
+
+}  // namespace
+
+Norm::Norm(const std::string& name) : choice_(detail::choose("Norm", "norm", name, kNorms)) {}
+
+FeatureLayerPtr Norm::make(int64_t channels) const {
+  if (const auto* options = std::get_if<BatchNormOptions>(&choice_)) {
+    return std::make_shared<BatchNorm>(channels, *options);
+  }
+  if (const auto* options = std::get_if<LayerNormOptions>(&choice_)) {
+    return std::make_shared<LayerNorm>(channels, *options);
+  }
+  if (const auto* options = std::get_if<GraphNormOptions>(&choice_)) {
+    return std::make_shared<GraphNorm>(channels, *options);
+  }
+  return nullptr;
+}
+
+}  // namespace gnn
