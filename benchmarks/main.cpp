@@ -7,9 +7,13 @@ using gnn::bench::Report;
 using gnn::bench::Setting;
 
 const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
-    {"cora-gcn", [](const Setting& setting) { return citation_gcn("cora", setting); }},
-    {"citeseer-gcn", [](const Setting& setting) { return citation_gcn("citeseer", setting); }},
-    {"arxiv-gcn", gnn::bench::arxiv_gcn},
+    {"cora-gcn", [](const Setting& setting) { return citation("cora", "gcn", setting); }},
+    {"cora-gat", [](const Setting& setting) { return citation("cora", "gat", setting); }},
+    {"citeseer-gcn", [](const Setting& setting) { return citation("citeseer", "gcn", setting); }},
+    {"arxiv-gcn", [](const Setting& setting) { return arxiv("gcn", setting); }},
+    {"arxiv-sage", [](const Setting& setting) { return arxiv("sage", setting); }},
+    {"arxiv-gat", [](const Setting& setting) { return arxiv("gat", setting); }},
+    {"latency", gnn::bench::latency},
     {"spmm", gnn::bench::spmm},
     {"spgrad", gnn::bench::spgrad}};
 

@@ -33,13 +33,18 @@ double median_ms(Device device, const std::function<void()>& work) {
 
 double peak_mb(Device device) { return static_cast<double>(memory_stats(device).peak_bytes) / 1e6; }
 
+std::vector<int64_t> checked_rows(int64_t rows) {
+  constexpr int64_t kCount = 32;
+  std::vector<int64_t> chosen(kCount);
+  for (int64_t i = 0; i < kCount; ++i) chosen[i] = i * (rows - 1) / (kCount - 1);
+  return chosen;
+}
+
 void check_rows(const std::string& what, const Tensor& actual, const Precision& precision,
                 const std::function<std::vector<double>(int64_t row)>& expected_row) {
-  constexpr int64_t kRows = 32;
   const bool is_rounded = precision.compute.autocast || precision.compute.tf32;
   const double allowed = is_rounded ? 3e-2 : 1e-4;
-  for (int64_t sample = 0; sample < kRows; ++sample) {
-    const int64_t row = sample * (actual.size(0) - 1) / (kRows - 1);
+  for (const int64_t row : checked_rows(actual.size(0))) {
     const std::vector<float> values = actual[row].to_vector();
     const std::vector<double> expected = expected_row(row);
     double scale = 0;

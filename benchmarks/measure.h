@@ -15,7 +15,10 @@ double median_ms(Device device, const std::function<void()>& work);
 
 double peak_mb(Device device);
 
-/// Throws unless some rows of `actual`, spread over all of it, are close to `expected_row(row)`.
+/// Some rows, spread over all.
+std::vector<int64_t> checked_rows(int64_t rows);
+
+/// Throws unless the checked rows of `actual` are close to `expected_row(row)`.
 void check_rows(const std::string& what, const Tensor& actual, const Precision& precision,
                 const std::function<std::vector<double>(int64_t row)>& expected_row);
 

@@ -19,8 +19,10 @@ struct Setting {
 /// Holds at least `ms` and `peak_mb`. Each workload checks its result before it is timed.
 using Report = nlohmann::ordered_json;
 
-Report citation_gcn(const std::string& dataset, const Setting& setting);
-Report arxiv_gcn(const Setting& setting);
+Report citation(const std::string& dataset, const std::string& model, const Setting& setting);
+/// `model` is "gcn", "sage" or "gat".
+Report arxiv(const std::string& model, const Setting& setting);
+Report latency(const Setting& setting);
 Report spmm(const Setting& setting);
 Report spgrad(const Setting& setting);
 

@@ -22,8 +22,9 @@ struct TrainFlags {
   std::string model = "gcn";
   ComputeFlags compute;
   int epochs = kRecipeEpochs;
-  int64_t hidden = kRecipeHidden;
-  double lr = kRecipeAdam.lr;
+  /// By default the model's own.
+  std::optional<int64_t> hidden;
+  std::optional<double> lr;
   int64_t seed = 0;
   int runs = 1;
   bool json = false;

@@ -18,8 +18,9 @@ void info(const InfoFlags& flags) {
                                         {"val_nodes", count(data.val_mask)},
                                         {"test_nodes", count(data.test_mask)}};
   if (flags.json) return fmt::print("{}\n", facts.dump());
-  for (const auto& fact : facts.items())
+  for (const auto& fact : facts.items()) {
     fmt::print("{:<12}{:>8}\n", fact.key(), fact.value().dump());
+  }
 }
 
 }  // namespace gnn::cli

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "cli/commands.h"
+#include "cli/models.h"
 #include "cli/program.h"
 
 int main(int argc, char** argv) {
@@ -24,14 +25,22 @@ int main(int argc, char** argv) {
   train_app.add_option("--dataset", training.dataset, "The graph; 'generated' needs no files")
       ->required()
       ->transform(datasets);
-  train_app.add_option("--model", training.model, "Two layers, with dropout 0.5 before each")
-      ->transform(CLI::IsMember({"gcn"}, CLI::ignore_case));
+  train_app.add_option("--model", training.model, "The model, with its usual recipe")
+      ->transform(CLI::IsMember(model_recipes(), CLI::ignore_case));
   train_app.add_option("--epochs", training.epochs, "Full-batch steps in a run")
       ->check(at_least_one);
-  train_app.add_option("--hidden", training.hidden, "Hidden channels")->check(at_least_one);
-  train_app.add_option("--lr", training.lr, "Adam's learning rate; the weight decay is 5e-4");
+  train_app
+      .add_option("--hidden", training.hidden,
+                  "Hidden channels, for each head in gat and gatv2; by default the model's own")
+      ->check(at_least_one);
+  train_app.add_option(
+      "--lr", training.lr,
+      "Adam's learning rate, by default the model's own; the weight decay is 5e-4");
   train_app.add_option("--seed", training.seed, "The first run's seed; each later run adds 1");
   train_app.add_option("--runs", training.runs, "Runs to average")->check(at_least_one);
+  for (const char* number : {"--epochs", "--hidden", "--lr", "--seed", "--runs"}) {
+    train_app.get_option(number)->transform(decimal());
+  }
   add_compute_flags(train_app, training.compute);
   train_app.add_flag("--json", training.json, json_help);
   train_app.callback([&] { train(training); });

@@ -15,6 +15,19 @@ inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
 inline constexpr int kExitDatasetUnavailable = 3;
 
+/// CLI11 alone reads "010" as octal, and "" as 0.
+inline CLI::Validator decimal() {
+  const auto normalize = [](std::string& text) {
+    const size_t first = text.starts_with('-') ? 1 : 0;
+    while (text.size() > first + 1 && text[first] == '0' && text[first + 1] != '.' &&
+           text[first + 1] != 'e') {
+      text.erase(first, 1);
+    }
+    return std::string(text.empty() ? "needs a number" : "");
+  };
+  return {normalize, ""};
+}
+
 inline void add_compute_flags(CLI::App& app, ComputeFlags& flags) {
   app.add_option("--device", flags.device, "cpu, cuda, cuda:N, or auto: a GPU if there is one")
       ->capture_default_str();
@@ -22,7 +35,7 @@ inline void add_compute_flags(CLI::App& app, ComputeFlags& flags) {
   app.add_option("--amp-level", flags.amp_level,
                  "O0 fp32, O1 autocast, O2 half model with master weights (the default for fp16 "
                  "and bf16), O3 half model alone");
-  app.add_option("--threads", flags.threads, "CPU threads; by default all");
+  app.add_option("--threads", flags.threads, "CPU threads; by default all")->transform(decimal());
 }
 
 /// Parses the arguments, which runs the app's callbacks, and returns the exit status.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The published GCN recipe for citation graphs, which `gnn train` and the benchmarks share.
+// What all recipes for citation graphs have in common, which `gnn train` and the benchmarks share.
 
 #include <gnn/data/transforms.h>
 #include <gnn/train/adam.h>
@@ -9,8 +9,8 @@
 namespace gnn::cli {
 
 inline constexpr int kRecipeEpochs = 200;
-inline constexpr int64_t kRecipeHidden = 16;
-inline constexpr AdamOptions kRecipeAdam = {.lr = 0.01, .weight_decay = 5e-4};
+
+inline Adam recipe_adam(double lr) { return Adam({.lr = lr, .weight_decay = 5e-4}); }
 
 inline Data with_recipe_features(const Data& data) {
   return to_sparse_features(normalize_features(data));

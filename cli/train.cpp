@@ -2,10 +2,11 @@
 #include <gnn/core/memory.h>
 #include <gnn/train/node_classification.h>
 
+#include <gnn/ops/random.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "cli/gcn.h"
+#include "cli/models.h"
 #include "cli/progress_bar.h"
 #include "cli/statistics.h"
 
@@ -25,15 +26,15 @@ Runs train_runs(const TrainFlags& flags, const Data& data, const Precision& prec
     progress.advance(
         fmt::format("loss {:.4f}  validation {:.1f} %", report.loss, 100 * report.val_accuracy));
   };
-  AdamOptions adam = kRecipeAdam;
-  adam.lr = flags.lr;
+  const ModelRecipe& recipe = model_recipes().at(flags.model);
   for (int run = 0; run < flags.runs; ++run) {
     manual_seed(static_cast<uint64_t>(flags.seed) + run);
-    GCN model({data.num_features(), flags.hidden, data.num_classes()}, true);
-    model.to(data.x.device());
-    Trainer trainer(model, Adam(adam), {.precision = precision});
-    const FitResult result = fit_node_classifier(trainer, data, [&] { return model.forward(data); },
-                                                 {flags.epochs, on_epoch});
+    const auto model = recipe.make(
+        {data.num_features(), flags.hidden.value_or(recipe.hidden), data.num_classes()});
+    model->to(data.x.device());
+    Trainer trainer(*model, recipe_adam(flags.lr.value_or(recipe.lr)), {.precision = precision});
+    const FitResult result = fit_node_classifier(
+        trainer, data, [&] { return model->forward(data); }, {flags.epochs, on_epoch});
     runs.test_accuracy.push_back(result.best.test_accuracy);
     runs.val_accuracy.push_back(result.best.val_accuracy);
     runs.final_loss.push_back(result.last.loss);

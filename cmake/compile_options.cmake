@@ -12,6 +12,8 @@ function(gnn_compile_options target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings};${math};-fno-semantic-interposition>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
+  # A parent project that names no build type would get kernels with no optimisation.
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O3>")
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${target} PRIVATE GNN_WITH_CUDA=${GNN_WITH_CUDA})
   target_link_libraries(${target} PRIVATE fmt::fmt)
@@ -28,4 +30,12 @@ function(gnn_glob result pattern)
   list(TRANSFORM ARGN APPEND /${pattern})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
   set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+# Parsing the standard library again for each small file would be half of the build.
+function(gnn_precompile target)
+  foreach(header algorithm cmath functional map memory mutex optional span string variant vector
+                 fmt/format.h ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
 endfunction()

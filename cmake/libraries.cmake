@@ -8,6 +8,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(CURL REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 # Debian's CMake file for oneDNN asks for OpenCL, which its CPU products do not need.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
@@ -31,7 +32,9 @@ gnn_library(core ${core_folders})
 target_compile_definitions(gnn_core PRIVATE
   GNN_VERSION="${PROJECT_VERSION}" HWY_DISABLED_TARGETS=HWY_SSSE3)
 target_include_directories(gnn_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-target_link_libraries(gnn_core PRIVATE hwy::hwy ${DNNL_LIBRARY} $<BUILD_INTERFACE:Eigen3::Eigen>)
+gnn_precompile(gnn_core)
+target_link_libraries(gnn_core PRIVATE hwy::hwy ${DNNL_LIBRARY}
+  $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 gnn_glob(GNN_KERNEL_SOURCES *_cuda.cu ${core_folders})
 if(GNN_REAL_CUDA)

@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 function(gnn_program target)
   add_executable(${target} ${ARGN})
@@ -7,11 +6,16 @@ function(gnn_program target)
   target_link_libraries(${target} PRIVATE gnn::gnn)
 endfunction()
 
+add_library(gnn_recipes OBJECT ${PROJECT_SOURCE_DIR}/cli/models.cpp)
+gnn_compile_options(gnn_recipes)
+target_link_libraries(gnn_recipes PRIVATE gnn::gnn)
+
 # CLI11 takes long to compile and no time to run.
 function(gnn_command target folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/cli/models.cpp$")
   gnn_program(${target} ${sources})
-  target_link_libraries(${target} PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_link_libraries(${target} PRIVATE gnn_recipes CLI11::CLI11 nlohmann_json::nlohmann_json)
   set_source_files_properties(${PROJECT_SOURCE_DIR}/${folder}/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endfunction()
 

@@ -4,7 +4,6 @@
 
 find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 gnn_glob(test_sources *.cpp tests)
 list(FILTER test_sources EXCLUDE REGEX "/tests/emulator/[^/]*$")
@@ -13,6 +12,7 @@ if(NOT GNN_BUILD_PROGRAMS)
 endif()
 add_library(gnn_test_objects OBJECT ${test_sources})
 gnn_compile_options(gnn_test_objects)
+gnn_precompile(gnn_test_objects gmock/gmock.h nlohmann/json.hpp random)
 target_link_libraries(gnn_test_objects PUBLIC
   gnn::gnn GTest::gmock GTest::gtest hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_definitions(gnn_test_objects PRIVATE
@@ -45,6 +45,7 @@ if(GNN_WITH_CUDA)
   endforeach()
   add_executable(gnn-emulated-tests ${emulator_sources})
   gnn_compile_options(gnn-emulated-tests)
+  gnn_precompile(gnn-emulated-tests)
   # Kernels read arrays as packs of elements, which nvcc allows.
   target_compile_options(gnn-emulated-tests PRIVATE -O1 -fno-strict-aliasing)
   target_link_libraries(gnn-emulated-tests PRIVATE gnn_test_objects)

@@ -29,6 +29,7 @@ struct Outcome {
 
 Outcome run(const std::string& command, const std::string& environment = "") {
   const std::string stem = fmt::format("{}gnn-program-{}", ::testing::TempDir(), getpid());
+  // NOLINTNEXTLINE(bugprone-command-processor): the shell redirects both streams.
   const int status = std::system(fmt::format("GNN_OFFLINE=1 {} '{}'/{} >'{}.out' 2>'{}.err'",
                                              environment, GNN_PROGRAM_DIR, command, stem, stem)
                                      .c_str());
@@ -71,6 +72,22 @@ TEST(CommandLine, TrainsWithNoDataAndRepeatsItself) {
   }
 }
 
+TEST(CommandLine, ReadsNumbersAsDecimal) {
+  const auto loss = [](const char* numbers) {
+    return run(fmt::format("gnn train --dataset generated --json {}", numbers))
+        .json()["final_loss"];
+  };
+  EXPECT_EQ(loss("--epochs 08 --seed 010 --lr 0.01"), loss("--epochs 8 --seed 10"));
+}
+
+TEST(CommandLine, TrainsEveryModel) {
+  for (const char* model : {"sage", "gat", "GATv2", "gin", "appnp", "gcn2"}) {
+    const std::string command = "gnn train --dataset generated --epochs 60 --precision bf16 --json";
+    EXPECT_GT(run(fmt::format("{} --model {}", command, model)).json()["test_accuracy"], 0.6)
+        << model;
+  }
+}
+
 TEST(CommandLine, NamesTheCauseOfEachError) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"", "train or info"},
@@ -83,6 +100,7 @@ TEST(CommandLine, NamesTheCauseOfEachError) {
       {"train --dataset generated --device cuda:99", "cuda"},
       {"train --dataset generated --epochs 0", "--epochs"},
       {"train --dataset generated --threads 0", "threads"},
+      {"train --dataset generated --lr ''", "--lr"},
       {"train --dataset generated --lr nan", "learning rate"},
       {"train --dataset generated --lr 1e30", "lower the learning rate"}};
   for (const auto& [arguments, cause] : mistakes) {
@@ -120,6 +138,12 @@ TEST(Examples, LearnEdgeWeightsAndForces) {
             number_after(errors.substr(0, errors.find('\n')), "force error") / 100);
 }
 
+TEST(Examples, FuseALayerOfTheirOwn) {
+  const std::string out = run("custom_layer 300").out;
+  EXPECT_THAT(out, HasSubstr("fused: relu(source + edge), sum"));
+  EXPECT_LT(number_after(out, "Largest difference:"), 1e-4);
+}
+
 GNN_SUITE_ON_ALL_TARGETS(SlowRecipes);
 
 std::string flags_for(const Target& target) {
@@ -137,12 +161,29 @@ TEST_P(SlowRecipes, ReachTheAccuracyFloors) {
   }
 }
 
+// Three seeds keep it short. docs/performance.md has ten.
+TEST_P(SlowRecipes, ReachTheFloorsOfGat) {
+  GNN_SKIP_WITHOUT_PLANETOID();
+  for (const auto& [dataset, floor] : {std::pair("cora", 0.810), std::pair("citeseer", 0.700)}) {
+    const Outcome outcome = run(fmt::format("gnn train --dataset {} --model gat --runs 3 {}",
+                                            dataset, flags_for(GetParam())));
+    EXPECT_GE(outcome.json()["test_accuracy"], floor) << dataset;
+  }
+}
+
+TEST_P(SlowRecipes, PassTheChecksOfTheLatencyBenchmark) {
+  EXPECT_GT(run("gnn-bench latency " + flags_for(GetParam())).json()["ms"], 0);
+}
+
 TEST_P(SlowRecipes, AreBenchmarked) {
   GNN_SKIP_WITHOUT_PLANETOID();
-  const nlohmann::json report = run("gnn-bench cora-gcn " + flags_for(GetParam())).json();
-  EXPECT_GT(report["ms"], 0);
-  EXPECT_GT(report["peak_mb"], 0);
-  EXPECT_EQ(report["captured"], device().is_cuda());
+  for (const char* name : {"cora-gcn", "cora-gat"}) {
+    const nlohmann::json report =
+        run(fmt::format("gnn-bench {} {}", name, flags_for(GetParam()))).json();
+    EXPECT_GT(report["ms"], 0);
+    EXPECT_GT(report["peak_mb"], 0);
+    EXPECT_EQ(report["captured"], device().is_cuda());
+  }
 }
 
 }  // namespace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gnn/data/data.h>
+#include <gnn/layers/activation.h>
+#include <gnn/layers/graph_layer.h>
+
+#include <map>
+
+// The models of `gnn train`, which the benchmarks share.
+namespace gnn::cli {
+
+struct NodeClassifier : Module {
+  virtual Tensor forward(const Data& data) const = 0;
+};
+
+/// Graph layers, with an activation and dropout between them.
+struct Stack : NodeClassifier {
+  Stack(std::vector<GraphLayer> layers, Activation between, double p);
+  Tensor forward(const Data& data) const override;
+
+  std::vector<GraphLayer> convs;
+  Activation activation;
+  double dropout_rate;
+  bool drops_input = true;
+};
+
+/// `widths` has the input's, and then that of each layer's result.
+std::unique_ptr<Stack> gcn_stack(const std::vector<int64_t>& widths);
+std::unique_ptr<Stack> sage_stack(const std::vector<int64_t>& widths);
+
+struct AttentionRecipe {
+  int64_t heads = 8;
+  Activation activation = "elu";
+  double dropout = 0.6;
+  double attention_dropout = 0.6;
+  bool v2 = false;
+};
+/// The hidden widths are those of one head. The last layer has one head.
+std::unique_ptr<Stack> gat_stack(const std::vector<int64_t>& widths,
+                                 const AttentionRecipe& recipe = {});
+
+struct ModelRecipe {
+  int64_t hidden;
+  double lr;
+  /// Given the widths of the features, the hidden layers and the classes.
+  std::function<std::unique_ptr<NodeClassifier>(const std::vector<int64_t>& widths)> make;
+};
+
+const std::map<std::string, ModelRecipe>& model_recipes();
+
+}  // namespace gnn::cli
