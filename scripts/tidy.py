@@ -20,8 +20,10 @@ def original(source: Path) -> str:
 
 
 def passes(source: Path) -> bool:
-    # One instruction set stands for all that Highway compiles.
-    command = ["clang-tidy", "-p", str(BUILD), "--quiet", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC"]
+    # One instruction set stands for all that Highway compiles. GCC's precompiled headers are
+    # read as text.
+    flags = ["--extra-arg=-DHWY_COMPILE_ONLY_STATIC", "--extra-arg=-Wno-ignored-gch"]
+    command = ["clang-tidy-22", f"-p={BUILD}", "--quiet", *flags]
     result = subprocess.run([*command, str(source)], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
