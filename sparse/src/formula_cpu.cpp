@@ -34,7 +34,7 @@ HWY_INLINE void fill_features(float value, int count, float* to) {
 class TileSpan {
  public:
   /// Entries past the span's own whose rows are prefetched.
-  static constexpr int kAhead = 6;
+  static constexpr int kAhead = 16;
 
   /// Takes the features from `first` on, as many as fit.
   TileSpan(const FormulaProgram& program, int first)
@@ -78,7 +78,7 @@ class TileSpan {
     for (int j = 0; j < entries_; ++j, to += width) {
       if (j + kAhead < located_) {
         const T* ahead = data + row_of(term, j + kAhead) * term.elements;
-        for (int i = 0; i < read; i += 64 / sizeof(T)) __builtin_prefetch(ahead + i);
+        for (int i = 0; i < read; i += 64 / sizeof(T)) prefetch_line(ahead + i);
       }
       const T* row = data + row_of(term, j) * term.elements;
       if (term.spread == 1) {

@@ -7,6 +7,11 @@
 
 namespace gnn::detail {
 
+/// Fetches a line of a scattered row into L2, which keeps more misses in flight than L1.
+[[gnu::always_inline]] inline void prefetch_line(const void* address) {
+  __builtin_prefetch(address, 0, 2);
+}
+
 /// A range of chunks, or of rows, among which the long ones must be passed over.
 struct RowItems {
   bool are_chunks;

@@ -1,4 +1,5 @@
 #include "gnn/src/backend/parallel.h"
+#include "sparse/src/row_tasks.h"
 #include "sparse/src/sddmm_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -40,7 +41,7 @@ void dot_entries_of(const SddmmKernel sddmm, int64_t begin, int64_t end) {
       __builtin_prefetch(sddmm.row + sddmm.entry(k + 4 * kAhead));
       __builtin_prefetch(sddmm.column + sddmm.entry(k + 4 * kAhead));
       const T* ahead = b + sddmm.column[sddmm.entry(k + kAhead)] * stride;
-      for (int64_t i = 0; i < prefetched; i += 64 / sizeof(T)) __builtin_prefetch(ahead + i);
+      for (int64_t i = 0; i < prefetched; i += 64 / sizeof(T)) prefetch_line(ahead + i);
     }
     const int64_t e = sddmm.entry(k);
     const T* left = a + sddmm.row[e] * stride;

@@ -47,7 +47,7 @@ HWY_NOINLINE void sum_tile(const SpmmKernel& kernel, Items items, int64_t first)
       if (k < prefetch_end) {
         const auto* ahead = reinterpret_cast<const char*>(x + csr.columns[k + kAhead] * width);
 #pragma GCC unroll 16
-        for (int64_t byte = 0; byte < kBytes; byte += 64) __builtin_prefetch(ahead + byte);
+        for (int64_t byte = 0; byte < kBytes; byte += 64) prefetch_line(ahead + byte);
       }
       const T* row = x + csr.column(k) * width;
       const auto weight = hn::Set(d, spmm.weights.at(k, items.head));
