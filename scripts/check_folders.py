@@ -19,6 +19,8 @@ def folder_of(path: str) -> str:
     parts = path.split("/")
     if path == "gnn/gnn.h":
         return LIBRARY[-1]
+    if path.startswith("gnn/models/"):
+        return "layers"
     if parts[0] != "gnn":
         return parts[0]
     return parts[{"include": 3, "src": 2}.get(parts[1], 1)]
