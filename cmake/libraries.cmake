@@ -33,6 +33,9 @@ target_compile_definitions(gnn_core PRIVATE
   GNN_VERSION="${PROJECT_VERSION}" HWY_DISABLED_TARGETS=HWY_SSSE3)
 target_include_directories(gnn_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 gnn_precompile(gnn_core)
+# In a debug build, fmt's pragmas leave __OPTIMIZE__ defined, and Eigen's intrinsics then fail.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/gnn/src/linalg/host_solvers.cpp
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(gnn_core PRIVATE hwy::hwy ${DNNL_LIBRARY}
   $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
