@@ -73,6 +73,7 @@ Block Allocator::allocate(size_t bytes) {
   std::vector<Block>& pool = pools_[{block.stream, capacity}];
   if (pool.empty()) {
     block.memory = take_from_system(capacity);
+    ASAN_POISON_MEMORY_REGION(block.memory, capacity);
   } else {
     if (pool.back().used_on_other_streams) {
       const DeviceScope scope(device_);
@@ -81,7 +82,6 @@ Block Allocator::allocate(size_t bytes) {
     block.memory = pool.back().memory;
     pool.pop_back();
   }
-  ASAN_POISON_MEMORY_REGION(block.memory, capacity);
   ASAN_UNPOISON_MEMORY_REGION(block.memory, bytes);
   stats_.allocated_bytes += static_cast<int64_t>(bytes);
   stats_.peak_bytes = std::max(stats_.peak_bytes, stats_.allocated_bytes);
@@ -91,7 +91,7 @@ Block Allocator::allocate(size_t bytes) {
 void Allocator::deallocate(const Block& block) {
   if (block.bytes == 0) return;
   const std::lock_guard lock(mutex_);
-  // A captured graph's kernels run after this point.
+  // A captured graph's kernels run after this point, even if a smaller tensor takes the block.
   if (!pinned_streams_.contains(block.stream)) {
     ASAN_POISON_MEMORY_REGION(block.memory, block.bytes);
   }
