@@ -5,6 +5,7 @@
 
 #include "gnn/src/backend/tiles.h"
 #include "sparse/src/formula_kernel.h"
+#include "sparse/src/pair_sum.h"
 #include "sparse/src/row_tasks.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -246,9 +247,13 @@ HWY_EXPORT(reduce_formula_items);
 HWY_EXPORT(map_formula_entries);
 
 void ReduceFormulaKernel::run_cpu() const {
-  for_each_row_task(csr, int64_t{program.width} * program.size, [&](RowItems items) {
-    HWY_DYNAMIC_DISPATCH(reduce_formula_items)(*this, items);
-  });
+  if (const std::optional<PairFormula> pair = as_pair(*this)) {
+    sum_pairs_on_cpu(*this, *pair);
+  } else {
+    for_each_row_task(csr, int64_t{program.width} * program.size, [&](RowItems items) {
+      HWY_DYNAMIC_DISPATCH(reduce_formula_items)(*this, items);
+    });
+  }
   parallel_each(int64_t{csr.long_rows} * program.width, *this);
 }
 

@@ -7,7 +7,9 @@
 
 namespace gnn::detail {
 
-/// Fetches a line of a scattered row into L2, which keeps more misses in flight than L1.
+/// Fetches a line of a scattered row into L2, which keeps more misses in flight than L1. It holds
+/// up the pipeline while the page is looked up, so call it in a tight loop, where those waits
+/// overlap.
 [[gnu::always_inline]] inline void prefetch_line(const void* address) {
   __builtin_prefetch(address, 0, 2);
 }
