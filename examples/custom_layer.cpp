@@ -57,6 +57,8 @@ int main(int argc, char** argv) {
   std::cout << "Ours: " << milliseconds(device, run_mine) << " ms\n";
   std::cout << "Built in: " << milliseconds(device, [&] { return built_in(x, edges, edge_attr); })
             << " ms\n";
+  std::cout << "Its network alone: " << milliseconds(device, [&] { return mine.nn(x + x); })
+            << " ms\n";
   const gnn::NoFusionGuard no_fusion;
   std::cout << "Gather and scatter: " << milliseconds(device, run_mine) << " ms\n";
 }
