@@ -1,4 +1,4 @@
-"""Times PyTorch Geometric, and PyTorch tuned by hand, on the workloads of gnn-bench."""
+"""Times PyTorch Geometric, and tuned PyTorch, on the workloads of gnn-bench."""
 
 import argparse
 import warnings
