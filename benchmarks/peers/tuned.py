@@ -1,4 +1,4 @@
-"""GCN layers in plain PyTorch, tuned by hand."""
+"""GCN layers in plain PyTorch, tuned for speed."""
 
 from typing import Any
 
