@@ -19,14 +19,6 @@ constexpr Named<Reduce> kFills[] = {{"mean", Reduce::Mean}, {"sum", Reduce::Sum}
                                     {"add", Reduce::Sum},   {"max", Reduce::Max},
                                     {"min", Reduce::Min},   {"mul", Reduce::Prod}};
 
-GATOptions checked(std::string_view op, int64_t out_channels, const GATOptions& options) {
-  positive(op, "out_channels", out_channels);
-  positive(op, "heads", options.heads);
-  positive(op, "edge_dim", options.edge_dim.value_or(1));
-  fraction(op, "dropout", options.dropout);
-  return options;
-}
-
 int64_t result_channels(int64_t out_channels, const GATOptions& options) {
   return options.concat ? options.heads * out_channels : out_channels;
 }
@@ -53,7 +45,7 @@ GraphAttention::GraphAttention(const char* name, const ChannelPair& in_channels,
     : MessagePassing(one_aggregation(name, options.aggr, options.flow)),
       name_(name),
       in_channels_(in_channels),
-      options_(checked(name, out_channels, options)),
+      options_(checked_attention(name, out_channels, options)),
       lin_edge(options.edge_dim ? &add<Linear>("lin_edge", *options.edge_dim,
                                                options.heads * out_channels, kGlorotWithoutBias)
                                 : nullptr),

@@ -3,7 +3,19 @@
 #include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
 
+#include "layers/src/layer_checks.h"
+
 namespace gnn::detail {
+
+/// Checks the options that all attention layers have, and returns them.
+template <class Options>
+Options checked_attention(std::string_view op, int64_t out_channels, const Options& options) {
+  positive(op, "out_channels", out_channels);
+  positive(op, "heads", options.heads);
+  positive(op, "edge_dim", options.edge_dim.value_or(1));
+  fraction(op, "dropout", options.dropout);
+  return options;
+}
 
 /// [N, heads * channels] as [N, heads, channels].
 inline Tensor split_heads(const Tensor& x, int64_t heads) {

@@ -16,21 +16,12 @@ using namespace detail;
 
 constexpr const char* kName = "TransformerConv";
 
-TransformerConvOptions checked(int64_t out_channels, const TransformerConvOptions& options) {
-  positive(kName, "out_channels", out_channels);
-  positive(kName, "heads", options.heads);
-  positive(kName, "edge_dim", options.edge_dim.value_or(1));
-  fraction(kName, "dropout", options.dropout);
-  GNN_CHECK(!options.beta || options.root_weight, kName, "beta needs root_weight");
-  return options;
-}
-
 }  // namespace
 
 TransformerConv::TransformerConv(const ChannelPair& in_channels, int64_t out_channels,
                                  const Options& options)
     : MessagePassing(one_aggregation(kName, options.aggr, options.flow)),
-      options_(checked(out_channels, options)),
+      options_(checked_attention(kName, out_channels, options)),
       lin_key(add<Linear>("lin_key", in_channels.senders, options.heads * out_channels,
                           {.bias = options.bias})),
       lin_query(add<Linear>("lin_query", in_channels.receivers, options.heads * out_channels,
@@ -45,7 +36,9 @@ TransformerConv::TransformerConv(const ChannelPair& in_channels, int64_t out_cha
                            {.bias = options.bias})),
       lin_beta(options.beta ? &add<Linear>("lin_beta", 3 * lin_skip.weight.data().size(0), 1,
                                            {.bias = false})
-                            : nullptr) {}
+                            : nullptr) {
+  GNN_CHECK(!options.beta || options.root_weight, kName, "beta needs root_weight");
+}
 
 Attended TransformerConv::forward_with_attention(const FeaturePair& x, const EdgeIndex& edges,
                                                  const Tensor& edge_attr) const {

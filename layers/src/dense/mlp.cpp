@@ -1,6 +1,7 @@
 #include <gnn/layers/mlp.h>
 
 #include "layers/src/dense/message_dropout.h"
+#include "layers/src/dense/norm_and_activation.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn {
@@ -28,9 +29,7 @@ Tensor MLP::forward_graphs(const Features& x, const Tensor& batch) const {
   for (size_t i = 0; i < lins.size(); ++i) {
     h = lins[i]->forward(i == 0 ? x : Features(h));
     if (is_plain(i)) break;
-    if (options_.act_first) h = options_.act(h);
-    if (!norms.empty()) h = norms[i]->forward_graphs(h, batch);
-    if (!options_.act_first) h = options_.act(h);
+    h = norm_and_activation(std::move(h), norms.empty() ? nullptr : norms[i], options_, batch);
     h = dropout(h, options_.dropout, training());
   }
   return h;
@@ -41,9 +40,7 @@ Message MLP::forward_edges(const Message& x) const {
   for (size_t i = 0; i < lins.size(); ++i) {
     h = lins[i]->forward_edges(h);
     if (is_plain(i)) break;
-    if (options_.act_first) h = options_.act(h);
-    if (!norms.empty()) h = norms[i]->forward_edges(h);
-    if (!options_.act_first) h = options_.act(h);
+    h = norm_and_activation(std::move(h), norms.empty() ? nullptr : norms[i], options_);
     h = dropout_of_message(h, options_.dropout, training());
   }
   return h;

@@ -118,7 +118,7 @@ Tensor MessagePassing::aggregate(const EdgeIndex& edges,
     results.push_back(
         reduced(node, edges, part, precision_settings().autocast.value_or(node.dtype)));
   }
-  path.finish(node, [&] { return to_string(aggr()); });
+  path.finish(node, aggr());
   if (results.size() == 1) return results.front();
   return node.shape.empty() ? stack(results, -1) : cat(results, -1);
 }

@@ -68,12 +68,11 @@ void detail::note_gather() { ++gathers; }
 
 PathNote::PathNote() : gathers_before_(gathers) {}
 
-void PathNote::finish(const MessageNode& message,
-                      const std::function<std::string()>& ending) const {
+void PathNote::finish(const MessageNode& message, const Aggregation& aggr) const {
   if (explanation == nullptr) return;
   *explanation += message.is_lazy() && gathers == gathers_before_
-                      ? fmt::format("fused: {}, {}\n", text_of(message), ending())
-                      : fmt::format("gather and scatter, {}\n", ending());
+                      ? fmt::format("fused: {}, {}\n", text_of(message), to_string(aggr))
+                      : fmt::format("gather and scatter, {}\n", to_string(aggr));
 }
 
 std::string explain(const std::function<void()>& forward) {

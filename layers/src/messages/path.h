@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gnn/layers/aggregation.h>
+
 #include "layers/src/messages/message_node.h"
 
 namespace gnn::detail {
@@ -13,7 +15,7 @@ void note_gather();
 class PathNote {
  public:
   PathNote();
-  void finish(const MessageNode& message, const std::function<std::string()>& ending) const;
+  void finish(const MessageNode& message, const Aggregation& aggr) const;
 
  private:
   uint64_t gathers_before_;

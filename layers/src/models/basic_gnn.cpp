@@ -2,6 +2,7 @@
 #include <gnn/ops/random.h>
 
 #include "gnn/src/base/names.h"
+#include "layers/src/dense/norm_and_activation.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn::models {
@@ -55,9 +56,8 @@ Tensor BasicGNN::forward(const Features& x, const EdgeIndex& edges,
   for (size_t i = 0; i < convs_.size(); ++i) {
     h = convs_[i](i == 0 ? x : Features(h), edges, edge_values);
     if (i + 1 == convs_.size() && lin_ == nullptr) return h;
-    if (options_.act_first) h = options_.act(h);
-    if (!norms_.empty()) h = norms_[i]->forward_graphs(h, inputs.batch);
-    if (!options_.act_first) h = options_.act(h);
+    h = norm_and_activation(std::move(h), norms_.empty() ? nullptr : norms_[i], options_,
+                            inputs.batch);
     h = dropout(h, options_.dropout, training());
     if (jk_ != nullptr) outputs.push_back(h);
   }
