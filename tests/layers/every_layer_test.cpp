@@ -46,25 +46,20 @@ void assign_pyg_parameters(const Module& layer, const nlohmann::json& fixture) {
   }
 }
 
-double largest(const Array& array) {
-  double most = 0;
-  for (const double value : array.values) most = std::max(most, std::abs(value));
-  return most;
-}
-
 // An error counts against the tensor's largest element. A gradient can be all cancellation, as that
 // of a bias before a norm is, so its scale is at least `least_share` of the largest gradient.
 void expect_close(const Results& actual, const Expected& expected, double allowed,
                   double least_share) {
   double largest_gradient = 0;
   for (const auto& [name, array] : expected) {
-    if (name.starts_with("grad")) largest_gradient = std::max(largest_gradient, largest(array));
+    if (name.starts_with("grad"))
+      largest_gradient = std::max(largest_gradient, largest_finite(array));
   }
   for (const auto& [name, array] : expected) {
     const Array found = actual.contains(name) ? Array(actual.at(name)) : Array(array.shape);
     ASSERT_EQ(found.shape, array.shape) << name;
-    const double scale =
-        std::max(largest(array), name.starts_with("grad") ? least_share * largest_gradient : 0);
+    const double scale = std::max(largest_finite(array),
+                                  name.starts_with("grad") ? least_share * largest_gradient : 0);
     double error = 0;
     for (int64_t i = 0; i < array.size(); ++i) {
       error = std::isfinite(found[i]) ? std::max(error, std::abs(found[i] - array[i])) : INFINITY;

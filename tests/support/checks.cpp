@@ -17,14 +17,6 @@ using ::testing::AssertionSuccess;
 
 constexpr int64_t kProbes = 24;
 
-double largest_finite(const Array& array) {
-  double largest = 0;
-  for (const double value : array.values) {
-    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
-  }
-  return largest;
-}
-
 double dot(const Array& a, const Array& b) {
   return std::inner_product(a.values.begin(), a.values.end(), b.values.begin(), 0.0);
 }
@@ -62,6 +54,14 @@ AssertionResult matches_differences(const Tensors& gradients, const Scalar& func
 }
 
 }  // namespace
+
+double largest_finite(const Array& array) {
+  double largest = 0;
+  for (const double value : array.values) {
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
 
 double tolerance(DType dtype) {
   if (dtype == DType::Float16) return 2e-3;

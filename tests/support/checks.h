@@ -8,6 +8,9 @@
 
 namespace gnn::test {
 
+/// The largest magnitude among the finite elements.
+double largest_finite(const Array& array);
+
 /// The error allowed in a result of this type, as a share of the largest expected magnitude:
 /// 1e-5 in fp32, 2e-3 in fp16 and 1.6e-2 in bf16, which is four roundings of a half type.
 double tolerance(DType dtype);
