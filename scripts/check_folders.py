@@ -11,19 +11,20 @@ LIBRARY = [*CORE, "sparse", "layers", "data", "io", "datasets", "train"]
 PROGRAMS = ["cli", "examples", "benchmarks"]
 ORDER = [*LIBRARY, *PROGRAMS, "tests"]
 UMBRELLA = "train/include/gnn/gnn.h"
+PUBLIC_HEADERS = {
+    str(header.relative_to(folder)): str(header.relative_to(ROOT))
+    for folder in ROOT.glob("*/include")
+    for header in folder.rglob("*.h")
+}
 INCLUDE = re.compile(r'^#include ([<"])(.+)[>"]', re.MULTILINE)
 
 
 def folder_of(path: str) -> str:
     """Takes a path from the root, or the name of a public header."""
-    parts = path.split("/")
-    if path == "gnn/gnn.h":
-        return LIBRARY[-1]
-    if path.startswith("gnn/models/"):
-        return "layers"
+    parts = PUBLIC_HEADERS.get(path, path).split("/")
     if parts[0] != "gnn":
         return parts[0]
-    return parts[{"include": 3, "src": 2}.get(parts[1], 1)]
+    return parts[{"include": 3, "src": 2}[parts[1]]]
 
 
 def faults_of(path: str) -> Iterator[str]:
