@@ -1,6 +1,7 @@
-# gnn::core      everything that computes; it needs no network library
-# gnn::datasets  readers and downloads
-# gnn::gnn       both
+# gnn::core         everything that computes; it needs no network library and no HDF5
+# gnn::datasets     readers and downloads
+# gnn::checkpoints  saving and loading
+# gnn::gnn          all three
 #
 # Files under a vendor/ folder call NVIDIA's libraries; the emulated device replaces them.
 
@@ -10,6 +11,9 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(CURL REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+# CMake's own module for HDF5 needs a C compiler.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
 # Debian's CMake file for oneDNN asks for OpenCL, which its CPU products do not need.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
@@ -20,6 +24,12 @@ function(gnn_library name)
   gnn_compile_options(gnn_${name})
   gnn_glob(sources *.cpp ${ARGN})
   list(FILTER sources EXCLUDE REGEX "/vendor/[^/]*$")
+  set(needs_hdf5 "/src/(hdf5|checkpoint)/[^/]*$")
+  if(name STREQUAL "checkpoints")
+    list(FILTER sources INCLUDE REGEX ${needs_hdf5})
+  else()
+    list(FILTER sources EXCLUDE REGEX ${needs_hdf5})
+  endif()
   target_sources(gnn_${name} PRIVATE ${sources})
   foreach(folder ${ARGN})
     target_include_directories(gnn_${name} PUBLIC ${PROJECT_SOURCE_DIR}/${folder}/include)
@@ -51,6 +61,9 @@ endif()
 gnn_library(datasets datasets)
 target_link_libraries(gnn_datasets PUBLIC gnn::core PRIVATE CURL::libcurl OpenSSL::Crypto)
 
+gnn_library(checkpoints io train)
+target_link_libraries(gnn_checkpoints PUBLIC gnn::core PRIVATE PkgConfig::HDF5)
+
 add_library(gnn_all INTERFACE)
 add_library(gnn::gnn ALIAS gnn_all)
-target_link_libraries(gnn_all INTERFACE gnn::datasets gnn::core)
+target_link_libraries(gnn_all INTERFACE gnn::checkpoints gnn::datasets gnn::core)

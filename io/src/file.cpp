@@ -1,5 +1,6 @@
 #include "io/src/file.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -30,12 +31,41 @@ std::error_code write_new_file(const fs::path& path, std::string_view bytes) {
   return written ? std::error_code() : last_error();
 }
 
+template <class Finish>
+void write_beside(const fs::path& path, std::string_view bytes, const Finish& finish) {
+  // A name of its own, since several processes may be writing the same file.
+  const fs::path partial = fmt::format("{}.{:08x}.part", path.string(), std::random_device()());
+  std::error_code error;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (!error) error = write_new_file(partial, bytes);
+  if (!error) finish(partial, error);
+  if (!error) return;
+  std::error_code ignored;
+  fs::remove(partial, ignored);
+  fail(path.string(), "cannot be written: {}", error.message());
+}
+
+// The rename lasts through a power cut only once its folder is synced. If that fails, the old file
+// may come back, but whole.
+void sync_folder_of(const fs::path& path) {
+  const int folder = open((path.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
 }  // namespace
 
-std::string read_file(const fs::path& path, uint64_t max_bytes) {
+uint64_t readable_size(const fs::path& path) {
   std::error_code error;
   const uint64_t size = fs::file_size(path, error);
+  if (!error && access(path.c_str(), R_OK) != 0) error = last_error();
   GNN_CHECK(!error, path.string(), "cannot be read: {}", error.message());
+  return size;
+}
+
+std::string read_file(const fs::path& path, uint64_t max_bytes) {
+  const uint64_t size = readable_size(path);
   GNN_CHECK(size <= max_bytes, path.string(), "has {} bytes, and the limit is {}", size, max_bytes);
   const File file(std::fopen(path.c_str(), "rb"));
   GNN_CHECK(file, path.string(), "cannot be read: {}", last_error().message());
@@ -46,17 +76,17 @@ std::string read_file(const fs::path& path, uint64_t max_bytes) {
 }
 
 void write_file_atomically(const fs::path& path, std::string_view bytes) {
-  // A name of its own, since several processes may be writing the same file.
-  const fs::path partial = fmt::format("{}.{:08x}.part", path.string(), std::random_device()());
-  std::error_code error;
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-  if (!error) error = write_new_file(partial, bytes);
-  if (!error) fs::rename(partial, path, error);
-  if (error) {
-    std::error_code ignored;
-    fs::remove(partial, ignored);
-    fail(path.string(), "cannot be written: {}", error.message());
-  }
+  write_beside(path, bytes, [&](const fs::path& partial, std::error_code& error) {
+    fs::rename(partial, path, error);
+  });
+  sync_folder_of(path);
+}
+
+void require_writable(const fs::path& path) {
+  write_beside(path, "", [&](const fs::path& partial, std::error_code& error) {
+    fs::remove(partial, error);
+    if (fs::is_directory(path)) error = std::make_error_code(std::errc::is_a_directory);
+  });
 }
 
 std::string excerpt(std::string_view bytes) {

@@ -7,11 +7,18 @@
 
 namespace gnn::detail {
 
+/// Throws unless it is a regular file that can be read.
+uint64_t readable_size(const std::filesystem::path& path);
+
 /// The whole file. One of more than `max_bytes` is refused before it is read.
 std::string read_file(const std::filesystem::path& path, uint64_t max_bytes);
 
-/// Writes beside `path` and renames, so that no reader ever sees a part. Creates the folder.
+/// Writes beside `path`, syncs and renames, so that no reader ever sees a part, even after a crash.
+/// Creates the folder.
 void write_file_atomically(const std::filesystem::path& path, std::string_view bytes);
+
+/// Throws what write_file_atomically would, short of a full disk, and leaves `path` as it is.
+void require_writable(const std::filesystem::path& path);
 
 /// The start of some bytes from a file, in quotes and fit to print in an error message.
 std::string excerpt(std::string_view bytes);

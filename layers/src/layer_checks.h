@@ -10,13 +10,18 @@
 
 namespace gnn::detail {
 
-inline constexpr int64_t kAnyChannels = -1;
+inline constexpr int64_t kAnyChannels = kDeferred;
 inline constexpr LinearOptions kGlorotWithoutBias = {false, WeightInit::Glorot};
 
 // These return what they have checked, for use in constructors.
 int64_t positive(std::string_view op, std::string_view name, int64_t value);
 double fraction(std::string_view op, std::string_view name, double value);
 MessagePassingOptions one_aggregation(std::string_view op, const Aggregation& aggr, Flow flow);
+
+/// A multiple of a width that may be deferred.
+inline int64_t times(int64_t channels, int64_t count) {
+  return channels == kDeferred ? kDeferred : channels * count;
+}
 
 void require_epsilon(std::string_view op, double eps);
 

@@ -1,18 +1,12 @@
 #include <gnn/ops/losses.h>
 #include <gnn/train/metrics.h>
 #include <gnn/train/node_classification.h>
-#include <gnn/train/static_step.h>
-
-#include <chrono>
-#include <cmath>
 
 #include "gnn/src/base/check.h"
 
 namespace gnn {
 
-FitResult fit_node_classifier(Trainer& trainer, const Data& data,
-                              const std::function<Tensor()>& forward, const FitOptions& options) {
-  GNN_CHECK(options.epochs > 0, "fit", "needs at least one epoch, got {}", options.epochs);
+FitPlan node_classification(const Data& data, const std::function<Tensor()>& forward) {
   GNN_CHECK(data.y.defined(), "fit", "the graph has no labels in y");
   const auto labels_of = [&](const Tensor& mask, std::string_view name) {
     Tensor labels = mask.defined() ? data.y[mask] : Tensor();
@@ -23,25 +17,33 @@ FitResult fit_node_classifier(Trainer& trainer, const Data& data,
   const Tensor train_labels = labels_of(data.train_mask, "train_mask");
   const Tensor val_labels = labels_of(data.val_mask, "val_mask");
   const Tensor test_labels = labels_of(data.test_mask, "test_mask");
-  StaticStep step(trainer, [&] { return cross_entropy(forward()[data.train_mask], train_labels); });
 
-  FitResult result;
-  for (int epoch = 1; epoch <= options.epochs; ++epoch) {
-    const auto start = std::chrono::steady_clock::now();
-    const double loss = step().item();
-    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
-    GNN_CHECK(std::isfinite(loss), "fit",
-              "the loss is {} in epoch {}; lower the learning rate, or use a wider precision", loss,
-              epoch);
-    const Tensor logits = trainer.evaluate(forward);
-    result.last = {epoch, loss, accuracy(logits[data.val_mask], val_labels),
-                   accuracy(logits[data.test_mask], test_labels), took.count()};
-    if (epoch == 1 || result.last.val_accuracy > result.best.val_accuracy) {
-      result.best = result.last;
-    }
-    if (options.on_epoch) options.on_epoch(result.last);
+  const auto validate = [=, &data] {
+    const Tensor logits = forward();
+    return Metrics{{"val_accuracy", accuracy(logits[data.val_mask], val_labels)},
+                   {"test_accuracy", accuracy(logits[data.test_mask], test_labels)}};
+  };
+  return {.loss = [=, &data] { return cross_entropy(forward()[data.train_mask], train_labels); },
+          .is_static = true,
+          .validate = validate,
+          .monitor = Monitor{"val_accuracy", Goal::Maximize}};
+}
+
+FitResult fit_node_classifier(Trainer& trainer, const Data& data,
+                              const std::function<Tensor()>& forward, const FitOptions& options) {
+  const auto report_of = [](const EpochRecord& record) {
+    return EpochReport{record.epoch, record.loss, record.metrics.at("val_accuracy"),
+                       record.metrics.at("test_accuracy"), record.step_ms};
+  };
+  FitPlan plan = node_classification(data, forward);
+  plan.epochs = options.epochs;
+  plan.restore_best = false;
+  if (options.on_epoch) {
+    plan.callbacks = {
+        [&](const History& history) { options.on_epoch(report_of(history.epochs.back())); }};
   }
-  return result;
+  const History history = trainer.fit(plan);
+  return {report_of(history.best()), report_of(history.epochs.back())};
 }
 
 }  // namespace gnn

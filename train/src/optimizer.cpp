@@ -1,11 +1,13 @@
+// An optimizer's parameters and settings. Its step is in optimizer_step.cpp.
+
 #include <gnn/ops/factories.h>
 #include <gnn/train/optimizer.h>
 
 #include <unordered_set>
+#include <utility>
 
-#include <gnn/ops/arithmetic.h>
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/nn/parameter_state.h"
+#include "train/src/option_checks.h"
 #include "train/src/step_kernel.h"
 
 namespace gnn {
@@ -14,137 +16,106 @@ using namespace detail;
 
 namespace {
 
-// `exact`, if defined, is an earlier fp32 value. It stands wherever it still rounds to `value`.
-Tensor master_for(const Tensor& value, const Tensor& exact) {
-  if (!exact.defined()) return value.to(DType::Float32);
-  const Tensor moved = exact.to(value.device());
-  return where(moved.to(value.dtype()) == value, moved, value.to(DType::Float32));
+using ParameterSet = std::unordered_set<const ParameterState*>;
+
+std::vector<std::string> numbered_states(int count) {
+  GNN_CHECK(count >= 0 && count <= kMaxStates, "Optimizer",
+            "keeps 0 to {} tensors of state, not {}", kMaxStates, count);
+  std::vector<std::string> names(count);
+  for (int i = 0; i < count; ++i) names[i] = fmt::format("state_{}", i);
+  return names;
 }
 
 }  // namespace
 
-Optimizer::Optimizer(double lr, int state_count)
-    : state_count_(state_count),
-      device_lr_(zeros({})),
+Optimizer::Optimizer(std::string name, double lr, double weight_decay,
+                     std::vector<std::string> state_names)
+    : name_(std::move(name)),
+      state_names_(std::move(state_names)),
+      groups_{{.weight_decay = not_negative(name_, "weight_decay", weight_decay)}},
+      device_lr_(zeros({1})),
       overflowed_(zeros({}, DType::Int32)),
-      skipped_steps_(zeros({}, DType::Int64)) {
+      skipped_steps_(zeros({}, DType::Int64)),
+      grad_norm_(zeros({})) {
   set_lr(lr);
 }
 
-void Optimizer::set_lr(double lr) {
-  GNN_CHECK(lr >= 0 && std::isfinite(lr), "Optimizer",
-            "the learning rate must be finite and not negative, got {}", lr);
-  lr_ = lr;
-}
+Optimizer::Optimizer(double lr, int state_count)
+    : Optimizer("Optimizer", lr, 0, numbered_states(state_count)) {}
 
 void Optimizer::add_parameters(const std::vector<Parameter>& parameters) {
-  std::unordered_set<const Storage*> known;
-  for (const Slot& slot : slots_) known.insert(&storage_of(slot.parameter));
+  ParameterSet known;
+  for (const Slot& slot : slots_) known.insert(&ParameterState::of(slot.parameter));
+  // Apart at first, so that a refusal gives up the claims made before it.
+  std::vector<Slot> added;
   for (const Parameter& parameter : parameters) {
-    if (parameter.defined() && known.insert(&storage_of(parameter)).second) {
-      slots_.push_back({parameter});
+    if (!parameter.defined() || !known.insert(&ParameterState::of(parameter)).second) continue;
+    ParameterState& state = ParameterState::of(parameter);
+    Slot& slot = added.emplace_back(Slot{parameter});
+    if (state.options.storage == StorageKind::RowSparse) {
+      GNN_CHECK(state.claim.expired(), name_,
+                "{} is row-sparse and belongs to another Trainer or optimizer; destroy that one "
+                "first",
+                state.title());
+      state.claim = slot.claim = std::make_shared<bool>();
     }
+    // Held from now on, so that they start from what a later cast to half rounds away.
+    if (keeps_masters_) slot.masters = state.shared_masters();
   }
+  slots_.insert(slots_.end(), added.begin(), added.end());
+}
+
+int Optimizer::add_group(const std::vector<Parameter>& parameters, const GroupSettings& settings) {
+  not_negative(name_, "the learning rate", settings.lr.value_or(0));
+  not_negative(name_, "weight_decay", settings.weight_decay.value_or(0));
+  add_parameters(parameters);
+  const auto group = static_cast<int>(groups_.size());
+  groups_.push_back(settings);
+  ParameterSet members;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.defined()) members.insert(&ParameterState::of(parameter));
+  }
+  for (Slot& slot : slots_) {
+    if (members.contains(&ParameterState::of(slot.parameter))) slot.group = group;
+  }
+  ++layout_;
+  return group;
 }
 
 void Optimizer::zero_grad() const {
   for (const Slot& slot : slots_) slot.parameter.zero_grad();
 }
 
-void Optimizer::keep_exact_weights() {
+const GroupSettings& Optimizer::group_at(int group) const {
+  GNN_CHECK(group >= 0 && group < std::ssize(groups_), name_,
+            "there is no group {}; they are numbered 0 to {}", group, groups_.size() - 1);
+  return groups_[group];
+}
+
+double Optimizer::lr_of_group(int group) const {
+  return schedule_.rate(group_at(group).lr.value_or(groups_[0].lr.value_or(0)));
+}
+
+void Optimizer::set_lr_of_group(int group, double lr) {
+  group_at(group);
+  groups_[group].lr = not_negative(name_, "the learning rate", lr);
+}
+
+void Optimizer::set_max_grad_norm(std::optional<double> norm) {
+  GNN_CHECK(norm.value_or(1) > 0, name_, "max_grad_norm must be above 0, got {}", norm.value_or(1));
+  if (std::exchange(max_grad_norm_, norm) != norm) ++layout_;
+}
+
+double Optimizer::grad_norm() const {
+  GNN_CHECK(max_grad_norm_, name_, "the norm is computed only with a max_grad_norm");
+  return grad_norm_.item();
+}
+
+void Optimizer::set_master_weights(bool kept) {
+  keeps_masters_ = kept;
   for (Slot& slot : slots_) {
-    const Tensor value = slot.parameter.data().detach();
-    if (value.dtype() == DType::Float32) slot.master = value;
+    slot.masters = kept ? ParameterState::of(slot.parameter).shared_masters() : nullptr;
   }
-}
-
-void Optimizer::step_with(LossScaler* scaler) {
-  prepare();
-  update(scaler);
-  finish();
-}
-
-uint64_t Optimizer::prepare() {
-  require_eager("another optimizer's step");
-  GNN_CHECK(!slots_.empty(), "step",
-            "the optimizer has no parameters; give it model.parameters(), or give it to a Trainer");
-  const Tensor first = slots_.front().parameter;
-  for (Slot& slot : slots_) {
-    require_same_device("step", first, slot.parameter);
-    const bool trains = slot.parameter.data().requires_grad();
-    if (std::exchange(slot.trains, trains) != trains) ++layout_;
-    if (prepare(slot)) ++layout_;
-  }
-  for (Tensor* scalar : {&device_lr_, &overflowed_, &skipped_steps_}) {
-    *scalar = scalar->to(first.device());
-  }
-  if (std::exchange(lr_on_device_, lr_) != lr_) device_lr_.fill_(lr_);
-  return layout_;
-}
-
-bool Optimizer::prepare(Slot& slot) const {
-  const Tensor value = slot.parameter.data().detach();
-  const Device device = value.device();
-  const bool needs_master = keeps_masters_ && is_half(value.dtype());
-  if (slot.seen.defined() && &storage_of(slot.seen) == &storage_of(value) &&
-      needs_master == slot.master.defined()) {
-    if (needs_master && storage_of(value).version != slot.seen_version) slot.master.copy_(value);
-    return false;
-  }
-  if (!slot.seen.defined()) {
-    slot.step_count = zeros({sizeof(StepCount) / sizeof(int64_t)}, DType::Int64, device);
-    for (int i = 0; i < state_count_; ++i) {
-      slot.state.push_back(zeros(value.shape(), DType::Float32, device));
-    }
-  }
-  slot.step_count = slot.step_count.to(device);
-  for (Tensor& state : slot.state) state = state.to(device);
-  slot.master = needs_master ? master_for(value, slot.master) : Tensor();
-  slot.seen = value;
-  slot.seen_version = storage_of(value).version;
-  return true;
-}
-
-void Optimizer::update(LossScaler* scaler) const {
-  const Device device = device_lr_.device();
-  std::vector<ParameterBatch> batches;
-  bool may_overflow = scaler != nullptr;
-  for (const Slot& slot : slots_) {
-    const Tensor grad = slot.parameter.grad();
-    if (!grad.defined()) continue;
-    may_overflow |= grad.dtype() == DType::Float16;
-    ParameterView view{.weight = address(slot.seen),
-                       .grad = address(grad),
-                       .dtype = grad.dtype(),
-                       .count = grad.numel(),
-                       .master = address<float>(slot.master),
-                       .state = {},
-                       .step = address<StepCount>(slot.step_count)};
-    for (int i = 0; i < state_count_; ++i) view.state[i] = address<float>(slot.state[i]);
-    if (batches.empty() || batches.back().size == ParameterBatch::kCapacity) batches.emplace_back();
-    batches.back().add(view);
-  }
-
-  EndStepKernel end{address<int32_t>(overflowed_), address<int64_t>(skipped_steps_)};
-  if (scaler != nullptr) {
-    scaler->move_to(device);
-    end.loss_scale = address<float>(scaler->scale_);
-    end.good_steps = address<int32_t>(scaler->good_steps_);
-    end.growth_interval = scaler->growth_interval_;
-  }
-  if (may_overflow) {
-    for (const ParameterBatch& batch : batches) {
-      run(device, FindOverflowKernel{batch, end.overflowed});
-    }
-  }
-  for (const ParameterBatch& batch : batches) {
-    apply(device, batch, {address<float>(device_lr_), end.loss_scale, end.overflowed});
-  }
-  if (may_overflow) run(device, end);
-}
-
-void Optimizer::finish() {
-  for (Slot& slot : slots_) slot.seen_version = ++storage_of(slot.seen).version;
 }
 
 }  // namespace gnn

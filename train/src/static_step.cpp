@@ -39,12 +39,14 @@ Tensor StaticStep::operator()() {
 void StaticStep::capture() {
   try {
     graph_ = std::make_unique<detail::CapturedGraph>(loss_.device(), [&] {
+      GNN_CHECK(trainer_.accumulation_steps_ == 1, "capture", "it accumulates gradients");
       loss_ = trainer_.compute_gradients(loss_function_);
       trainer_.optimizer_->update(trainer_.scaler_.get());
     });
     gradients_.clear();
     for (const Optimizer::Slot& slot : trainer_.optimizer_->slots_) {
-      if (slot.trains) gradients_.emplace_back(slot.parameter, slot.parameter.grad());
+      const bool is_dense = slot.parameter.options().grad_storage == StorageKind::Dense;
+      if (slot.trains && is_dense) gradients_.emplace_back(slot.parameter, slot.parameter.grad());
     }
   } catch (const Error& error) {
     // Nothing has run. If the step itself is at fault, the eager run throws too.

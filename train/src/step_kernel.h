@@ -12,11 +12,18 @@ inline constexpr float kSmallestLossScale = 0x1p-24F;
 inline constexpr float kLargestLossScale = 0x1p24F;
 
 struct StepControl {
-  const float* lr;
-  const float* loss_scale;  ///< null without loss scaling
-  int32_t* overflowed;      ///< set while a step is being skipped
+  const float* lr;            ///< of each group
+  const float* loss_scale;    ///< null without loss scaling
+  const float* clip;          ///< null without clipping
+  const int32_t* overflowed;  ///< set while a step is being skipped
+  float share;                ///< 1 over the number of accumulated gradients
 
-  GNN_HOST_DEVICE float unscale() const { return loss_scale != nullptr ? 1 / *loss_scale : 1; }
+  GNN_HOST_DEVICE float unscale() const {
+    return loss_scale != nullptr ? share / *loss_scale : share;
+  }
+  GNN_HOST_DEVICE float grad_factor() const {
+    return clip != nullptr ? unscale() * *clip : unscale();
+  }
 };
 
 /// How often a parameter was updated, and two factors that its rule derives from that.
@@ -25,14 +32,26 @@ struct StepCount {
   float factor[2];
 };
 
+inline constexpr int64_t kStepCountWords = sizeof(StepCount) / sizeof(int64_t);
+inline constexpr int kMaxStates = 3;
+
 struct ParameterView {
   void* weight;
   const void* grad;
-  DType dtype;
-  int64_t count;
+  int64_t count;  ///< of the gradient's elements
   float* master;  ///< null if the weight is its own
-  float* state[2];
+  float* state[kMaxStates];
   StepCount* step;
+  const int64_t* row_ids;  ///< null if the gradient is dense
+  int64_t row_width;
+  int32_t group;
+  float weight_decay;
+  DType dtype, grad_dtype;
+
+  /// Where in the weight and its state the gradient's element `i` belongs.
+  GNN_HOST_DEVICE int64_t place_of(int64_t i) const {
+    return row_ids != nullptr ? row_ids[i / row_width] * row_width + i % row_width : i;
+  }
 };
 
 /// As many parameters as fit in a kernel's arguments, cut into tiles, so that one launch has all.
@@ -71,6 +90,16 @@ GNN_HOST_DEVICE bool is_overflow(float grad) { return !(fabsf(grad) < INFINITY);
 struct FindOverflowKernel {
   ParameterBatch batch;
   int32_t* overflowed;
+
+  void run_cpu() const;
+  void run_cuda() const;
+};
+
+/// The sum of the squares of each tile's unscaled gradients.
+struct SquaresKernel {
+  ParameterBatch batch;
+  StepControl control;
+  float* out;
 
   void run_cpu() const;
   void run_cuda() const;

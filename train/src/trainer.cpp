@@ -1,29 +1,52 @@
 #include <gnn/train/trainer.h>
 
-#include "gnn/src/base/check.h"
+#include "train/src/option_checks.h"
 
 namespace gnn {
 
 Trainer::Trainer(Module& model, std::unique_ptr<Optimizer> optimizer, const TrainerOptions& options)
-    : model_(model), optimizer_(std::move(optimizer)), precision_(options.precision) {
+    : model_(model),
+      optimizer_(std::move(optimizer)),
+      precision_(options.precision),
+      accumulation_steps_(
+          detail::at_least("Trainer", "accumulation_steps", options.accumulation_steps, 1)) {
   GNN_CHECK(optimizer_ != nullptr, "Trainer", "the optimizer is null");
   if (precision_.loss_scaling) scaler_ = std::make_unique<LossScaler>(options.loss_scaler);
+  if (options.schedule) optimizer_->set_schedule(*options.schedule);
+  if (options.max_grad_norm) optimizer_->set_max_grad_norm(options.max_grad_norm);
   if (!optimizer_->has_parameters()) optimizer_->add_parameters(model.parameters());
   optimizer_->set_master_weights(precision_.master_weights);
-  if (!precision_.weights) return;
-  if (precision_.master_weights && is_half(*precision_.weights)) optimizer_->keep_exact_weights();
-  model.to(*precision_.weights);
+  if (precision_.weights) model.to(*precision_.weights);
+}
+
+void Trainer::initialize(const std::function<void()>& sample_pass) {
+  if (std::ranges::any_of(model_.parameters(), &Parameter::is_deferred)) {
+    model_.eval();
+    // Recorded, since a loss may take gradients itself.
+    const GradModeGuard recording(true);
+    const PrecisionGuard precision(precision_.compute);
+    sample_pass();
+  }
+  is_initialized_ = true;
 }
 
 Tensor Trainer::step(const LossFunction& loss) {
+  if (!is_initialized_) initialize(loss);
   Tensor value = compute_gradients(loss);
-  scaler_ ? optimizer_->step(*scaler_) : optimizer_->step();
+  if (accumulation_steps_ > 1) optimizer_->hold_gradients();
+  if (accumulation_steps_ == 1 || optimizer_->held_gradients_ == accumulation_steps_) {
+    optimizer_->step_with(scaler_.get());
+  }
   return value;
+}
+
+void Trainer::finish_accumulation() {
+  if (optimizer_->held_gradients_ > 0) optimizer_->step_with(scaler_.get());
 }
 
 Tensor Trainer::compute_gradients(const LossFunction& loss) {
   model_.train();
-  optimizer_->zero_grad();
+  if (optimizer_->held_gradients_ == 0) optimizer_->zero_grad();
   const GradModeGuard recording(true);
   const PrecisionGuard precision(precision_.compute);
   const Tensor value = loss();

@@ -28,6 +28,9 @@ struct Node {
   /// Detached, since the result itself holds this node.
   std::optional<Saved> result;
   PrecisionSettings precision;
+  /// Set on a lookup in a leaf with a row-sparse gradient. backward() hands it the result's
+  /// gradient, and makes no dense one.
+  std::function<void(const Tensor&)> push_rows;
 
   Tensor grad;
   std::function<void()> on_grad_ready;

@@ -20,13 +20,11 @@ void accumulate(Tensor& total, Tensor part) {
 }
 
 void add_to_leaf(Node& leaf, Tensor grad) {
-  if (!grad.defined()) return;
   if (leaf.grad.defined()) require_eager("adding to a gradient that the optimizer did not clear");
   if (leaf.on_grad_ready) require_eager("an on_grad_ready hook");
   // Users and optimizers change gradients in place, so two leaves must not share one.
   const bool is_own = grad.is_contiguous() && TensorImpl::is_sole_owner(grad);
   accumulate(leaf.grad, leaf.grad.defined() || is_own ? std::move(grad) : grad.clone());
-  if (leaf.on_grad_ready) leaf.on_grad_ready();
 }
 
 Tensor seed_for(const Tensor& output, const Tensor& seed) {
@@ -79,6 +77,7 @@ class BackwardPass {
     std::shared_ptr<Node> node;
     Tensor grad;
     int waiting_for = 0;
+    bool got_rows = false;
     bool wanted = false;
     bool needed = false;  ///< wanted, or on the way to a node that is
   };
@@ -131,14 +130,19 @@ class BackwardPass {
     Node& node = *visit.node;
     Tensor grad = visit.wanted ? visit.grad : std::move(visit.grad);
     if (node.is_leaf()) {
-      if (fills_leaves_) add_to_leaf(node, std::move(grad));
+      if (!fills_leaves_ || !(grad.defined() || visit.got_rows)) return;
+      if (grad.defined()) add_to_leaf(node, std::move(grad));
+      if (node.on_grad_ready) node.on_grad_ready();
       return;
     }
     const PrecisionGuard precision(node.precision);
     for (Node::Input& input : node.inputs) {
       Visit& earlier = visits_[input.node.get()];
       if (!earlier.needed) continue;
-      if (grad.defined()) {
+      if (grad.defined() && fills_leaves_ && node.push_rows) {
+        node.push_rows(grad);
+        earlier.got_rows = true;
+      } else if (grad.defined()) {
         accumulate(earlier.grad, fitted(node, input, input.compute(grad, result_of(visit))));
       }
       if (!retains_) input.compute = nullptr;

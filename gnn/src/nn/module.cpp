@@ -1,16 +1,23 @@
 #include <gnn/nn/module.h>
 
 #include "gnn/src/base/check.h"
+#include "gnn/src/nn/parameter_state.h"
 
 namespace gnn {
 
+void Module::visit(const std::string& prefix,
+                   const std::function<void(const std::string&, const Module&)>& body) const {
+  body(prefix, *this);
+  for (const auto& [name, child] : children_) child->visit(prefix + name + '.', body);
+}
+
 std::vector<std::pair<std::string, Parameter>> Module::named_parameters() const {
-  auto all = parameters_;
-  for (const auto& [prefix, child] : children_) {
-    for (const auto& [name, parameter] : child->named_parameters()) {
-      all.emplace_back(fmt::format("{}.{}", prefix, name), parameter);
+  std::vector<std::pair<std::string, Parameter>> all;
+  visit("", [&](const std::string& prefix, const Module& module) {
+    for (const auto& [name, parameter] : module.parameters_) {
+      all.emplace_back(prefix + name, parameter);
     }
-  }
+  });
   return all;
 }
 
@@ -22,15 +29,16 @@ std::vector<Parameter> Module::parameters() const {
 
 std::vector<std::pair<std::string, Tensor>> Module::named_buffers() const {
   std::vector<std::pair<std::string, Tensor>> all;
-  for (const Buffer& buffer : buffers_) {
-    if (buffer.tensor) all.emplace_back(buffer.name, *buffer.tensor);
-  }
-  for (const auto& [prefix, child] : children_) {
-    for (const auto& [name, buffer] : child->named_buffers()) {
-      all.emplace_back(fmt::format("{}.{}", prefix, name), buffer);
+  visit("", [&](const std::string& prefix, const Module& module) {
+    for (const Buffer& buffer : module.buffers_) {
+      if (buffer.tensor) all.emplace_back(prefix + buffer.name, *buffer.tensor);
     }
-  }
+  });
   return all;
+}
+
+void Module::requires_grad_(bool required) const {
+  for (const Parameter& parameter : parameters()) parameter.requires_grad_(required);
 }
 
 void Module::zero_grad() const {
@@ -55,9 +63,19 @@ void Module::train(bool on) {
   for (const auto& [name, child] : children_) child->train(on);
 }
 
-Parameter Module::add_parameter(std::string name, const Tensor& value) {
-  require_free(name);
-  return parameters_.emplace_back(std::move(name), Parameter(value)).second;
+Parameter Module::add_parameter(std::string name, Tensor value, const ParameterOptions& options) {
+  return hold(std::move(name), Parameter(std::move(value), options));
+}
+
+Parameter Module::add_deferred_parameter(std::string name, Shape shape,
+                                         const ParameterOptions& options) {
+  return hold(std::move(name), Parameter::deferred(std::move(shape), options));
+}
+
+Parameter Module::hold(std::string name, const Parameter& parameter) {
+  take_name(name);
+  detail::ParameterState::of(parameter).name = name;
+  return parameters_.emplace_back(std::move(name), parameter).second;
 }
 
 Tensor& Module::add_statistic(std::string name, const Tensor& value) {
@@ -68,20 +86,20 @@ Tensor& Module::add_statistic(std::string name, const Tensor& value) {
 
 void Module::add_child(std::string name, std::shared_ptr<Module> child) {
   GNN_CHECK(child != nullptr, "Module", "the part '{}' is null", name);
-  require_free(name);
+  take_name(name);
+  for (const auto& [inner, parameter] : child->named_parameters()) {
+    detail::ParameterState::of(parameter).name = fmt::format("{}.{}", name, inner);
+  }
   children_.emplace_back(std::move(name), std::move(child));
 }
 
 void Module::add_buffer(Buffer buffer) {
-  require_free(buffer.name);
+  take_name(buffer.name);
   buffers_.push_back(std::move(buffer));
 }
 
-void Module::require_free(const std::string& name) const {
-  const auto has_name = [&](const auto& entry) { return entry.first == name; };
-  const bool taken = std::ranges::any_of(parameters_, has_name) ||
-                     std::ranges::any_of(children_, has_name) ||
-                     std::ranges::find(buffers_, name, &Buffer::name) != buffers_.end();
+void Module::take_name(const std::string& name) {
+  const bool taken = !name.empty() && !names_.insert(name).second;
   GNN_CHECK(!name.empty() && !taken, "Module", "the name '{}' is {}; each part needs its own", name,
             taken ? "taken" : "empty");
 }

@@ -2,48 +2,132 @@
 
 #include "gnn/src/autograd/node.h"
 #include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/nn/parameter_state.h"
 
 namespace gnn {
 
 using namespace detail;
 
-Parameter::Parameter(const Tensor& value) {
+namespace {
+
+// A table may fill most of the memory, so a tensor that nobody else can see is not copied.
+Tensor owned(Tensor value) {
+  const bool is_own = TensorImpl::is_sole_owner(value) && value.is_contiguous() &&
+                      !value.requires_grad() && !storage_of(value).frozen;
+  return is_own ? std::move(value) : value.detach().clone();
+}
+
+void require_rows(const Shape& shape, const ParameterOptions& options) {
+  GNN_CHECK(options.grad_storage == StorageKind::Dense || !shape.empty(), "Parameter",
+            "a single number has no rows, and cannot be row-sparse");
+}
+
+}  // namespace
+
+Parameter::Parameter(Tensor value, const ParameterOptions& options)
+    : state_(std::make_shared<ParameterState>()) {
   require_floating("Parameter", value);
-  value_ = std::make_shared<Tensor>(value.detach().clone().requires_grad_());
+  require_rows(value.shape(), options);
+  const bool is_dense = options.storage == StorageKind::Dense;
+  GNN_CHECK(is_dense || options.grad_storage == StorageKind::RowSparse, "Parameter",
+            "row-sparse storage needs a row-sparse gradient");
+  GNN_CHECK(!is_dense || !options.stays_on_host, "Parameter",
+            "stays_on_host needs row-sparse storage");
+  state_->options = options;
+  state_->device = value.device();
+  state_->value = owned(std::move(value)).requires_grad_();
+  state_->replace(state_->value.detach(), dtype());
+}
+
+Parameter Parameter::deferred(Shape shape, const ParameterOptions& options) {
+  GNN_CHECK(std::ranges::all_of(shape, [](int64_t size) { return size >= kDeferred; }), "Parameter",
+            "each size of {} must be a count, or -1 if it is not yet known", to_string(shape));
+  require_rows(shape, options);
+  Parameter parameter(empty({0}), options);
+  parameter.state_->deferred_shape = std::move(shape);
+  return parameter;
+}
+
+bool Parameter::is_deferred() const { return defined() && state_->deferred_shape.has_value(); }
+
+Shape Parameter::shape() const {
+  const ParameterState& state = ParameterState::of(*this);
+  return state.deferred_shape.value_or(state.value.shape());
+}
+
+DType Parameter::dtype() const { return ParameterState::of(*this).value.dtype(); }
+Device Parameter::device() const { return ParameterState::of(*this).device; }
+const ParameterOptions& Parameter::options() const { return ParameterState::of(*this).options; }
+
+Tensor Parameter::data() const {
+  if (!defined()) return {};
+  GNN_CHECK(options().storage == StorageKind::Dense, "data",
+            "{} is row-sparse; read the rows that you need with row_sparse_data(row_ids)",
+            state_->title());
+  GNN_CHECK(!is_deferred(), "data",
+            "{} has no value yet; it gets one in its layer's first forward pass, or when weights "
+            "are loaded",
+            state_->title());
+  return state_->value;
+}
+
+Tensor Parameter::grad() const {
+  if (!defined()) return {};
+  GNN_CHECK(options().grad_storage == StorageKind::Dense, "grad",
+            "the gradient of {} is row-sparse; read it with row_sparse_grad()", state_->title());
+  return state_->value.grad();
 }
 
 void Parameter::zero_grad() const {
-  if (data().requires_grad()) TensorImpl::of(*value_).node->grad = {};
+  if (requires_grad()) TensorImpl::of(state_->value).node->grad = {};
+  if (defined() && state_->store) state_->store->clear_gradient();
 }
 
 void Parameter::on_grad_ready(std::function<void()> hook) const {
-  GNN_CHECK(data().requires_grad(), "on_grad_ready", "this parameter gets no gradient");
-  TensorImpl::of(*value_).node->on_grad_ready = std::move(hook);
+  GNN_CHECK(requires_grad(), "on_grad_ready", "this parameter gets no gradient");
+  TensorImpl::of(state_->value).node->on_grad_ready = std::move(hook);
+}
+
+bool Parameter::requires_grad() const { return defined() && state_->value.requires_grad(); }
+
+void Parameter::requires_grad_(bool required) const {
+  if (!required) zero_grad();
+  ParameterState::of(*this).value.requires_grad_(required);
 }
 
 void Parameter::assign(const Tensor& value) const {
   require_floating("assign", value);
-  GNN_CHECK(value.shape() == data().shape(), "assign", "{} does not fit the parameter, {}",
-            describe(value), describe(data()));
-  data().detach().copy_(value.detach());
+  ParameterState& state = ParameterState::of(*this);
+  GNN_CHECK(fits_shape(value.shape(), shape()), "assign", "{} does not fit {}, of shape {}",
+            describe(value), state.title(), to_string(shape()));
+  if (is_deferred()) {
+    state.replace(value.detach().clone(), dtype());
+    return state.deferred_shape.reset();
+  }
+  const auto masters = state.masters.lock();
+  const bool has_masters = masters && is_half(dtype());
+  if (has_masters) state.refresh(*masters);
+  if (has_masters) masters->values.copy_(value.detach());
+  state.value.detach().copy_(has_masters ? masters->values : value.detach());
+  if (has_masters) masters->version = storage_of(state.value).version;
 }
 
 void Parameter::to(Device device) const {
-  if (device != data().device()) replace(data().detach().to(device));
+  ParameterState& state = ParameterState::of(*this);
+  if (device == state.device) return;
+  // On a copy, so that running out of memory leaves the parameter where it was.
+  ParameterState moved = state;
+  moved.device = device;
+  moved.replace(state.exact(), dtype());
+  state = std::move(moved);
 }
 
 void Parameter::to(DType dtype) const {
   GNN_CHECK(is_floating(dtype), "to", "a parameter must stay floating, got {}", to_string(dtype));
-  if (dtype != data().dtype()) replace(data().detach().to(dtype));
-}
-
-void Parameter::replace(const Tensor& value) const {
-  // A new leaf: graphs recorded before would hand the old one gradients of the old type.
-  if (const auto& old = TensorImpl::of(*value_).node) {
-    TensorImpl::of(value).node = Node::create();
-    TensorImpl::of(value).node->on_grad_ready = old->on_grad_ready;
-  }
-  *value_ = value;
+  if (dtype == this->dtype()) return;
+  // Master weights may take over the old elements, unless the user still holds them.
+  const bool is_seen = !state_->masters.expired() && options().storage == StorageKind::Dense;
+  state_->replace(is_seen ? state_->exact().clone() : state_->exact(), dtype);
 }
 
 }  // namespace gnn

@@ -74,6 +74,7 @@ Attended GraphAttention::forward_with_attention(const FeaturePair& x, const Edge
 
   const Tensor out = merge_heads(heads, options_.concat);
   const bool is_residual = res != nullptr && x.receivers.defined();
+  if (is_residual) res->materialize(x.receivers.size(1));
   return {is_residual ? out + linear(x.receivers, res->weight, bias) : plus_bias(out, bias),
           graph.edge_index, weights};
 }

@@ -48,6 +48,7 @@ Tensor ChebConv::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& 
   scaled.edge_attr = 2 * scaled.edge_attr / where(largest == 0, 1, largest) -
                      (scaled.edge_index.source() == scaled.edge_index.target());
 
+  lins[0]->materialize(x.size(1));
   Tensor out = linear(x, lins[0]->weight, bias);
   Tensor before;
   Tensor last = x;

@@ -50,6 +50,7 @@ GraphAttention::Scored GATConv::score(const Edges& e, const FeaturePair& x,
   };
   Message scores = node_scores();
   if (edge_attr.defined()) {
+    lin_edge->materialize(edge_attr.size(1));
     // Folding att_edge into the weight spares an [E, heads * out] tensor.
     scores = scores + e.edge(linear(edge_attr, matmul(block_diagonal(att_edge), lin_edge->weight)));
   }

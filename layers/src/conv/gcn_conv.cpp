@@ -22,6 +22,7 @@ Tensor GCNConv::forward(const Features& x, const EdgeIndex& edges,
                         const Tensor& edge_weight) const {
   require_rows("GCNConv", x, oriented(edges).num_sources(), lin.in_channels());
   require_edge_weights("GCNConv", edges, edge_weight);
+  lin.materialize(x.size(1));
   const WeightedEdges graph =
       options_.normalize
           ? gcn_norm(edges, edge_weight,

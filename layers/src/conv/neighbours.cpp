@@ -26,9 +26,11 @@ Tensor project_neighbours(const MessagePassing& layer, const WeightedEdges& grap
 
 Tensor neighbours_and_root(const MessagePassing& layer, const WeightedEdges& graph,
                            const FeaturePair& x, const Linear& neighbours, const Linear* root) {
+  neighbours.materialize(x.senders.size(1) * layer.aggr().count());
   if (root == nullptr || !x.receivers.defined()) {
     return project_neighbours(layer, graph, x.senders, neighbours.weight, neighbours.bias);
   }
+  root->materialize(x.receivers.size(1));
   // The root's product adds the bias at no cost.
   return project_neighbours(layer, graph, x.senders, neighbours.weight, {}) +
          linear(x.receivers, root->weight, neighbours.bias);

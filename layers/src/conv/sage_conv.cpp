@@ -19,13 +19,18 @@ Tensor unit_rows(const Tensor& x) {
   return (wide / sqrt(clamp(squares, kShortest * kShortest))).to(x.dtype());
 }
 
+int64_t projected(int64_t channels) {
+  GNN_CHECK(channels != kDeferred, "SAGEConv", "project needs in_channels, which is -1");
+  return channels;
+}
+
 }  // namespace
 
 SAGEConv::SAGEConv(const ChannelPair& in_channels, int64_t out_channels, const Options& options)
     : MessagePassing({options.aggr, options.flow}),
-      lin(options.project ? &add<Linear>("lin", in_channels.senders, in_channels.senders)
+      lin(options.project ? &add<Linear>("lin", in_channels.senders, projected(in_channels.senders))
                           : nullptr),
-      lin_l(add<Linear>("lin_l", in_channels.senders * aggr().count(), out_channels,
+      lin_l(add<Linear>("lin_l", times(in_channels.senders, aggr().count()), out_channels,
                         {.bias = options.bias})),
       lin_r(options.root_weight
                 ? &add<Linear>("lin_r", in_channels.receivers, out_channels, {.bias = false})

@@ -17,6 +17,7 @@ SGConv::SGConv(int64_t in_channels, int64_t out_channels, const Options& options
 Tensor SGConv::forward(const Features& x, const EdgeIndex& edges, const Tensor& edge_weight) const {
   require_rows("SGConv", x, edges.num_nodes(), lin.in_channels());
   require_edge_weights("SGConv", edges, edge_weight);
+  lin.materialize(x.size(1));
   const WeightedEdges graph =
       gcn_norm(edges, edge_weight, {false, options_.add_self_loops, flow()});
   const auto spread = [&](Tensor h) {

@@ -34,9 +34,9 @@ TransformerConv::TransformerConv(const ChannelPair& in_channels, int64_t out_cha
       lin_skip(add<Linear>("lin_skip", in_channels.receivers,
                            (options.concat ? options.heads : 1) * out_channels,
                            {.bias = options.bias})),
-      lin_beta(options.beta ? &add<Linear>("lin_beta", 3 * lin_skip.weight.data().size(0), 1,
-                                           {.bias = false})
-                            : nullptr) {
+      lin_beta(options.beta
+                   ? &add<Linear>("lin_beta", 3 * lin_skip.weight.shape()[0], 1, {.bias = false})
+                   : nullptr) {
   GNN_CHECK(!options.beta || options.root_weight, kName, "beta needs root_weight");
 }
 

@@ -1,7 +1,6 @@
 #include <gnn/layers/embedding.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/random.h>
-#include <gnn/sparse/gather.h>
 
 #include "gnn/src/core/tensor_impl.h"
 #include "layers/src/layer_checks.h"
@@ -29,15 +28,19 @@ Tensor initial_table(int64_t rows, int64_t width, std::optional<int64_t> padding
 
 Embedding::Embedding(int64_t num_embeddings, int64_t embedding_dim, const Options& options)
     : padding_(padding_row(options.padding_idx, num_embeddings)),
-      weight(add_parameter("weight", initial_table(num_embeddings, embedding_dim, padding_))) {}
+      weight(add_parameter("weight", initial_table(num_embeddings, embedding_dim, padding_),
+                           {options.storage, options.grad_storage, options.stays_on_host})) {}
 
 Tensor Embedding::forward(const Tensor& ids) const {
   GNN_CHECK(ids.defined() && is_integer(ids.dtype()), "Embedding", "needs integer ids, got {}",
             describe(ids));
   Shape shape = ids.shape();
-  shape.push_back(weight.data().size(1));
-  const Tensor rows = gather(weight, ids.dim() == 1 ? ids : ids.reshape({-1})).reshape(shape);
-  return padding_ ? where((ids == *padding_).unsqueeze(-1), rows.detach(), rows) : rows;
+  shape.push_back(weight.shape()[1]);
+  const Tensor flat = ids.dim() == 1 ? ids : ids.reshape({ids.numel()});
+  if (!padding_) return weight[flat].reshape(shape);
+  const Tensor is_padding = (flat == *padding_).to(weight.device());
+  const Tensor rows = weight[flat];
+  return where(is_padding.unsqueeze(-1), rows.detach(), rows).reshape(shape);
 }
 
 }  // namespace gnn

@@ -8,23 +8,45 @@
 namespace gnn {
 namespace {
 
-double fan_in_bound(int64_t in_channels) { return 1 / std::sqrt(static_cast<double>(in_channels)); }
-
-Tensor initial_weight(int64_t in_channels, int64_t out_channels, WeightInit init) {
-  GNN_CHECK(in_channels > 0 && out_channels > 0, "Linear",
+Shape weight_shape(int64_t in_channels, int64_t out_channels) {
+  GNN_CHECK((in_channels > 0 || in_channels == kDeferred) && out_channels > 0, "Linear",
             "needs at least one input and one output channel, got {} and {}", in_channels,
             out_channels);
-  if (init == WeightInit::Glorot) return glorot_init({out_channels, in_channels});
-  return uniform_init({out_channels, in_channels}, fan_in_bound(in_channels));
+  return {out_channels, in_channels};
 }
 
 }  // namespace
 
 Linear::Linear(int64_t in_channels, int64_t out_channels, const LinearOptions& options)
-    : weight(add_parameter("weight",
-                           initial_weight(in_channels, out_channels, options.weight_initializer))),
-      bias(options.bias
-               ? add_parameter("bias", uniform_init({out_channels}, fan_in_bound(in_channels)))
-               : Parameter()) {}
+    : weight(add_deferred_parameter("weight", weight_shape(in_channels, out_channels))),
+      bias(options.bias ? add_deferred_parameter("bias", {out_channels}) : Parameter()),
+      initializer_(options.weight_initializer) {
+  if (in_channels != kDeferred) materialize(in_channels);
+}
+
+void Linear::materialize(int64_t in_channels) const {
+  if (!weight.is_deferred() && !bias.is_deferred()) return;
+  const Shape shape = weight_shape(in_channels, weight.shape()[0]);
+  const double bound = 1 / std::sqrt(static_cast<double>(in_channels));
+  if (weight.is_deferred()) {
+    weight.assign(initializer_ == WeightInit::Glorot ? glorot_init(shape)
+                                                     : uniform_init(shape, bound));
+  }
+  if (bias.is_deferred()) bias.assign(uniform_init({shape[0]}, bound));
+}
+
+Tensor Linear::forward(const Features& x) const {
+  if (x.defined() && !x.shape().empty()) materialize(x.shape().back());
+  return linear(x, weight, bias);
+}
+
+Message Linear::forward_edges(const Message& x) const {
+  materialize(x.shape().empty() ? 1 : x.shape().back());
+  return linear(x, weight, bias);
+}
+
+std::optional<int64_t> Linear::input_width() const {
+  return weight.is_deferred() ? std::nullopt : std::optional(in_channels());
+}
 
 }  // namespace gnn

@@ -12,7 +12,9 @@ MLP::MLP(const std::vector<int64_t>& channels, const Options& options) : options
   GNN_CHECK(channels.size() >= 2, "MLP", "needs at least an input and an output width, got {}",
             channels.size());
   fraction("MLP", "dropout", options.dropout);
-  for (const int64_t width : channels) positive("MLP", "each width", width);
+  for (size_t i = channels[0] == kDeferred ? 1 : 0; i < channels.size(); ++i) {
+    positive("MLP", "each width", channels[i]);
+  }
   for (size_t i = 0; i + 1 < channels.size(); ++i) {
     lins.push_back(&add<Linear>(fmt::format("lins.{}", i), channels[i], channels[i + 1],
                                 {.bias = options.bias}));

@@ -14,7 +14,7 @@ constexpr int64_t kMaxLayers = 10'000;
 BasicGNN::BasicGNN(std::string name, const BasicGNNOptions& options, EdgeValues takes,
                    const MakeConv& make_conv)
     : name_(std::move(name)), options_(options), takes_(takes) {
-  positive(name_, "in_channels", options.in_channels);
+  if (options.in_channels != kDeferred) positive(name_, "in_channels", options.in_channels);
   const int64_t hidden = positive(name_, "hidden_channels", options.hidden_channels);
   const int64_t layers = positive(name_, "num_layers", options.num_layers);
   GNN_CHECK(layers <= kMaxLayers, name_, "num_layers is at most {}, got {}", kMaxLayers, layers);

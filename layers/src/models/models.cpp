@@ -51,7 +51,7 @@ GAT::GAT(const BasicGNNOptions& options, const GATOptions& conv, bool v2)
 
 EdgeCNN::EdgeCNN(const BasicGNNOptions& options, const EdgeConvOptions& conv)
     : BasicGNN("EdgeCNN", options, EdgeValues::None, [&](int64_t in, int64_t out, bool) {
-        return std::make_shared<EdgeConv>(two_linears(2 * in, out, options), conv);
+        return std::make_shared<EdgeConv>(two_linears(detail::times(in, 2), out, options), conv);
       }) {}
 
 }  // namespace gnn::models

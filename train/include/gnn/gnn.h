@@ -89,11 +89,17 @@
 #include <gnn/sparse/sparse_matrix.h>
 #include <gnn/sparse/subgraph.h>
 #include <gnn/sparse/undirected.h>
+#include <gnn/train/adagrad.h>
 #include <gnn/train/adam.h>
+#include <gnn/train/checkpoint.h>
+#include <gnn/train/fit.h>
 #include <gnn/train/loss_scaler.h>
 #include <gnn/train/metrics.h>
 #include <gnn/train/node_classification.h>
 #include <gnn/train/optimizer.h>
 #include <gnn/train/precision.h>
+#include <gnn/train/rmsprop.h>
+#include <gnn/train/schedule.h>
+#include <gnn/train/sgd.h>
 #include <gnn/train/static_step.h>
 #include <gnn/train/trainer.h>

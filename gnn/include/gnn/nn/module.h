@@ -3,9 +3,13 @@
 #include <gnn/nn/parameter.h>
 
 #include <string>
+#include <unordered_set>
 #include <utility>
 
 namespace gnn {
+
+/// A model's tensors by their dotted names.
+using StateDict = std::vector<std::pair<std::string, Tensor>>;
 
 /// A layer or a model: named parameters, buffers and other modules, which it owns.
 ///
@@ -25,6 +29,16 @@ class Module {
   void zero_grad() const;
   /// The buffers that are tensors, named in the same way.
   std::vector<std::pair<std::string, Tensor>> named_buffers() const;
+  /// `false` freezes all its parameters.
+  void requires_grad_(bool required = true) const;
+
+  /// Its parameters and tensor buffers themselves, not copies. A half parameter that is being
+  /// trained gives its fp32 master weights, a row-sparse one its whole table, and a deferred one an
+  /// empty vector.
+  StateDict state_dict() const;
+  /// Copies from any device and floating type. If names or shapes differ, it throws an error that
+  /// lists them, and changes nothing.
+  void load_state_dict(const StateDict& state);
 
   void to(Device device);
   /// Casts parameters and floating buffers. Indices, masks, statistics and sparse matrices stay as
@@ -69,7 +83,10 @@ class Module {
     return *child;
   }
 
-  Parameter add_parameter(std::string name, const Tensor& value);
+  Parameter add_parameter(std::string name, Tensor value, const ParameterOptions& options = {});
+  /// A parameter that `forward` creates with `assign`, when it first sees its input.
+  Parameter add_deferred_parameter(std::string name, Shape shape,
+                                   const ParameterOptions& options = {});
 
   /// Holds a Tensor, SparseMatrix or EdgeIndex that is not trained but moves with the module.
   template <class Value>
@@ -99,8 +116,13 @@ class Module {
 
   void add_child(std::string name, std::shared_ptr<Module> child);
   void add_buffer(Buffer buffer);
-  void require_free(const std::string& name) const;
+  Parameter hold(std::string name, const Parameter& parameter);
+  void take_name(const std::string& name);
+  /// Calls `body` on this module and all below it, each with the start of its parts' names.
+  void visit(const std::string& prefix,
+             const std::function<void(const std::string&, const Module&)>& body) const;
 
+  std::unordered_set<std::string> names_;
   std::vector<std::pair<std::string, Parameter>> parameters_;
   std::vector<Buffer> buffers_;
   std::vector<std::pair<std::string, std::shared_ptr<Module>>> children_;

@@ -9,6 +9,10 @@ namespace gnn {
 struct EmbeddingOptions {
   /// A row that starts as zeros and gets no gradient. Below 0 it counts from the end.
   std::optional<int64_t> padding_idx = {};
+  /// As in ParameterOptions. PyTorch's `sparse=True` is a row-sparse `grad_storage`.
+  StorageKind storage = StorageKind::Dense;
+  StorageKind grad_storage = storage;
+  bool stays_on_host = false;
 };
 
 /// A table of trained rows:  y = weight[ids].

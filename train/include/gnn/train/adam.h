@@ -13,7 +13,7 @@ struct AdamOptions {
   double weight_decay = 0;
 };
 
-/// Kingma and Ba's Adam. One kernel unscales, updates and rounds up to 32 parameters.
+/// Kingma and Ba's Adam.
 class Adam : public Optimizer {
  public:
   /// With no parameters yet, for a Trainer.
@@ -30,6 +30,33 @@ class Adam : public Optimizer {
              const detail::StepControl& control) const override;
 
   AdamOptions options_;
+};
+
+struct AdamWOptions {
+  double lr = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double eps = 1e-8;
+  /// Each step multiplies the weight by 1 - lr weight_decay.
+  double weight_decay = 1e-2;
+};
+
+/// Loshchilov and Hutter's Adam, whose weight decay stays out of the moments.
+class AdamW : public Optimizer {
+ public:
+  /// With no parameters yet, for a Trainer.
+  explicit AdamW(const AdamWOptions& options = {});
+  template <class = void>
+  explicit AdamW(const std::vector<Parameter>& parameters, const AdamWOptions& options = {})
+      : AdamW(options) {
+    add_parameters(parameters);
+  }
+
+ private:
+  void apply(Device device, const detail::ParameterBatch& batch,
+             const detail::StepControl& control) const override;
+
+  AdamWOptions options_;
 };
 
 }  // namespace gnn

@@ -4,6 +4,10 @@
 
 namespace gnn {
 
+namespace detail {
+struct TrainingState;
+}
+
 struct LossScalerOptions {
   double init_scale = 65536;
   /// The scale doubles after this many steps in a row with no overflow.
@@ -28,6 +32,7 @@ class LossScaler {
 
  private:
   friend class Optimizer;
+  friend struct detail::TrainingState;
   void move_to(Device device);
 
   int growth_interval_;

@@ -5,6 +5,11 @@
 
 namespace gnn {
 
+/// Full-batch training with cross-entropy on `data.train_mask`. Each epoch gets the metrics
+/// "val_accuracy", which is monitored, and "test_accuracy". `forward` returns a row of logits for
+/// each node, and must suit a StaticStep. `data` must outlive the plan.
+FitPlan node_classification(const Data& data, const std::function<Tensor()>& forward);
+
 struct EpochReport {
   int epoch = 0;  ///< from 1
   double loss = 0;
@@ -24,8 +29,7 @@ struct FitResult {
   EpochReport best, last;
 };
 
-/// Full-batch training with cross-entropy on `data.train_mask`, scored after each epoch on the
-/// other two masks. `forward` returns a row of logits for each node, and must suit a StaticStep.
+/// Follows that plan for some epochs, and leaves the model with the last one's weights.
 FitResult fit_node_classifier(Trainer& trainer, const Data& data,
                               const std::function<Tensor()>& forward,
                               const FitOptions& options = {});

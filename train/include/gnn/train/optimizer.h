@@ -2,26 +2,43 @@
 
 #include <gnn/nn/parameter.h>
 #include <gnn/train/loss_scaler.h>
+#include <gnn/train/schedule.h>
+
+#include <string>
 
 namespace gnn {
 
 namespace detail {
+struct MasterWeights;
 struct ParameterBatch;
+struct ParameterView;
 struct StepControl;
 }  // namespace detail
 
-/// What all optimizers share. Their state is fp32, and follows a parameter to another device.
+/// What is left out follows the optimizer's own.
+struct GroupSettings {
+  std::optional<double> lr = {};
+  std::optional<double> weight_decay = {};
+};
+
+/// What all optimizers share. Their state is fp32, and follows a parameter to another device. One
+/// kernel unscales, clips, updates and rounds up to 32 parameters.
 ///
 /// Half parameters are updated through fp32 master copies, which are made again if the parameter is
 /// assigned to. With loss scaling or fp16 parameters, a step whose gradients overflow is skipped.
+/// A row-sparse gradient updates only its rows: the others keep their weights and their state.
 class Optimizer {
  public:
   virtual ~Optimizer() = default;
   Optimizer(Optimizer&&) = default;
   Optimizer& operator=(Optimizer&&) = default;
 
-  /// Passes over those that it has already. All must be on one device when it steps.
+  /// Passes over those that it has already. All must be on one device when it steps. A parameter
+  /// with row-sparse storage belongs to one optimizer at a time.
   void add_parameters(const std::vector<Parameter>& parameters);
+  /// Adds parameters, or moves those that it has, to a new group. Returns the group's number, from
+  /// 1; all others are in group 0.
+  int add_group(const std::vector<Parameter>& parameters, const GroupSettings& settings);
   bool has_parameters() const { return !slots_.empty(); }
   void zero_grad() const;
 
@@ -29,13 +46,31 @@ class Optimizer {
   void step() { step_with(nullptr); }
   void step(LossScaler& scaler) { step_with(&scaler); }
 
-  double lr() const { return lr_; }
-  void set_lr(double lr);
-  void set_master_weights(bool kept) { keeps_masters_ = kept; }
+  /// The rate of the next step, after the schedule.
+  double lr() const { return lr_of_group(0); }
+  double lr_of_group(int group) const;
+  /// Sets the rate that the schedule starts from.
+  void set_lr(double lr) { set_lr_of_group(0, lr); }
+  void set_lr_of_group(int group, double lr);
+
+  void set_schedule(const Schedule& schedule) { schedule_ = schedule; }
+  /// Trainer::fit advances it after each epoch. In a loop of your own, call its `advance()`.
+  Schedule& schedule() { return schedule_; }
+
+  /// Shrinks the gradients of a step, after unscaling, so that the 2-norm of them all is at most
+  /// this. The parameters' own gradients stay as they are.
+  void set_max_grad_norm(std::optional<double> norm);
+  /// That norm in the last step, before clipping. It needs a `max_grad_norm`, which may be
+  /// infinite.
+  double grad_norm() const;
+
+  void set_master_weights(bool kept);
   int64_t skipped_steps() const { return skipped_steps_.item<int64_t>(); }
 
  protected:
-  /// The rule keeps `state_count` fp32 tensors for each parameter, zero at the start.
+  /// The rule keeps an fp32 tensor of each of these names for each parameter, zero at the start.
+  Optimizer(std::string name, double lr, double weight_decay, std::vector<std::string> state_names);
+  /// The same for a rule with no name and no weight decay, and up to three such tensors.
   Optimizer(double lr, int state_count);
   virtual void apply(Device device, const detail::ParameterBatch& batch,
                      const detail::StepControl& control) const = 0;
@@ -43,37 +78,52 @@ class Optimizer {
  private:
   friend class StaticStep;
   friend class Trainer;
+  friend struct detail::TrainingState;
 
   struct Slot {
     Parameter parameter;
-    /// The value as the last step left it.
-    Tensor seen = {};
-    uint64_t seen_version = 0;
+    int group = 0;
+    std::shared_ptr<void> claim = {};
+    std::shared_ptr<detail::MasterWeights> masters = {};
+    /// The value and its master weights, where the last step found them.
+    Tensor weight = {}, master = {};
     bool trains = true;
-    Tensor master = {};
+    /// Undefined until it first trains.
     Tensor step_count = {};
     std::vector<Tensor> state = {};
+    /// The sum in fp32 of a half parameter's earlier gradients.
+    Tensor held = {};
   };
 
-  /// Before a cast to half, so that the master weights start from what the cast rounds away.
-  void keep_exact_weights();
+  const GroupSettings& group_at(int group) const;
+  /// Counts one more gradient for the next step's mean, and keeps half gradients in fp32 till then.
+  void hold_gradients();
+  void drop_held_gradients();
   void step_with(LossScaler* scaler);
   // A step's three parts. A CUDA graph replays the second alone, for as long as the first returns
   // the same layout.
   uint64_t prepare();
   void update(LossScaler* scaler) const;
   void finish();
-  /// Whether it had to move the slot's state.
+  /// Whether anything of the slot's has moved in memory.
   bool prepare(Slot& slot) const;
+  /// The slot as the kernels take it, if it has a gradient, which `kept` then holds.
+  std::optional<detail::ParameterView> view_of(const Slot& slot, RowSparseGrad& kept) const;
+  Tensor clip_factor(const std::vector<detail::ParameterBatch>& batches,
+                     const detail::StepControl& control) const;
 
-  double lr_ = 0;
-  int state_count_;
+  std::string name_;
+  std::vector<std::string> state_names_;
+  std::vector<GroupSettings> groups_;
+  Schedule schedule_;
+  std::optional<double> max_grad_norm_;
   bool keeps_masters_ = true;
   std::vector<Slot> slots_;
-  /// Counts the times that a parameter or its state has moved in memory.
+  int held_gradients_ = 0;
+  /// Counts the changes that a captured step would not see.
   uint64_t layout_ = 0;
-  double lr_on_device_ = 0;
-  Tensor device_lr_, overflowed_, skipped_steps_;
+  std::vector<float> lr_on_device_;
+  Tensor device_lr_, overflowed_, skipped_steps_, grad_norm_;
 };
 
 }  // namespace gnn

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gnn/nn/module.h>
+#include <gnn/train/fit.h>
 #include <gnn/train/optimizer.h>
 #include <gnn/train/precision.h>
 
@@ -8,12 +8,14 @@
 
 namespace gnn {
 
-/// Runs the model and returns one number to minimise.
-using LossFunction = std::function<Tensor()>;
-
 struct TrainerOptions {
   Precision precision = {};
   LossScalerOptions loss_scaler = {};
+  /// These two are handed to the optimizer.
+  std::optional<Schedule> schedule = {};
+  std::optional<double> max_grad_norm = {};
+  /// An update follows the mean gradient of this many steps, which is summed in fp32.
+  int accumulation_steps = 1;
 };
 
 /// Trains a model in a chosen precision, with no cast in the model's code.
@@ -28,8 +30,20 @@ class Trainer {
       : Trainer(model, std::make_unique<Rule>(std::move(optimizer)), options) {}
   Trainer(Module& model, std::unique_ptr<Optimizer> optimizer, const TrainerOptions& options = {});
 
-  /// One update, in training mode. Returns the loss, unscaled, on the device.
+  /// Creates the model's deferred parameters, if it has any, by running `sample_pass` in evaluation
+  /// mode. Without this call, the first step runs its loss once more to the same end.
+  void initialize(const std::function<void()>& sample_pass);
+
+  /// Forward, backward and the update, in training mode. Returns the loss, unscaled, on the device.
   Tensor step(const LossFunction& loss);
+  /// Updates now from the gradients accumulated so far, if any, as at the end of an epoch.
+  void finish_accumulation();
+
+  /// Trains epoch by epoch, after those of `history`, and returns them all. Throws NonFiniteLoss.
+  ///
+  ///     trainer.fit({.loss = loss, .validate = validate,
+  ///                  .monitor = gnn::Monitor{"auc", gnn::Goal::Maximize}, .patience = 20});
+  History fit(const FitPlan& plan, History history = {});
 
   /// Returns `forward()`, run in evaluation mode with no gradient, in the trainer's precision.
   template <class Forward>
@@ -46,12 +60,15 @@ class Trainer {
 
  private:
   friend class StaticStep;
+  friend struct detail::TrainingState;
   Tensor compute_gradients(const LossFunction& loss);
 
   Module& model_;
   std::unique_ptr<Optimizer> optimizer_;
   Precision precision_;
+  int accumulation_steps_;
   std::unique_ptr<LossScaler> scaler_;
+  bool is_initialized_ = false;
 };
 
 }  // namespace gnn

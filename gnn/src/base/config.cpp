@@ -1,4 +1,4 @@
-#include "layers/src/models/config.h"
+#include "gnn/src/base/config.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,14 +13,13 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr size_t kMaxBytes = size_t{64} * 1024;
 constexpr double kMaxInteger = 2147483647;
 
 }  // namespace
 
 Json parse_config(std::string_view op, std::string_view text) {
-  GNN_CHECK(text.size() <= kMaxBytes, op, "a configuration has at most {} bytes, got {}", kMaxBytes,
-            text.size());
+  GNN_CHECK(text.size() <= kMaxConfigBytes, op, "a configuration has at most {} bytes, got {}",
+            kMaxConfigBytes, text.size());
   std::vector<std::set<std::string>> open_objects;
   const auto refuse_repeats = [&](int, Json::parse_event_t event, const Json& value) {
     if (event == Json::parse_event_t::object_start) open_objects.emplace_back();

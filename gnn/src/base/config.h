@@ -9,7 +9,9 @@
 
 namespace gnn::detail {
 
-/// Parses a JSON object of at most 64 KB in which no key stands twice.
+inline constexpr size_t kMaxConfigBytes = size_t{64} * 1024;
+
+/// Parses a JSON object in which no key stands twice.
 nlohmann::json parse_config(std::string_view op, std::string_view text);
 
 /// Reads the keys of a JSON object, in any letter case, and refuses those that nobody asked for.

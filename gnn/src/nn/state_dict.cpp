@@ -1,0 +1,109 @@
+#include "gnn/src/nn/state_dict.h"
+
+#include <gnn/ops/reduce.h>
+
+#include <cmath>
+#include <unordered_map>
+
+#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/nn/parameter_state.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+using ByName = std::unordered_map<std::string_view, Tensor>;
+
+bool leaves_deferred(const Parameter& parameter, const Tensor& value) {
+  return parameter.is_deferred() && value.shape() == Shape{0};
+}
+
+bool overflows(const Tensor& value, DType dtype) {
+  constexpr double kRoundsToInfinity = 65520;
+  if (dtype != DType::Float16 || value.dtype() == dtype || value.numel() == 0) return false;
+  const Tensor plain = value.detach();
+  const double largest = std::max(amax(plain).item(), -amin(plain).item());
+  return largest >= kRoundsToInfinity && std::isfinite(largest);
+}
+
+std::string misfit(const Tensor& value, const Shape& shape, DType dtype) {
+  if (!value.defined()) return "is missing";
+  if (!fits_shape(value.shape(), shape)) {
+    return fmt::format("has the shape {}, and the model needs {}", to_string(value.shape()),
+                       to_string(shape));
+  }
+  if (value.is_floating() != is_floating(dtype) || is_integer(value.dtype()) != is_integer(dtype)) {
+    return fmt::format("is {}, and the model needs {}", to_string(value.dtype()), to_string(dtype));
+  }
+  return overflows(value, dtype) ? "has values past 65,504, which float16 cannot hold" : "";
+}
+
+}  // namespace
+
+std::vector<std::string> detail::misfits(const Module& module, const StateDict& state) {
+  std::vector<std::string> faults;
+  const auto report = [&](std::string_view name, std::string_view fault) {
+    if (!fault.empty()) faults.push_back(fmt::format("'{}' {}", name, fault));
+  };
+  ByName unused;
+  for (const auto& [name, value] : state) {
+    if (!unused.emplace(name, value).second) report(name, "stands twice");
+  }
+  const auto take = [&](std::string_view name) {
+    const auto entry = unused.extract(name);
+    return entry ? entry.mapped() : Tensor();
+  };
+  for (const auto& [name, parameter] : module.named_parameters()) {
+    const Tensor value = take(name);
+    if (value.defined() && leaves_deferred(parameter, value)) continue;
+    report(name, misfit(value, parameter.shape(), parameter.dtype()));
+  }
+  for (const auto& [name, buffer] : module.named_buffers()) {
+    if (buffer.defined()) report(name, misfit(take(name), buffer.shape(), buffer.dtype()));
+  }
+  for (const auto& [name, value] : state) {
+    if (unused.erase(name) > 0) report(name, "is not in the model");
+  }
+  return faults;
+}
+
+void detail::refuse_misfits(std::string_view op, const std::vector<std::string>& faults) {
+  constexpr size_t kListed = 40;
+  if (faults.empty()) return;
+  std::string list;
+  for (size_t i = 0; i < std::min(faults.size(), kListed); ++i) list += "\n  " + faults[i];
+  if (faults.size() > kListed) list += fmt::format("\n  and {} more", faults.size() - kListed);
+  fail(op, "nothing was loaded, because it does not fit:{}", list);
+}
+
+StateDict Module::state_dict() const {
+  StateDict state;
+  for (const auto& [name, parameter] : named_parameters()) {
+    state.emplace_back(name, ParameterState::of(parameter).exact());
+  }
+  for (const auto& [name, buffer] : named_buffers()) {
+    if (buffer.defined()) state.emplace_back(name, buffer.detach());
+  }
+  return state;
+}
+
+void Module::load_state_dict(const StateDict& state) {
+  refuse_misfits("load_state_dict", misfits(*this, state));
+  const ByName values(state.begin(), state.end());
+  for (const auto& [name, parameter] : named_parameters()) {
+    if (!leaves_deferred(parameter, values.at(name))) parameter.assign(values.at(name));
+  }
+  visit("", [&](const std::string& prefix, const Module& module) {
+    for (const Buffer& buffer : module.buffers_) {
+      if (!buffer.tensor || !buffer.tensor->defined()) continue;
+      Tensor& held = *buffer.tensor;
+      // In place where it can be, since a captured step holds the address.
+      if (storage_of(held).frozen || !held.is_contiguous()) held = held.clone();
+      held.detach().copy_(values.at(prefix + buffer.name).detach());
+    }
+  });
+}
+
+}  // namespace gnn

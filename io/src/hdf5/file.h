@@ -1,0 +1,44 @@
+#pragma once
+
+// HDF5 files as maps from paths, such as "weights/lin.bias", to datasets.
+
+#include <gnn/core/tensor.h>
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace gnn::detail {
+
+/// float64, which no tensor holds.
+struct Reals {
+  Shape shape;
+  std::vector<double> values;
+};
+
+using Dataset = std::variant<Tensor, Reals, std::string>;
+using Datasets = std::map<std::string, Dataset>;
+
+/// Text stands in its dataset's header, which holds less than 64 KB.
+inline constexpr size_t kMaxTextBytes = 60'000;
+
+/// Replaces the file atomically. Half tensors are stored as float32, and every byte that matters is
+/// under a checksum. `attributes` belong to the root.
+void write_hdf5(const std::filesystem::path& path, const std::map<std::string, int64_t>& attributes,
+                const Datasets& datasets);
+
+/// None if the root has no such attribute.
+std::optional<int64_t> read_hdf5_attribute(const std::filesystem::path& path,
+                                           const std::string& name);
+
+/// The datasets at or under these paths of the root, or all if none is given. Tensors are on the
+/// CPU. It follows no link out of the file.
+Datasets read_hdf5(const std::filesystem::path& path, const std::vector<std::string>& roots = {});
+
+/// Any name as one part of a path, and back. It escapes as URLs do.
+std::string path_part(std::string_view name);
+std::string name_of_part(std::string_view part);
+
+}  // namespace gnn::detail

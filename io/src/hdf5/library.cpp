@@ -1,0 +1,73 @@
+#include "io/src/hdf5/library.h"
+
+#include <charconv>
+
+#include "gnn/src/base/check.h"
+#include "io/src/file.h"
+#include "io/src/hdf5/file.h"
+
+namespace gnn::detail {
+namespace {
+
+std::mutex library_mutex;
+
+}  // namespace
+
+Hdf5Calls::Hdf5Calls(std::string file, std::string failure)
+    : lock_(library_mutex), file_(std::move(file)), failure_(std::move(failure)) {
+  H5Eget_auto2(H5E_DEFAULT, &previous_report_, &previous_report_data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Hdf5Calls::~Hdf5Calls() { H5Eset_auto2(H5E_DEFAULT, previous_report_, previous_report_data_); }
+
+Hdf5Id Hdf5Calls::type_of(DType dtype) const {
+  if (is_floating(dtype)) return own(H5Tcopy(H5T_NATIVE_FLOAT));
+  if (is_integer(dtype)) {
+    return own(H5Tcopy(dtype == DType::Int64 ? H5T_NATIVE_INT64 : H5T_NATIVE_INT32));
+  }
+  const Hdf5Id flag = own(H5Tenum_create(H5T_NATIVE_INT8));
+  for (const int8_t value : {0, 1}) {
+    (*this)(H5Tenum_insert(flag, value == 0 ? "FALSE" : "TRUE", &value));
+  }
+  return own(H5Tcopy(flag));
+}
+
+void Hdf5Calls::fail_with(std::string_view cause) const {
+  fail(file_, "{}: {}{}", failure_, cause, at_.empty() ? "" : ", at " + excerpt(at_));
+}
+
+std::string Hdf5Calls::last_cause() {
+  const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* cause) {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(cause) = error->desc;
+    return 0;
+  };
+  std::string cause = "HDF5 gives no cause";
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+  return cause;
+}
+
+std::string path_part(std::string_view name) {
+  if (name.empty()) return "%";
+  std::string part;
+  for (const char letter : name) {
+    const bool is_special = letter == '/' || letter == '%' || letter == '\0' || name == ".";
+    part += is_special ? fmt::format("%{:02X}", int{letter}) : std::string(1, letter);
+  }
+  return part;
+}
+
+std::string name_of_part(std::string_view part) {
+  if (part == "%") return "";
+  std::string name;
+  for (size_t i = 0; i < part.size(); ++i) {
+    auto letter = static_cast<unsigned char>(part[i]);
+    if (letter == '%' && i + 2 < part.size()) {
+      i = std::from_chars(&part[i + 1], &part[i + 2] + 1, letter, 16).ptr - part.data() - 1;
+    }
+    name += static_cast<char>(letter);
+  }
+  return name;
+}
+
+}  // namespace gnn::detail

@@ -1,0 +1,150 @@
+#include "gnn/src/core/tensor_impl.h"
+#include "io/src/file.h"
+#include "io/src/hdf5/file.h"
+#include "io/src/hdf5/library.h"
+
+namespace gnn::detail {
+namespace {
+
+constexpr int kMaxDepth = 16;
+/// Users may compress a file, and gzip shrinks nothing by more than this.
+constexpr double kMaxExpansion = 1032;
+
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& path)
+      : bytes_left_(kMaxExpansion * static_cast<double>(readable_size(path))),
+        h5_(path.string(), "is damaged, or is not an HDF5 file"),
+        file_(open(path)) {}
+
+  std::optional<int64_t> attribute(const std::string& name) {
+    h5_.now_at(name);
+    if (h5_(H5Aexists(file_, name.c_str())) == 0) return std::nullopt;
+    const Hdf5Id attribute = h5_.own(H5Aopen(file_, name.c_str(), H5P_DEFAULT));
+    if (H5Sget_simple_extent_npoints(h5_.own(H5Aget_space(attribute))) != 1) {
+      h5_.fail_with("it is not one number");
+    }
+    int64_t value = 0;
+    h5_(H5Aread(attribute, H5T_NATIVE_INT64, &value));
+    return value;
+  }
+
+  Datasets datasets(const std::vector<std::string>& roots) {
+    Datasets found;
+    for (const std::string& path : paths()) {
+      const auto holds = [&](const std::string& root) {
+        return (path + '/').starts_with(root + '/');
+      };
+      if (!roots.empty() && std::ranges::none_of(roots, holds)) continue;
+      h5_.now_at(path);
+      const Hdf5Id object = h5_.own(H5Oopen(file_, path.c_str(), H5P_DEFAULT));
+      if (H5Iget_type(object) == H5I_DATASET) found.emplace(path, read(object));
+    }
+    return found;
+  }
+
+ private:
+  Hdf5Id open(const std::filesystem::path& path) const {
+    const Hdf5Id access = h5_.own(H5Pcreate(H5P_FILE_ACCESS));
+    // Files are replaced, never changed, and many network file systems have no locks.
+    h5_(H5Pset_file_locking(access, false, true));
+    return h5_.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+  }
+
+  std::vector<std::string> paths() {
+    struct Walk {
+      std::vector<std::string> paths;
+      const char* fault = nullptr;
+    } walk;
+    const auto note = [](hid_t, const char* path, const H5L_info_t* link, void* data) {
+      Walk& so_far = *static_cast<Walk*>(data);
+      const std::string& added = so_far.paths.emplace_back(path);
+      if (link->type != H5L_TYPE_HARD) so_far.fault = "it has a link, and links are not followed";
+      if (std::ranges::count(added, '/') > kMaxDepth) so_far.fault = "its groups nest too deeply";
+      return so_far.fault != nullptr ? 1 : 0;
+    };
+    if (h5_(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_NATIVE, note, &walk)) > 0) {
+      h5_.now_at(walk.paths.back());
+      h5_.fail_with(walk.fault);
+    }
+    return std::move(walk.paths);
+  }
+
+  Shape checked_shape(hid_t dataset, size_t element_bytes) {
+    const Hdf5Id creation = h5_.own(H5Dget_create_plist(dataset));
+    if (H5Pget_layout(creation) == H5D_VIRTUAL || h5_(H5Pget_external_count(creation)) > 0) {
+      h5_.fail_with("its data lies in another file");
+    }
+    const Hdf5Id space = h5_.own(H5Dget_space(dataset));
+    std::vector<hsize_t> sizes(h5_(H5Sget_simple_extent_ndims(space)));
+    h5_(H5Sget_simple_extent_dims(space, sizes.data(), nullptr));
+    if (sizes.size() > kMaxDims) h5_.fail_with(fmt::format("it has over {} dimensions", kMaxDims));
+    if (H5Sget_simple_extent_type(space) == H5S_NULL) h5_.fail_with("it has no shape");
+    auto bytes = static_cast<double>(element_bytes);
+    for (const hsize_t size : sizes) bytes *= static_cast<double>(size);
+    if ((bytes_left_ -= bytes) < 0) h5_.fail_with("it states more data than the file can hold");
+    return {sizes.begin(), sizes.end()};
+  }
+
+  void read_into(void* memory, hid_t dataset, hid_t type) const {
+    h5_(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory));
+  }
+
+  std::string read_text(hid_t dataset, hid_t type) const {
+    if (h5_(H5Tis_variable_str(type)) == 0) {
+      std::string text(H5Tget_size(type), '\0');
+      read_into(text.data(), dataset, type);
+      return text.substr(0, text.find('\0'));
+    }
+    char* letters = nullptr;
+    read_into(static_cast<void*>(&letters), dataset, type);
+    const std::unique_ptr<char, decltype(&H5free_memory)> owner(letters, H5free_memory);
+    return letters != nullptr ? letters : "";
+  }
+
+  Dataset read(hid_t dataset) {
+    const Hdf5Id type = h5_.own(H5Dget_type(dataset));
+    const H5T_class_t kind = H5Tget_class(type);
+    const size_t element_bytes = H5Tget_size(type);
+    const Shape shape = checked_shape(dataset, element_bytes);
+    if (kind == H5T_STRING && element_count(shape) == 1) return read_text(dataset, type);
+    if (kind == H5T_FLOAT && element_bytes > sizeof(float)) {
+      Reals reals{shape, std::vector<double>(element_count(shape))};
+      if (!reals.values.empty()) read_into(reals.values.data(), dataset, H5T_NATIVE_DOUBLE);
+      return reals;
+    }
+    DType dtype = kind == H5T_ENUM ? DType::Bool : DType::Float32;
+    if (kind == H5T_INTEGER) {
+      const bool is_int32 = element_bytes == sizeof(int32_t) && H5Tget_sign(type) == H5T_SGN_2;
+      dtype = is_int32 ? DType::Int32 : DType::Int64;
+    } else if (kind != H5T_FLOAT && kind != H5T_ENUM) {
+      h5_.fail_with("it holds neither numbers nor one text");
+    }
+    Tensor values = empty(shape, dtype);
+    if (values.numel() > 0) read_into(address(values), dataset, h5_.type_of(dtype));
+    if (dtype == DType::Bool) {
+      const std::span flags(address<uint8_t>(values), values.numel());
+      if (std::ranges::any_of(flags, [](uint8_t flag) { return flag > 1; })) {
+        h5_.fail_with("it is an enumeration of more than true and false");
+      }
+    }
+    return values;
+  }
+
+  double bytes_left_;
+  Hdf5Calls h5_;
+  Hdf5Id file_;
+};
+
+}  // namespace
+
+std::optional<int64_t> read_hdf5_attribute(const std::filesystem::path& path,
+                                           const std::string& name) {
+  return Reader(path).attribute(name);
+}
+
+Datasets read_hdf5(const std::filesystem::path& path, const std::vector<std::string>& roots) {
+  return Reader(path).datasets(roots);
+}
+
+}  // namespace gnn::detail

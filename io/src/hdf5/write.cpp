@@ -1,0 +1,172 @@
+// The file is built in memory and then written in one piece: after a failed write to a disk, HDF5
+// can neither close the file nor let the process exit without a crash.
+
+#include <cstdlib>
+
+#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/copy.h"
+#include "io/src/file.h"
+#include "io/src/hdf5/file.h"
+#include "io/src/hdf5/library.h"
+
+namespace gnn::detail {
+namespace {
+
+constexpr size_t kChunkBytes = size_t{1} << 20;
+
+/// The memory of HDF5's core driver, which outlives the file, and so needs no copy.
+class FileImage {
+ public:
+  FileImage() = default;
+  ~FileImage() { std::free(memory_); }
+  FileImage(const FileImage&) = delete;
+  FileImage& operator=(const FileImage&) = delete;
+
+  H5FD_file_image_callbacks_t callbacks() {
+    return {.image_realloc = resize,
+            .image_free = [](void*, H5FD_file_image_op_t, void*) { return 0; },
+            .udata_copy = [](void* image) { return image; },
+            .udata_free = [](void*) { return 0; },
+            .udata = this};
+  }
+
+  std::string_view first(size_t bytes) const {
+    return {static_cast<const char*>(memory_), std::min(bytes, size_)};
+  }
+
+ private:
+  static void* resize(void*, size_t size, H5FD_file_image_op_t, void* self) {
+    auto& image = *static_cast<FileImage*>(self);
+    void* grown = std::realloc(image.memory_, size);
+    if (grown == nullptr) return nullptr;
+    image.size_ = size;
+    return image.memory_ = grown;
+  }
+
+  void* memory_ = nullptr;
+  size_t size_ = 0;
+};
+
+// Chunks are stored whole, so the rows are shared out evenly among them.
+std::vector<hsize_t> chunk_of(std::vector<hsize_t> sizes, size_t bytes) {
+  for (hsize_t& size : sizes) {
+    const size_t row_bytes = bytes / size;
+    const hsize_t chunks = std::min<hsize_t>(size, (bytes + kChunkBytes - 1) / kChunkBytes);
+    size = (size + chunks - 1) / chunks;
+    bytes = row_bytes * size;
+    if (size > 1) break;
+  }
+  return sizes;
+}
+
+class Writer {
+ public:
+  Writer(const Hdf5Calls& h5, hid_t file)
+      : h5_(h5), file_(file), links_(h5.own(H5Pcreate(H5P_LINK_CREATE))) {
+    h5(H5Pset_char_encoding(links_, H5T_CSET_UTF8));
+  }
+
+  void write(const std::string& path, const Tensor& tensor) {
+    const Tensor host = packed(tensor.detach().to(Device::cpu()),
+                               tensor.is_floating() ? DType::Float32 : tensor.dtype());
+    write(path, h5_.type_of(host.dtype()), host.shape(), address(host));
+  }
+
+  void write(const std::string& path, const Reals& reals) {
+    write(path, H5T_NATIVE_DOUBLE, reals.shape, reals.values.data());
+  }
+
+  void write(const std::string& path, const std::string& text) {
+    if (text.size() > kMaxTextBytes) {
+      h5_.fail_with(
+          fmt::format("{} bytes of text are past the limit of {}", text.size(), kMaxTextBytes));
+    }
+    const Hdf5Id type = h5_.own(H5Tcreate(H5T_STRING, text.size() + 1));
+    h5_(H5Tset_cset(type, H5T_CSET_UTF8));
+    write(path, type, {}, text.c_str());
+  }
+
+ private:
+  // With no times in the file, equal runs give equal bytes.
+  void create_groups(const std::string& path) {
+    for (size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
+      const std::string group = path.substr(0, end + 1);
+      if (last_path_.starts_with(group)) continue;
+      const Hdf5Id creation = h5_.own(H5Pcreate(H5P_GROUP_CREATE));
+      h5_(H5Pset_obj_track_times(creation, false));
+      h5_.own(H5Gcreate2(file_, path.substr(0, end).c_str(), links_, creation, H5P_DEFAULT));
+    }
+    last_path_ = path;
+  }
+
+  void write(const std::string& path, hid_t type, const Shape& shape, const void* elements) {
+    create_groups(path);
+    const std::vector<hsize_t> sizes(shape.begin(), shape.end());
+    const auto dims = static_cast<int>(sizes.size());
+    const size_t bytes = element_count(shape) * H5Tget_size(type);
+    const Hdf5Id creation = h5_.own(H5Pcreate(H5P_DATASET_CREATE));
+    h5_(H5Pset_obj_track_times(creation, false));
+    // Small data lies in the header, under its checksum. Chunks have their own.
+    if (bytes <= kMaxTextBytes + 1) {
+      h5_(H5Pset_layout(creation, H5D_COMPACT));
+    } else {
+      h5_(H5Pset_chunk(creation, dims, chunk_of(sizes, bytes).data()));
+      h5_(H5Pset_fletcher32(creation));
+    }
+    const Hdf5Id space = h5_.own(H5Screate_simple(dims, sizes.data(), nullptr));
+    const Hdf5Id dataset =
+        h5_.own(H5Dcreate2(file_, path.c_str(), type, space, links_, creation, H5P_DEFAULT));
+    if (bytes > 0) h5_(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, elements));
+  }
+
+  const Hdf5Calls& h5_;
+  hid_t file_;
+  Hdf5Id links_;
+  /// Paths come sorted, so a group's are neighbours.
+  std::string last_path_;
+};
+
+size_t build(Hdf5Calls& h5, FileImage& image, const std::map<std::string, int64_t>& attributes,
+             const Datasets& datasets) {
+  const Hdf5Id access = h5.own(H5Pcreate(H5P_FILE_ACCESS));
+  // 1.10 is the first format with a checksum on every index.
+  h5(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
+  h5(H5Pset_fapl_core(access, kChunkBytes, false));
+  // With no cache of chunks, a failure shows in the call that writes them.
+  h5(H5Pset_cache(access, 0, 0, 0, 0));
+  H5FD_file_image_callbacks_t callbacks = image.callbacks();
+  h5(H5Pset_file_image_callbacks(access, &callbacks));
+  const Hdf5Id creation = h5.own(H5Pcreate(H5P_FILE_CREATE));
+  h5(H5Pset_obj_track_times(creation, false));
+  // The driver would first read a file of this name, if there could be one.
+  const Hdf5Id file = h5.own(H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, creation, access));
+
+  for (const auto& [name, value] : attributes) {
+    const Hdf5Id attribute =
+        h5.own(H5Acreate2(file, name.c_str(), H5T_NATIVE_INT64, h5.own(H5Screate(H5S_SCALAR)),
+                          H5P_DEFAULT, H5P_DEFAULT));
+    h5(H5Awrite(attribute, H5T_NATIVE_INT64, &value));
+  }
+  Writer writer(h5, file);
+  for (const auto& entry : datasets) {
+    h5.now_at(entry.first);
+    std::visit([&](const auto& content) { writer.write(entry.first, content); }, entry.second);
+  }
+  h5(H5Fflush(file, H5F_SCOPE_GLOBAL));
+  return h5(H5Fget_file_image(file, nullptr, 0));
+}
+
+}  // namespace
+
+void write_hdf5(const std::filesystem::path& path, const std::map<std::string, int64_t>& attributes,
+                const Datasets& datasets) {
+  FileImage image;
+  size_t bytes = 0;
+  {
+    Hdf5Calls h5(path.string(), "cannot be written");
+    bytes = build(h5, image, attributes, datasets);
+  }
+  write_file_atomically(path, image.first(bytes));
+}
+
+}  // namespace gnn::detail

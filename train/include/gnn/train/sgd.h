@@ -1,0 +1,34 @@
+#pragma once
+
+#include <gnn/train/optimizer.h>
+
+namespace gnn {
+
+struct SGDOptions {
+  double lr = 1e-3;
+  double momentum = 0;
+  double dampening = 0;
+  double weight_decay = 0;
+  /// Needs momentum, and no dampening.
+  bool nesterov = false;
+};
+
+/// Gradient descent:  v = momentum v + (1 - dampening) g;  w -= lr v.
+class SGD : public Optimizer {
+ public:
+  /// With no parameters yet, for a Trainer.
+  explicit SGD(const SGDOptions& options = {});
+  template <class = void>
+  explicit SGD(const std::vector<Parameter>& parameters, const SGDOptions& options = {})
+      : SGD(options) {
+    add_parameters(parameters);
+  }
+
+ private:
+  void apply(Device device, const detail::ParameterBatch& batch,
+             const detail::StepControl& control) const override;
+
+  SGDOptions options_;
+};
+
+}  // namespace gnn

@@ -1,0 +1,107 @@
+#include "gnn/src/backend/parallel.h"
+#include "gnn/src/backend/tiles.h"
+#include "train/src/update_kernel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "train/src/update_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gnn::detail::HWY_NAMESPACE {
+
+/// Neighbouring elements of a parameter, from `at` on.
+struct Run {
+  const ParameterView& view;
+  Rates rates;
+  float grad_factor;
+  const float* grad;
+  float* weight;
+  int64_t at, count;
+};
+
+template <class Rule>
+void follow(const Rule rule, const Run run) {
+  float* const state[kMaxStates] = {run.view.state[0], run.view.state[1], run.view.state[2]};
+#pragma omp simd
+  for (int64_t i = 0; i < run.count; ++i) {
+    run.weight[i] =
+        rule(run.rates, run.weight[i], run.grad[i] * run.grad_factor, {state, run.at + i});
+  }
+}
+
+template <size_t... Index>
+void follow_chosen(const UpdateRule& rule, const Run& run, std::index_sequence<Index...>) {
+  ((rule.index() == Index ? follow(*std::get_if<Index>(&rule), run) : void()), ...);
+}
+
+void update_run(const UpdateKernel& kernel, const ParameterView& view, const float* grad,
+                int64_t at, int64_t count) {
+  HWY_ALIGN float buffer[kTile];
+  const bool is_rounded = view.dtype != DType::Float32;
+  float* weight = buffer;
+  if (view.master != nullptr) {
+    weight = view.master + at;
+  } else if (is_rounded) {
+    widen(view.weight, view.dtype, at, 1, count, weight);
+  } else {
+    weight = static_cast<float*>(view.weight) + at;
+  }
+  const UpdateOperands& update = kernel.operands;
+  follow_chosen(
+      kernel.rule,
+      {view, update.rates_of(view), update.control.grad_factor(), grad, weight, at, count},
+      std::make_index_sequence<std::variant_size_v<UpdateRule>>());
+  if (is_rounded) narrow(weight, count, view.weight, view.dtype, at, 1);
+}
+
+// The rows of a large table are in no cache, and too short for the hardware to foresee.
+void prefetch_row(const ParameterView& view, int64_t row) {
+  constexpr int64_t kLine = 64 / sizeof(float);
+  if (row * view.row_width >= view.count) return;
+  const int64_t at = view.row_ids[row] * view.row_width;
+  for (int64_t i = at; i < at + std::min(view.row_width, 16 * kLine); i += kLine) {
+    __builtin_prefetch(static_cast<char*>(view.weight) + i * size_of(view.dtype), 1);
+    for (const float* array : {view.master, view.state[0], view.state[1], view.state[2]}) {
+      if (array != nullptr) __builtin_prefetch(array + i, 1);
+    }
+  }
+}
+
+void update_tile(const UpdateKernel& kernel, int64_t number) {
+  constexpr int64_t kRowsAhead = 2;
+  const auto [view, first, count] = kernel.operands.batch.tile(number);
+  HWY_ALIGN float buffer[kTile];
+  const float* grad = read_tile(view->grad, view->grad_dtype, first, count, buffer);
+  if (view->row_ids == nullptr) return update_run(kernel, *view, grad, first, count);
+  for (int64_t done = 0; done < count;) {
+    const int64_t i = first + done;
+    const int64_t in_row = std::min(count - done, view->row_width - i % view->row_width);
+    prefetch_row(*view, i / view->row_width + kRowsAhead);
+    update_run(kernel, *view, grad + done, view->place_of(i), in_row);
+    done += in_row;
+  }
+}
+
+}  // namespace gnn::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gnn::detail {
+
+HWY_EXPORT(update_tile);
+
+void UpdateKernel::run_cpu() const {
+  if (*operands.control.overflowed != 0) return;
+  for (int i = 0; i < operands.batch.size; ++i) {
+    std::visit([&](const auto& chosen) { operands.count_step(chosen, i); }, rule);
+  }
+  parallel_for(operands.batch.tiles(), items_per_task(kTile), [&](int64_t begin, int64_t end) {
+    for (int64_t number = begin; number < end; ++number) {
+      HWY_DYNAMIC_DISPATCH(update_tile)(*this, number);
+    }
+  });
+}
+
+}  // namespace gnn::detail
+#endif
