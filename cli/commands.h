@@ -2,6 +2,8 @@
 
 #include <gnn/data/data.h>
 
+#include <nlohmann/json.hpp>
+
 #include "cli/compute_flags.h"
 #include "cli/recipe.h"
 
@@ -18,18 +20,24 @@ struct InfoFlags {
 void info(const InfoFlags& flags);
 
 struct TrainFlags {
-  std::string dataset;
-  std::string model = "gcn";
+  /// The flags that stand for keys of the config, in its form.
+  nlohmann::json settings = nlohmann::json::object();
   ComputeFlags compute;
-  int epochs = kRecipeEpochs;
-  /// By default the model's own.
-  std::optional<int64_t> hidden;
-  std::optional<double> lr;
-  int64_t seed = 0;
-  int runs = 1;
+  std::optional<std::string> config, checkpoint, out;
+  std::optional<int> checkpoint_every;
+  bool resume = false;
   bool json = false;
 };
 
 void train(const TrainFlags& flags);
+
+struct EvalFlags {
+  std::string checkpoint;
+  ComputeFlags compute;
+  bool last = false;
+  bool json = false;
+};
+
+void eval(const EvalFlags& flags);
 
 }  // namespace gnn::cli

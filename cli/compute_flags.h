@@ -7,7 +7,7 @@ namespace gnn::cli {
 
 /// Where and how to compute, as typed on the command line.
 struct ComputeFlags {
-  std::string device = "auto";
+  std::optional<std::string> device;
   std::optional<std::string> precision;
   std::optional<std::string> amp_level;
   std::optional<int> threads;
@@ -15,13 +15,15 @@ struct ComputeFlags {
   /// Also sets the thread count.
   Device select_device() const {
     if (threads) set_num_threads(*threads);
-    return parse_device(device);
+    return parse_device(device.value_or("auto"));
   }
 
   /// A level alone means fp16, as in Apex.
+  std::string precision_name() const { return precision.value_or(amp_level ? "fp16" : "fp32"); }
+
   Precision select_precision() const {
-    if (!amp_level) return Precision::parse(precision.value_or("fp32"));
-    return Precision::parse(precision.value_or("fp16"), parse_amp_level(*amp_level));
+    if (!amp_level) return Precision::parse(precision_name());
+    return Precision::parse(precision_name(), parse_amp_level(*amp_level));
   }
 };
 

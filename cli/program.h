@@ -8,12 +8,15 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/compute_flags.h"
+#include "cli/errors.h"
 
 namespace gnn::cli {
 
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
 inline constexpr int kExitDatasetUnavailable = 3;
+/// Plus the signal's number, as shells report it.
+inline constexpr int kExitSignal = 128;
 
 /// CLI11 alone reads "010" as octal, and "" as 0.
 inline CLI::Validator decimal() {
@@ -29,8 +32,8 @@ inline CLI::Validator decimal() {
 }
 
 inline void add_compute_flags(CLI::App& app, ComputeFlags& flags) {
-  app.add_option("--device", flags.device, "cpu, cuda, cuda:N, or auto: a GPU if there is one")
-      ->capture_default_str();
+  app.add_option("--device", flags.device,
+                 "cpu, cuda, cuda:N, or auto (the default): a GPU if there is one");
   app.add_option("--precision", flags.precision, "fp32 (the default), tf32, fp16 or bf16");
   app.add_option("--amp-level", flags.amp_level,
                  "O0 fp32, O1 autocast, O2 half model with master weights (the default for fp16 "
@@ -50,6 +53,10 @@ inline int run(CLI::App& app, int argc, char** argv) {
     return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kExitUsage;
+  } catch (const UsageError& error) {
+    return report(error, kExitUsage);
+  } catch (const Interrupted& error) {
+    return report(error, kExitSignal + error.signal);
   } catch (const DatasetUnavailable& error) {
     return report(error, kExitDatasetUnavailable);
   } catch (const std::exception& error) {

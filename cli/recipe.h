@@ -9,8 +9,9 @@
 namespace gnn::cli {
 
 inline constexpr int kRecipeEpochs = 200;
+inline constexpr double kRecipeWeightDecay = 5e-4;
 
-inline Adam recipe_adam(double lr) { return Adam({.lr = lr, .weight_decay = 5e-4}); }
+inline Adam recipe_adam(double lr) { return Adam({.lr = lr, .weight_decay = kRecipeWeightDecay}); }
 
 inline Data with_recipe_features(const Data& data) {
   return to_sparse_features(normalize_features(data));

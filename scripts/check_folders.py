@@ -11,6 +11,8 @@ LIBRARY = [*CORE, "sparse", "layers", "data", "io", "datasets", "train"]
 PROGRAMS = ["cli", "examples", "benchmarks"]
 ORDER = [*LIBRARY, *PROGRAMS, "tests"]
 UMBRELLA = "train/include/gnn/gnn.h"
+# The command line reads and writes files as the library does, and these are no promise to users.
+SHARED_WITH_CLI = {"gnn/src/base/config.h", "gnn/src/base/names.h", "io/src/file.h"}
 PUBLIC_HEADERS = {
     str(header.relative_to(folder)): str(header.relative_to(ROOT))
     for folder in ROOT.glob("*/include")
@@ -35,6 +37,8 @@ def faults_of(path: str) -> Iterator[str]:
         if not is_private and not name.startswith("gnn/"):
             if is_public and not re.fullmatch("[a-z_]+", name):
                 yield f"a public header may not include {name}"
+            continue
+        if folder == "cli" and name in SHARED_WITH_CLI:
             continue
         other = folder_of(name)
         if ORDER.index(other) > ORDER.index(folder) or (folder, other) == ("data", "layers"):

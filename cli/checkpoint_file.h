@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "cli/run_config.h"
+
+namespace gnn::cli {
+
+/// What `--checkpoint`, `--checkpoint-every` and `--resume` ask of a run. Without them, nothing.
+class CheckpointFile {
+ public:
+  explicit CheckpointFile(const TrainFlags& flags);
+
+  /// The saved run's settings, if there is one to resume.
+  const std::optional<ConfigLayer>& saved_settings() const { return saved_settings_; }
+  /// Refuses, before any training, a run that could not be resumed or saved.
+  void check(const RunConfig& config) const;
+
+  History resume(Trainer& trainer);
+  void save_if_due(const Trainer& trainer, const History& history, const RunConfig& config);
+  void save(const Trainer& trainer, const History& history, const RunConfig& config);
+
+ private:
+  std::optional<std::string> path_;
+  std::optional<int> every_;
+  std::optional<ConfigLayer> saved_settings_;
+  size_t saved_epochs_ = 0;
+};
+
+}  // namespace gnn::cli

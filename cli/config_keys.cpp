@@ -1,0 +1,91 @@
+#include "cli/config_keys.h"
+
+#include <gnn/train/adagrad.h>
+#include <gnn/train/rmsprop.h>
+#include <gnn/train/sgd.h>
+
+#include "cli/models.h"
+#include "cli/recipe.h"
+
+namespace gnn::cli {
+namespace {
+
+Section models() {
+  Section section{"model", "gcn", {}, {}};
+  for (const auto& [name, recipe] : model_recipes()) {
+    section.choices.emplace_back(name,
+                                 std::vector<Key>{{"hidden", Key::PositiveCount, recipe.hidden}});
+  }
+  return section;
+}
+
+Section optimizers() {
+  const AdamOptions adam;
+  const SGDOptions sgd;
+  const AdagradOptions adagrad;
+  const RMSpropOptions rmsprop;
+  const std::vector<Key> adam_keys = {{"beta1", Key::Number, adam.beta1},
+                                      {"beta2", Key::Number, adam.beta2},
+                                      {"eps", Key::Number, adam.eps}};
+  return {"optimizer",
+          "adam",
+          {{"lr", Key::Number},
+           {"weight_decay", Key::Number, kRecipeWeightDecay},
+           {"max_grad_norm", Key::Number}},
+          {{"adam", adam_keys},
+           {"adamw", adam_keys},
+           {"sgd",
+            {{"momentum", Key::Number, sgd.momentum},
+             {"dampening", Key::Number, sgd.dampening},
+             {"nesterov", Key::Flag, sgd.nesterov}}},
+           {"adagrad",
+            {{"lr_decay", Key::Number, adagrad.lr_decay},
+             {"initial_accumulator_value", Key::Number, adagrad.initial_accumulator_value},
+             {"eps", Key::Number, adagrad.eps}}},
+           {"rmsprop",
+            {{"alpha", Key::Number, rmsprop.alpha},
+             {"eps", Key::Number, rmsprop.eps},
+             {"momentum", Key::Number, rmsprop.momentum},
+             {"centered", Key::Flag, rmsprop.centered}}}}};
+}
+
+Section schedules() {
+  const PlateauOptions plateau;
+  return {"schedule",
+          "constant",
+          {{"warmup", Key::Count, 0}},
+          {{"constant", {}},
+           {"step", {{"step_size", Key::PositiveCount, 50}, {"gamma", Key::Number, 0.1}}},
+           {"cosine", {{"epochs", Key::PositiveCount}, {"min_lr", Key::Number, 0.0}}},
+           {"plateau",
+            {{"factor", Key::Number, plateau.factor},
+             {"patience", Key::Count, plateau.patience},
+             {"threshold", Key::Number, plateau.threshold},
+             {"cooldown", Key::Count, plateau.cooldown},
+             {"min_lr", Key::Number, plateau.min_lr}}}}};
+}
+
+}  // namespace
+
+const std::vector<Section>& config_sections() {
+  static const std::vector<Section> kSections = {
+      {"data", nullptr, {}, {{"cora", {}}, {"citeseer", {}}, {"pubmed", {}}, {"generated", {}}}},
+      models(),
+      optimizers(),
+      schedules()};
+  return kSections;
+}
+
+const std::vector<Key>& top_level_keys() {
+  static const std::vector<Key> kKeys = {{"precision", Key::Text},
+                                         {"amp_level", Key::Text},
+                                         {"epochs", Key::PositiveCount, kRecipeEpochs},
+                                         {"patience", Key::PositiveCount},
+                                         {"seed", Key::Integer, 0},
+                                         {"runs", Key::PositiveCount, 1},
+                                         {"device", Key::Text, "auto"},
+                                         {"threads", Key::PositiveCount}};
+  return kKeys;
+}
+
+}  // namespace gnn::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+
+#include "cli/report.h"
+#include "cli/run_config.h"
+
+namespace gnn::cli {
+
+/// The files of `--out`: config.json at once, a line of metrics.jsonl for each epoch, and
+/// report.html at the end.
+class OutFolder {
+ public:
+  OutFolder(const std::filesystem::path& folder, const RunConfig& config, std::string title);
+
+  /// Starts the next run, with the epochs of a resumed one.
+  void begin_run(const History& history);
+  void add_epoch(const EpochRecord& record);
+  void add_confusion(const Tensor& counts);
+  void write_report(const std::string& outcome);
+
+ private:
+  std::filesystem::path folder_;
+  std::ofstream lines_;
+  Report report_;
+};
+
+}  // namespace gnn::cli

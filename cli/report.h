@@ -1,0 +1,19 @@
+#pragma once
+
+#include <gnn/train/fit.h>
+
+namespace gnn::cli {
+
+struct Report {
+  std::string title, config;
+  /// The result, or why there is none.
+  std::string outcome = {};
+  std::vector<std::vector<EpochRecord>> runs = {};
+  /// Of the test nodes at each run's best epoch, summed. It may be undefined.
+  Tensor confusion = {};
+};
+
+/// One page that needs no other file, and no script.
+std::string to_html(const Report& report);
+
+}  // namespace gnn::cli

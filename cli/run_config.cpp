@@ -1,0 +1,186 @@
+// Reading and layering a run's settings. What is built from them is in run_parts.cpp.
+
+#include "cli/run_config.h"
+
+#include <fmt/core.h>
+#include <gnn/train/checkpoint.h>
+
+#include "cli/config_keys.h"
+#include "gnn/src/base/config.h"
+#include "gnn/src/base/names.h"
+#include "io/src/file.h"
+
+namespace gnn::cli {
+namespace {
+
+using detail::Config;
+using Json = nlohmann::json;
+using Resolved = nlohmann::ordered_json;
+
+template <class T>
+T read_as(Config& config, const char* key) {
+  T value = {};
+  config.read(key, value);
+  return value;
+}
+
+Resolved read_given(Config& config, const Key& key, const Json& given) {
+  if (key.type == Key::Flag) return read_as<bool>(config, key.name);
+  if (key.type == Key::Number) return read_as<double>(config, key.name);
+  if (key.type == Key::Text) return read_as<std::string>(config, key.name);
+  if (key.type == Key::Integer && given.is_number_integer()) return given.get<int64_t>();
+  const auto number = read_as<int64_t>(config, key.name);
+  if (key.type == Key::Count && number < 0) config.refuse(key.name, "at least 0");
+  if (key.type == Key::PositiveCount && number < 1) config.refuse(key.name, "at least 1");
+  return number;
+}
+
+/// Checks all the `keys` that are given, and takes those that `into` has.
+void overlay(Config& config, const std::vector<Key>& keys, Resolved& into) {
+  for (const Key& key : keys) {
+    const Json* given = config.find(key.name);
+    if (given == nullptr) continue;
+    const Resolved value = read_given(config, key, *given);
+    if (into.contains(key.name)) into[key.name] = value;
+  }
+}
+
+void add_defaults(const std::vector<Key>& keys, Resolved& into) {
+  for (const Key& key : keys) into[key.name] = key.fallback;
+}
+
+std::vector<Key> keys_of(const Section& section, size_t choice) {
+  std::vector<Key> keys = section.shared_keys;
+  for (const Key& key : section.choices[choice].second) keys.push_back(key);
+  return keys;
+}
+
+/// One layer's part of a section: a bare name, an object, or nothing.
+struct Part {
+  Config config;
+  std::optional<size_t> choice;
+};
+
+size_t choice_named(const Section& section, std::string_view origin, std::string_view name) {
+  std::vector<std::string_view> names;
+  names.reserve(section.choices.size());
+  for (const auto& choice : section.choices) names.emplace_back(choice.first);
+  return detail::position_of_name(origin, section.key, name, names);
+}
+
+Part part_of(Config& layer, const std::string& origin, const Section& section) {
+  const Json* given = layer.find(section.key);
+  if (given != nullptr && given->is_string()) {
+    return {Config(origin, Json::object()),
+            choice_named(section, origin, given->get<std::string>())};
+  }
+  if (given != nullptr && !given->is_object()) layer.refuse(section.key, "a name or an object");
+  Part part{layer.nested(section.key), {}};
+  std::optional<std::string> name;
+  part.config.read("name", name);
+  if (name) part.choice = choice_named(section, origin, *name);
+  return part;
+}
+
+// When a later layer names another optimizer, the earlier ones' keys hold as far as it has them.
+Resolved resolve(const Section& section, std::vector<Part> parts) {
+  std::optional<size_t> choice;
+  if (section.default_name != nullptr) choice = choice_named(section, "", section.default_name);
+  for (const Part& part : parts) choice = part.choice ? part.choice : choice;
+  if (!choice) {
+    for (const Part& part : parts) part.config.refuse_unread();
+    return nullptr;
+  }
+  Resolved resolved = {{"name", section.choices[*choice].first}};
+  add_defaults(keys_of(section, *choice), resolved);
+  for (Part& part : parts) {
+    overlay(part.config, keys_of(section, part.choice.value_or(*choice)), resolved);
+    part.config.refuse_unread();
+  }
+  return resolved;
+}
+
+}  // namespace
+
+ConfigLayer ConfigLayer::of_file(const std::string& path) {
+  return {path, detail::parse_config(path, detail::read_file(path, detail::kMaxConfigBytes))};
+}
+
+ConfigLayer ConfigLayer::of_checkpoint(const std::string& path) {
+  const std::string text = checkpoint_config(path);
+  if (!Json::parse(text, nullptr, false).contains("data")) {
+    throw Error(fmt::format(
+        "{}: its config names no data, so it was not saved by gnn train; load it in the program "
+        "that saved it",
+        path));
+  }
+  return {path, detail::parse_config(path, text)};
+}
+
+ConfigLayer ConfigLayer::of_flags(const ComputeFlags& compute, Json others) {
+  if (compute.device) others["device"] = *compute.device;
+  if (compute.precision) others["precision"] = *compute.precision;
+  if (compute.amp_level) others["amp_level"] = *compute.amp_level;
+  if (compute.threads) others["threads"] = *compute.threads;
+  return {"the flags", std::move(others)};
+}
+
+std::vector<std::string> names_in_section(std::string_view section) {
+  std::vector<std::string> names;
+  for (const auto& choice : std::ranges::find(config_sections(), section, &Section::key)->choices) {
+    names.push_back(choice.first);
+  }
+  return names;
+}
+
+RunConfig::RunConfig(const std::vector<ConfigLayer>& layers) {
+  std::vector<Config> configs;
+  configs.reserve(layers.size());
+  for (const ConfigLayer& layer : layers) configs.emplace_back(layer.origin, layer.values);
+  for (const Section& section : config_sections()) {
+    std::vector<Part> parts;
+    parts.reserve(layers.size());
+    for (size_t i = 0; i < layers.size(); ++i) {
+      parts.push_back(part_of(configs[i], layers[i].origin, section));
+    }
+    json_[section.key] = resolve(section, std::move(parts));
+  }
+  add_defaults(top_level_keys(), json_);
+  for (Config& config : configs) {
+    overlay(config, top_level_keys(), json_);
+    config.refuse_unread();
+    // Asking for full precision also overrides an earlier layer's level.
+    const bool is_full = read_as<std::string>(config, "precision").ends_with("32");
+    if (is_full && config.find("amp_level") == nullptr) json_["amp_level"] = nullptr;
+  }
+  if (json_["data"].is_null()) throw UsageError("--dataset is required, or 'data' in a --config");
+  if (json_["precision"].is_null()) json_["precision"] = compute().precision_name();
+  Resolved& lr = json_["optimizer"]["lr"];
+  if (lr.is_null()) lr = model_recipes().at(name_of("model")).lr;
+}
+
+std::string RunConfig::portable_text() const {
+  Resolved portable = json_;
+  portable.erase("device");
+  portable.erase("threads");
+  return portable.dump(2);
+}
+
+std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
+  std::vector<std::string> changes;
+  const auto compare = [&](const std::string& key, const Resolved& before, const Resolved& now) {
+    if (before == now) return;
+    changes.push_back(fmt::format("{} was {}, and is now {}", key, before.dump(), now.dump()));
+  };
+  for (const Section& section : config_sections()) {
+    const Resolved& before = saved.json_[section.key];
+    for (const auto& now : json_[section.key].items()) {
+      if (now.key() != "name" && saved.name_of(section.key) != name_of(section.key)) break;
+      compare(fmt::format("{}.{}", section.key, now.key()), before[now.key()], now.value());
+    }
+  }
+  compare("seed", saved.json_["seed"], json_["seed"]);
+  return changes;
+}
+
+}  // namespace gnn::cli

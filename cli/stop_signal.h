@@ -1,0 +1,11 @@
+#pragma once
+
+namespace gnn::cli {
+
+/// From now on the first SIGINT or SIGTERM is only noted, and a second ends the process.
+void defer_stop_signals();
+
+/// The signal that was noted, or 0.
+int stop_signal();
+
+}  // namespace gnn::cli
