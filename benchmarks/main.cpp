@@ -13,6 +13,7 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"arxiv-gcn", [](const Setting& setting) { return arxiv("gcn", setting); }},
     {"arxiv-sage", [](const Setting& setting) { return arxiv("sage", setting); }},
     {"arxiv-gat", [](const Setting& setting) { return arxiv("gat", setting); }},
+    {"embedding", gnn::bench::embedding},
     {"latency", gnn::bench::latency},
     {"spmm", gnn::bench::spmm},
     {"spgrad", gnn::bench::spgrad}};
@@ -33,6 +34,7 @@ int main(int argc, char** argv) {
   CLI::App app("Times one workload, after checking its result.", "gnn-bench");
   std::string name;
   std::vector<std::string> graphs = {"arxiv"};
+  int64_t rows = 10'000'000;
   gnn::cli::ComputeFlags compute;
   bool json = false;
   app.add_option("name", name, "The workload")
@@ -42,10 +44,15 @@ int main(int argc, char** argv) {
       ->delimiter(',')
       ->capture_default_str()
       ->transform(CLI::IsMember({"arxiv", "reddit", "products"}, CLI::ignore_case));
+  app.add_option("--rows", rows,
+                 "For embedding: the rows of the larger table; the smaller has a hundredth")
+      ->capture_default_str()
+      ->check(CLI::Range(100, std::numeric_limits<int>::max()))
+      ->transform(gnn::cli::decimal());
   add_compute_flags(app, compute);
   app.add_flag("--json", json, "Print the result as one JSON object");
   app.callback([&] {
-    const Setting setting{compute.select_device(), compute.select_precision(), graphs};
+    const Setting setting{compute.select_device(), compute.select_precision(), graphs, rows};
     Report report = {{"name", name},
                      {"device", to_string(setting.device)},
                      {"hardware", device_name(setting.device)},

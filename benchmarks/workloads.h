@@ -12,6 +12,8 @@ struct Setting {
   Precision precision;
   /// The generated graphs that `spmm` runs on.
   std::vector<std::string> graphs;
+  /// Of the larger of the two tables of `embedding`.
+  int64_t rows;
 
   DType dtype() const { return precision.compute.autocast.value_or(DType::Float32); }
 };
@@ -22,6 +24,7 @@ using Report = nlohmann::ordered_json;
 Report citation(const std::string& dataset, const std::string& model, const Setting& setting);
 /// `model` is "gcn", "sage" or "gat".
 Report arxiv(const std::string& model, const Setting& setting);
+Report embedding(const Setting& setting);
 Report latency(const Setting& setting);
 Report spmm(const Setting& setting);
 Report spgrad(const Setting& setting);
