@@ -1,14 +1,6 @@
-// Runs the built programs as a user does. No test here may download: GNN_OFFLINE is always set.
-
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 #include <gnn/core/runtime.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <fstream>
-#include <nlohmann/json.hpp>
-
+#include "tests/cli/run_program.h"
 #include "tests/support/devices.h"
 #include "tests/support/planetoid.h"
 
@@ -16,31 +8,6 @@ namespace gnn::test {
 namespace {
 
 using ::testing::HasSubstr;
-
-struct Outcome {
-  int status;
-  std::string out, err;
-
-  nlohmann::json json() const {
-    EXPECT_EQ(status, 0) << err;
-    return nlohmann::json::parse(out);
-  }
-};
-
-Outcome run(const std::string& command, const std::string& environment = "") {
-  const std::string stem = fmt::format("{}gnn-program-{}", ::testing::TempDir(), getpid());
-  // NOLINTNEXTLINE(bugprone-command-processor): the shell redirects both streams.
-  const int status = std::system(fmt::format("GNN_OFFLINE=1 {} '{}'/{} >'{}.out' 2>'{}.err'",
-                                             environment, GNN_PROGRAM_DIR, command, stem, stem)
-                                     .c_str());
-  const auto take = [&](const char* suffix) {
-    std::ostringstream text;
-    text << std::ifstream(stem + suffix).rdbuf();
-    std::filesystem::remove(stem + suffix);
-    return text.str();
-  };
-  return {WEXITSTATUS(status), take(".out"), take(".err")};
-}
 
 double number_after(const std::string& text, const std::string& words) {
   return std::stod(text.substr(text.rfind(words) + words.size()));
@@ -138,6 +105,10 @@ TEST(Examples, LearnEdgeWeightsAndForces) {
             number_after(errors.substr(0, errors.find('\n')), "force error") / 100);
 }
 
+TEST(Examples, PredictLinks) {
+  EXPECT_GT(number_after(run("link_prediction").out, "test ROC-AUC"), 0.9);
+}
+
 TEST(Examples, FuseALayerOfTheirOwn) {
   const std::string out = run("custom_layer 300").out;
   EXPECT_THAT(out, HasSubstr("fused: relu(source + edge), sum"));
@@ -173,6 +144,10 @@ TEST_P(SlowRecipes, ReachTheFloorsOfGat) {
 
 TEST_P(SlowRecipes, PassTheChecksOfTheLatencyBenchmark) {
   EXPECT_GT(run("gnn-bench latency " + flags_for(GetParam())).json()["ms"], 0);
+}
+
+TEST_P(SlowRecipes, PassTheChecksOfTheEmbeddingBenchmark) {
+  EXPECT_GT(run("gnn-bench embedding --rows 20000 " + flags_for(GetParam())).json()["ratio"], 0);
 }
 
 TEST_P(SlowRecipes, AreBenchmarked) {

@@ -1,6 +1,7 @@
 #include "io/src/hdf5/library.h"
 
 #include <charconv>
+#include <cstdlib>
 
 #include "gnn/src/base/check.h"
 #include "io/src/file.h"
@@ -11,12 +12,16 @@ namespace {
 
 std::mutex library_mutex;
 
+void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+
 }  // namespace
 
 Hdf5Calls::Hdf5Calls(std::string file, std::string failure)
     : lock_(library_mutex), file_(std::move(file)), failure_(std::move(failure)) {
   H5Eget_auto2(H5E_DEFAULT, &previous_report_, &previous_report_data_);
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  silence();
+  // After a damaged file, HDF5 would complain at exit of what it has leaked. This runs before that.
+  [[maybe_unused]] static const int kRegistered = std::atexit(silence);
 }
 
 Hdf5Calls::~Hdf5Calls() { H5Eset_auto2(H5E_DEFAULT, previous_report_, previous_report_data_); }
