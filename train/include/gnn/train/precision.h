@@ -11,7 +11,7 @@ enum class AmpLevel {
   O0,  ///< fp32
   O1,  ///< fp32 weights; products cast their inputs to the half type
   O2,  ///< half weights, updated through fp32 master copies
-  O3,  ///< half weights with no master copy, and no loss scaling; the moments stay fp32
+  O3,  ///< half weights with no master copy, and no loss scaling; the optimizer's state stays fp32
 };
 
 /// Reads "O0" to "O3", in any letter case.
