@@ -111,6 +111,7 @@ TEST_F(Runs, NameWhatIsWrongInAConfig) {
       {R"({"optimizer": {"name": "sgd", "momentun": 1}})", "did you mean 'momentum'"},
       {R"({"optimizer": {"momentum": 1}})", "unknown key 'momentum'"},
       {R"({"schedule": "cosin"})", "cosine"},
+      {R"({"model": "gcn\u0000"})", "did you mean 'gcn'"},
       {R"({"model": 3})", "a name or an object"},
       {R"({"epochs": "3"})", "whole number"},
       {R"({"runs": 0})", "at least 1"},
