@@ -82,7 +82,8 @@ class Reader {
     if (H5Sget_simple_extent_type(space) == H5S_NULL) h5_.fail_with("it has no shape");
     auto bytes = static_cast<double>(element_bytes);
     for (const hsize_t size : sizes) bytes *= static_cast<double>(size);
-    if ((bytes_left_ -= bytes) < 0) h5_.fail_with("it states more data than the file can hold");
+    bytes_left_ -= bytes;
+    if (bytes_left_ < 0) h5_.fail_with("it states more data than the file can hold");
     return {sizes.begin(), sizes.end()};
   }
 

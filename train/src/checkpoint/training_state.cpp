@@ -184,7 +184,7 @@ TrainingState::Restore TrainingState::read_scaler(Contents& file, LossScaler* sc
   // The run may go on in another precision.
   if (scaler == nullptr || !file.has("loss_scale/scale")) return [] {};
   const double scale = file.real("loss_scale/scale");
-  if (!(scale >= kSmallestLossScale && scale <= kLargestLossScale)) {
+  if (std::isnan(scale) || scale < kSmallestLossScale || scale > kLargestLossScale) {
     file.add_fault(fmt::format("the loss scale {} is outside [2^-24, 2^24]", scale));
   }
   const auto good_steps = static_cast<double>(file.integer("loss_scale/good_steps", 0, kMostInt));
