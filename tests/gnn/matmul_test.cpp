@@ -2,6 +2,10 @@
 #include <gnn/ops/factories.h>
 #include <gnn/ops/matmul.h>
 
+#include <atomic>
+#include <csignal>
+#include <thread>
+
 #include "tests/support/devices.h"
 
 namespace gnn::test {
@@ -85,6 +89,31 @@ TEST_P(Matmul, CastsOnlyUnderAutocast) {
   const AutocastGuard autocast(dtype());
   EXPECT_EQ(linear(wide, wide, wide[0]).dtype(), dtype());
   EXPECT_REFUSED(matmul(wide, wide.to(DType::Int64)), "matmul", "int64");
+}
+
+TEST(CpuProducts, LetSignalHandlersRunOnlyOnTheThreadsStack) {
+  static std::atomic<intptr_t> stack, farthest;
+  stack = reinterpret_cast<intptr_t>(__builtin_frame_address(0));
+  farthest = 0;
+  const auto previous = std::signal(SIGUSR1, [](int) {
+    const auto frame = reinterpret_cast<intptr_t>(__builtin_frame_address(0));
+    farthest = std::max<intptr_t>(farthest, std::abs(frame - stack));
+  });
+  const Threads one(1);
+  const Tensor square = Cases().array({512, 512}).to_tensor();
+  std::atomic<bool> done = false;
+  std::thread sender([&, target = pthread_self()] {
+    for (int i = 0; i < 100; ++i) {
+      std::this_thread::sleep_for(std::chrono::microseconds(300));
+      pthread_kill(target, SIGUSR1);
+    }
+    done = true;
+  });
+  while (!done) matmul(square, square.t());
+  sender.join();
+  std::signal(SIGUSR1, previous);
+  EXPECT_GT(farthest, 0);
+  EXPECT_LT(farthest, 1 << 20);
 }
 
 }  // namespace

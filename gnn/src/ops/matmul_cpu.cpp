@@ -6,6 +6,7 @@
 #include <omp.h>
 
 #include <atomic>
+#include <csignal>
 
 #include "gnn/src/backend/parallel.h"
 #include "gnn/src/backend/tiles.h"
@@ -50,6 +51,29 @@ FloatBlock float_block(const GemmOperand& matrix, DType dtype, int64_t item, Ran
   }
   return {buffer, transpose, columns.size};
 }
+
+/// In a long sum, oneDNN's kernels point the stack at a buffer on the heap. A signal handler of the
+/// program's would then run there, and overwrite what lies below it.
+class SignalsHeld {
+ public:
+  explicit SignalsHeld(int64_t depth) : held_(depth > kDepthOnStack) {
+    if (!held_) return;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous_);
+  }
+  ~SignalsHeld() {
+    if (held_) pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
+  }
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+
+ private:
+  static constexpr int64_t kDepthOnStack = 32;
+
+  bool held_;
+  sigset_t previous_ = {};
+};
 
 class BlockedProduct {
  public:
@@ -118,6 +142,7 @@ class BlockedProduct {
           float_block(gemm_.a, gemm_.dtype, place.item, place.rows, depth, buffers);
       const FloatBlock b =
           float_block(gemm_.b, gemm_.dtype, place.item, depth, place.columns, buffers + a_floats_);
+      const SignalsHeld held(depth.size);
       if (dnnl_sgemm(a.transpose, b.transpose, place.rows.size, place.columns.size, depth.size, 1,
                      a.data, a.leading, b.data, b.leading, step == begin ? 0 : 1, sums,
                      leading) != dnnl_success) {
