@@ -3,15 +3,25 @@
 #include <fmt/format.h>
 #include <gnn/train/checkpoint.h>
 
+#include "cli/notice.h"
 #include "io/src/file.h"
 
 namespace gnn::cli {
 
+namespace {
+
 namespace fs = std::filesystem;
+
+// An empty file, as mktemp leaves, counts as none.
+bool is_taken(const fs::path& path) {
+  return fs::exists(path) && !(fs::is_regular_file(path) && fs::is_empty(path));
+}
+
+}  // namespace
 
 CheckpointFile::CheckpointFile(const TrainFlags& flags)
     : path_(flags.checkpoint), every_(flags.checkpoint_every) {
-  if (path_ && flags.resume && fs::exists(*path_)) {
+  if (path_ && flags.resume && is_taken(*path_)) {
     saved_settings_ = ConfigLayer::of_checkpoint(*path_);
   }
 }
@@ -28,14 +38,14 @@ void CheckpointFile::check(const RunConfig& config) const {
       throw Error(fmt::format("{}: cannot be resumed with other settings:\n  {}", *path_,
                               fmt::join(changes, "\n  ")));
     }
-  } else if (fs::exists(*path_) && !(fs::is_regular_file(*path_) && fs::is_empty(*path_))) {
+  } else if (is_taken(*path_)) {
     try {
       checkpoint_config(*path_);
     } catch (const Error& error) {
       throw Error(
           fmt::format("{}; it is not replaced, so remove it or name another file", error.what()));
     }
-    fmt::print(stderr, "This run will replace {}; --resume would go on from it\n", *path_);
+    notice(fmt::format("This run will replace {}; --resume would go on from it\n", *path_));
   }
   detail::require_writable(*path_);
 }
@@ -43,8 +53,12 @@ void CheckpointFile::check(const RunConfig& config) const {
 History CheckpointFile::resume(Trainer& trainer) {
   if (!path_ || !saved_settings_) return {};
   History history = load_checkpoint(*path_, trainer);
+  for (const char* metric : {"val_accuracy", "test_accuracy"}) {
+    if (history.epochs.empty() || history.epochs[0].metrics.contains(metric)) continue;
+    throw Error(fmt::format("{}: 'history/metrics/{}' is missing", *path_, metric));
+  }
   saved_epochs_ = history.epochs.size();
-  fmt::print(stderr, "Resuming {} after epoch {}\n", *path_, saved_epochs_);
+  notice(fmt::format("Resuming {} after epoch {}\n", *path_, saved_epochs_));
   return history;
 }
 

@@ -15,14 +15,15 @@ constexpr const char* kReportFile = "report.html";
 
 OutFolder::OutFolder(const std::filesystem::path& folder, const RunConfig& config,
                      std::string title)
-    : folder_(folder), report_{.title = std::move(title), .config = config.json().dump(2)} {
-  detail::write_file_atomically(folder / "config.json", report_.config + '\n');
-  // An earlier run's report must not stand beside this one's metrics.
-  std::filesystem::remove(folder / kReportFile);
-  lines_.open(folder / kMetricsFile);
-}
+    : folder_(folder), report_{.title = std::move(title), .config = config.json().dump(2)} {}
 
 void OutFolder::begin_run(const History& history) {
+  if (report_.runs.empty()) {
+    detail::write_file_atomically(folder_ / "config.json", report_.config + '\n');
+    // An earlier run's report must not stand beside this one's metrics.
+    std::filesystem::remove(folder_ / kReportFile);
+    lines_.open(folder_ / kMetricsFile);
+  }
   report_.runs.emplace_back();
   for (const EpochRecord& record : history.epochs) add_epoch(record);
 }
@@ -46,6 +47,7 @@ void OutFolder::add_confusion(const Tensor& counts) {
 }
 
 void OutFolder::write_report(const std::string& outcome) {
+  if (report_.runs.empty()) return;
   report_.outcome = outcome;
   detail::write_file_atomically(folder_ / kReportFile, to_html(report_));
 }

@@ -8,8 +8,8 @@
 
 namespace gnn::cli {
 
-/// The files of `--out`: config.json at once, a line of metrics.jsonl for each epoch, and
-/// report.html at the end.
+/// The files of `--out`: config.json as the first run begins, a line of metrics.jsonl for each
+/// epoch, and report.html at the end. A run that cannot begin leaves the folder as it was.
 class OutFolder {
  public:
   OutFolder(const std::filesystem::path& folder, const RunConfig& config, std::string title);

@@ -9,6 +9,7 @@
 
 #include "cli/compute_flags.h"
 #include "cli/errors.h"
+#include "cli/notice.h"
 
 namespace gnn::cli {
 
@@ -44,7 +45,7 @@ inline void add_compute_flags(CLI::App& app, ComputeFlags& flags) {
 /// Parses the arguments, which runs the app's callbacks, and returns the exit status.
 inline int run(CLI::App& app, int argc, char** argv) {
   const auto report = [&](const std::exception& error, int status) {
-    fmt::print(stderr, "{}: {}\n", app.get_name(), error.what());
+    notice(fmt::format("{}: {}\n", app.get_name(), error.what()));
     return status;
   };
   try {

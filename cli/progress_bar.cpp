@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "cli/notice.h"
+
 namespace gnn::cli {
 namespace {
 
@@ -54,7 +56,7 @@ void ProgressBar::draw() {
       "[{:<{}}] {}/{}  {}  {} left  {}", std::string(done_ * kWidth / total_, '#'), kWidth, done_,
       total_, rate_text(rate), clock_text(static_cast<double>(total_ - done_) / rate), status_);
   // Wrapping is off while it is drawn: on a narrow terminal, \r would redraw only the last row.
-  fmt::print(stderr, "{}", on_terminal_ ? "\r\033[?7l" + line + "\033[K\033[?7h" : line + "\n");
+  notice(on_terminal_ ? "\r\033[?7l" + line + "\033[K\033[?7h" : line + "\n");
 }
 
 }  // namespace gnn::cli

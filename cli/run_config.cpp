@@ -149,12 +149,19 @@ RunConfig::RunConfig(const std::vector<ConfigLayer>& layers) {
   for (Config& config : configs) {
     overlay(config, top_level_keys(), json_);
     config.refuse_unread();
-    // Asking for full precision also overrides an earlier layer's level.
-    const bool is_full = read_as<std::string>(config, "precision").ends_with("32");
-    if (is_full && config.find("amp_level") == nullptr) json_["amp_level"] = nullptr;
+    // Full precision and a level of mixed precision exclude each other, and the later one holds.
+    if (!compute().precision_name().ends_with("32")) continue;
+    if (config.find("amp_level") == nullptr) {
+      if (config.find("precision") != nullptr) json_["amp_level"] = nullptr;
+    } else if (config.find("precision") == nullptr) {
+      json_["precision"] = nullptr;
+    }
   }
   if (json_["data"].is_null()) throw UsageError("--dataset is required, or 'data' in a --config");
   if (json_["precision"].is_null()) json_["precision"] = compute().precision_name();
+  // JSON has no infinity, and a limit of it is none.
+  Resolved& norm = json_["optimizer"]["max_grad_norm"];
+  if (norm == INFINITY) norm = nullptr;
   Resolved& lr = json_["optimizer"]["lr"];
   if (lr.is_null()) lr = model_recipes().at(name_of("model")).lr;
 }

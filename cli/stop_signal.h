@@ -2,7 +2,7 @@
 
 namespace gnn::cli {
 
-/// From now on the first SIGINT or SIGTERM is only noted, and a second ends the process.
+/// From now on the first SIGINT or SIGTERM is only noted, and a later one ends the process.
 void defer_stop_signals();
 
 /// The signal that was noted, or 0.

@@ -4,6 +4,7 @@
 #include <gnn/train/node_classification.h>
 
 #include "cli/checkpoint_file.h"
+#include "cli/notice.h"
 #include "cli/out_folder.h"
 #include "cli/progress_bar.h"
 #include "cli/scores.h"
@@ -114,7 +115,7 @@ void train(const TrainFlags& flags) {
   std::optional<OutFolder> out;
   if (flags.out) out.emplace(*flags.out, config, title);
   if (flags.checkpoint || flags.out) defer_stop_signals();
-  fmt::print(stderr, "Training {}, on {} ({})\n", title, to_string(device), device_name(device));
+  notice(fmt::format("Training {}, on {} ({})\n", title, to_string(device), device_name(device)));
   reset_peak_memory(device);
 
   Results results;

@@ -47,33 +47,43 @@ Tensor RowStore::pull(const Tensor& ids) const {
 }
 
 void RowStore::push(const Tensor& ids, const Tensor& rows) {
+  constexpr size_t kFewParts = 16;
   pushed_ids_.push_back(ids);
   // The caller of backward() may still hold its seed, and change it.
   const bool is_own = TensorImpl::is_sole_owner(rows) || is_half(rows.dtype());
   pushed_rows_.push_back(is_own ? packed(rows, DType::Float32) : rows.detach().clone());
+  pushed_count_ += ids.numel();
+  // Else a gradient that nobody reads or clears would grow without end.
+  const int64_t merged_count = merged_.defined() ? merged_.row_ids.numel() : 0;
+  if (pushed_ids_.size() >= kFewParts && pushed_count_ >= merged_count) gradient();
 }
 
 RowSparseGrad RowStore::gradient() {
   if (pushed_ids_.empty()) return merged_;
   const NoGradGuard no_grad;
   const FullPrecisionGuard full_precision;
-  if (merged_.defined()) push(merged_.row_ids.to(Device::cpu()), merged_.rows);
-  const Tensor ids = joined(pushed_ids_);
+  std::vector<Tensor> all_ids = pushed_ids_;
+  std::vector<Tensor> all_rows = pushed_rows_;
+  if (merged_.defined()) {
+    all_ids.push_back(merged_.row_ids.to(Device::cpu()));
+    all_rows.push_back(merged_.rows);
+  }
+  const Tensor ids = joined(all_ids);
   GNN_CHECK(ids.numel() <= kLargestIndex, "row_sparse_grad",
             "{} ids in one step are past the limit of 2^31 - 1", ids.numel());
   const auto [unique_ids, ranks] = distinct(ids);
   const auto groups = std::make_shared<const Groups>(
       freeze(tensor(ranks).to(compute_)), std::ssize(unique_ids), std::ranges::is_sorted(ranks));
-  merged_ = {freeze(tensor(unique_ids).to(compute_)),
-             scatter_groups(joined(pushed_rows_), groups, Reduce::Sum)};
-  pushed_ids_.clear();
-  pushed_rows_.clear();
-  return merged_;
+  RowSparseGrad sum = {freeze(tensor(unique_ids).to(compute_)),
+                       scatter_groups(joined(all_rows), groups, Reduce::Sum)};
+  clear_gradient();
+  return merged_ = std::move(sum);
 }
 
 void RowStore::clear_gradient() {
   pushed_ids_.clear();
   pushed_rows_.clear();
+  pushed_count_ = 0;
   merged_ = {};
 }
 

@@ -82,6 +82,27 @@ TEST_F(Runs, RefuseACheckpointThatTheyWouldSpoil) {
   EXPECT_EQ(gnn("train --dataset generated --resume").status, 2);
 }
 
+TEST_F(Runs, SaveWhenNobodyReadsTheirProgress) {
+  write("a.h5", "");
+  const std::string flags = "--dataset generated --max-grad-norm inf --checkpoint @/a.h5 --resume";
+  gnn("train --epochs 20 " + flags, R"(sh -c '"$@" 2>&1 | true' sh)");
+  const Outcome resumed = gnn("train --epochs 21 --amp-level O1 --json " + flags);
+  EXPECT_THAT(resumed.err, HasSubstr("after epoch 20"));
+  EXPECT_EQ(resumed.json()["precision"], "fp16 O1");
+}
+
+TEST_F(Runs, KeepTheirOutputIfTheyCannotResume) {
+  const std::string train =
+      "train --dataset generated --epochs 2 --checkpoint @/a.h5 --resume --out @/o";
+  ASSERT_EQ(gnn(train).status, 0);
+  const std::string before = read("o/metrics.jsonl") + read("o/report.html");
+  std::string bytes = read("a.h5");
+  bytes[bytes.size() / 2] ^= 1;
+  write("a.h5", bytes);
+  EXPECT_THAT(gnn(train).err, HasSubstr("damaged"));
+  EXPECT_TRUE(read("o/metrics.jsonl") + read("o/report.html") == before);
+}
+
 TEST_F(Runs, LayerFlagsOverAConfig) {
   write("run.json",
         "\xEF\xBB\xBF{\"Data\": \"Generated\", \"model\": {\"name\": \"SAGE\", \"hidden\": 8},\r\n"

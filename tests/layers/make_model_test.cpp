@@ -65,7 +65,7 @@ TEST(MakeModel, NamesEachMistake) {
       {R"({"model": "GCN", "in_channels": 3, "hiden_channels": 4})",
        "did you mean 'hidden_channels'"},
       {R"({"model": "GCN", "in_channels": 3, "hidden_channels": 4})", "num_layers"},
-      {R"({"model": "GCN", "in_channels": -1, "hidden_channels": 4, "num_layers": 1})",
+      {R"({"model": "GCN", "in_channels": -2, "hidden_channels": 4, "num_layers": 1})",
        "in_channels"},
       {R"({"model": "GCN", "in_channels": 1, "hidden_channels": 4, "num_layers": 1e9})", "at most"},
       {R"({"modle": "GCN"})", "did you mean 'model'"},

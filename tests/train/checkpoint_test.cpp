@@ -188,10 +188,11 @@ TEST(CheckpointFiles, ListAllThatDoesNotFitAndChangeNothing) {
   detail::Datasets edited = detail::read_hdf5(path);
   edited.erase("optimizer/state/exp_avg/out.bias");
   edited["optimizer/state/exp_avg_sq/out.bias"] = zeros({7});
+  edited.erase("optimizer/steps/out.weight");
   edited["best/epoch"] = tensor({99});
   detail::write_hdf5(path, {{"format_version", 1}}, edited);
   EXPECT_REFUSED(load_checkpoint(path, dense.trainer), "exp_avg/out.bias' is missing", "[7]",
-                 "best/epoch");
+                 "best/epoch", "steps/out.weight' is missing");
   detail::write_hdf5(path, {{"format_version", 2}}, edited);
   EXPECT_REFUSED(load_checkpoint(path, dense.trainer), "version 2", "newer");
   detail::write_hdf5(path, {}, edited);
@@ -228,6 +229,17 @@ TEST(SlowCheckpointFiles, AreRefusedOrWholeAfterDamage) {
   bytes[bytes.size() / 2] ^= 1;
   detail::write_file_atomically(path, bytes);
   EXPECT_REFUSED(load_weights(path, large), "damaged", "weights/weight");
+}
+
+TEST_P(Checkpoints, AreNotReplacedBySpoiltWeights) {
+  const TemporaryFolder folder;
+  const fs::path path = folder.path() / "a.h5";
+  Session session(GetParam(), 0);
+  session.train_until(1);
+  const std::string good = session.saved_to(path);
+  session.net.out.weight.assign(tensor({{1.0F, NAN}}));
+  EXPECT_REFUSED(session.saved_to(path), "not replaced", "'out.weight'");
+  EXPECT_TRUE(bytes_of(path) == good);
 }
 
 TEST(CheckpointFiles, SurviveAFullDisk) {

@@ -94,6 +94,17 @@ TEST_P(Fits, AccumulateTheMeanGradientInFp32) {
   EXPECT_EQ(dial.value(), -4.5);
 }
 
+TEST_P(Fits, ForgetAccumulatedGradientsWhenWeightsAreLoaded) {
+  Dial dial(device());
+  TrainerOptions options = options_for(dtype());
+  options.accumulation_steps = 2;
+  Trainer trainer(dial, SGD({.lr = 1}), options);
+  trainer.step(dial.slope(NAN));
+  dial.load_state_dict({{"weight", tensor({5.0})}});
+  for (const double g : {1, 3}) trainer.step(dial.slope(g));
+  EXPECT_EQ(dial.value(), 3);
+}
+
 TEST_P(Fits, LeaveFrozenParametersAlone) {
   Linear linear(2, 1);
   linear.to(device());
@@ -200,6 +211,10 @@ TEST_P(Fits, RunTheSamplePassOnceAndChangeNothingByIt) {
   EXPECT_TRUE(has_values(net.table[indices({0, 1})], {0, 0, -2, -2}));
   EXPECT_TRUE(has_values(net.norm.named_buffers().back().second, {2}));
   EXPECT_TRUE(net.unused.weight.is_deferred());
+  const StateDict earlier = net.state_dict();
+  const Tensor first_use = net.unused(floats({1, 2, 3}));
+  net.load_state_dict(earlier);
+  EXPECT_TRUE(has_same_bits(net.unused(floats({1, 2, 3})), first_use));
 }
 
 }  // namespace

@@ -122,6 +122,25 @@ TEST_P(RowSparse, ADenseUseTouchesEveryRow) {
   EXPECT_TRUE(has_values(table.row_sparse_grad().rows, {2, 4, 7}));
 }
 
+TEST_P(RowSparse, AGradientThatNobodyClearsStaysSmall) {
+  const Parameter table(zeros({8, 64}, dtype(), device()), kStored);
+  const int64_t before = memory_stats(device()).allocated_bytes;
+  for (int64_t step = 0; step < 120; ++step) sum(table[indices({step % 3, 7})]).backward();
+  EXPECT_LT(memory_stats(device()).allocated_bytes - before, 40 * 64 * sizeof(float));
+  EXPECT_TRUE(has_values(table.row_sparse_grad().rows.select(1, 0), {40, 40, 40, 120}));
+}
+
+TEST_P(RowSparse, ADenseUseAccumulatesInFp32) {
+  Embedding table(1, 1, {.grad_storage = StorageKind::RowSparse});
+  table.weight.assign(zeros({1, 1}));
+  table.to(dtype());
+  table.to(device());
+  Trainer trainer(table, SGD({.lr = 1}), {.accumulation_steps = 4});
+  for (const double g : {4096, 1, 1, -4096})
+    trainer.step([&] { return sum(table.weight.data() * g); });
+  EXPECT_TRUE(has_values(table.weight, {-0.5}));
+}
+
 struct Tagger : Module {
   explicit Tagger(const EmbeddingOptions& options, int64_t rows = 9)
       : words(add<Embedding>("words", rows, 4, EmbeddingOptions(options))) {}

@@ -51,7 +51,7 @@ void Optimizer::add_parameters(const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
     if (!parameter.defined() || !known.insert(&ParameterState::of(parameter)).second) continue;
     ParameterState& state = ParameterState::of(parameter);
-    Slot& slot = added.emplace_back(Slot{parameter});
+    Slot& slot = added.emplace_back(Slot{.parameter = parameter, .loads = state.loads});
     if (state.options.storage == StorageKind::RowSparse) {
       GNN_CHECK(state.claim.expired(), name_,
                 "{} is row-sparse and belongs to another Trainer or optimizer; destroy that one "

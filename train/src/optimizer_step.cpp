@@ -35,7 +35,14 @@ Tensor plus(const Tensor& total, const Tensor& part) {
 void Optimizer::hold_gradients() {
   for (Slot& slot : slots_) {
     const Parameter& parameter = slot.parameter;
-    if (!is_half(parameter.dtype()) || ParameterState::of(parameter).store) continue;
+    const ParameterState& state = ParameterState::of(parameter);
+    slot.loads = state.loads;
+    if (!is_half(parameter.dtype())) continue;
+    if (state.store) {
+      // That moves the gradient of a use of the whole table into the store.
+      if (state.value.grad().defined()) parameter.row_sparse_grad();
+      continue;
+    }
     if (parameter.grad().defined()) slot.held = widened(plus(slot.held, parameter.grad()));
     parameter.zero_grad();
   }
@@ -45,6 +52,14 @@ void Optimizer::hold_gradients() {
 void Optimizer::drop_held_gradients() {
   held_gradients_ = 0;
   for (Slot& slot : slots_) slot.held = {};
+}
+
+bool Optimizer::holds_gradients() {
+  const auto was_loaded = [](const Slot& slot) {
+    return slot.loads != ParameterState::of(slot.parameter).loads;
+  };
+  if (held_gradients_ > 0 && std::ranges::any_of(slots_, was_loaded)) drop_held_gradients();
+  return held_gradients_ > 0;
 }
 
 void Optimizer::step_with(LossScaler* scaler) {

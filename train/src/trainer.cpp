@@ -41,12 +41,12 @@ Tensor Trainer::step(const LossFunction& loss) {
 }
 
 void Trainer::finish_accumulation() {
-  if (optimizer_->held_gradients_ > 0) optimizer_->step_with(scaler_.get());
+  if (optimizer_->holds_gradients()) optimizer_->step_with(scaler_.get());
 }
 
 Tensor Trainer::compute_gradients(const LossFunction& loss) {
   model_.train();
-  if (optimizer_->held_gradients_ == 0) optimizer_->zero_grad();
+  if (!optimizer_->holds_gradients()) optimizer_->zero_grad();
   const GradModeGuard recording(true);
   const PrecisionGuard precision(precision_.compute);
   const Tensor value = loss();

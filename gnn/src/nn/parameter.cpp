@@ -45,6 +45,7 @@ Parameter Parameter::deferred(Shape shape, const ParameterOptions& options) {
   require_rows(shape, options);
   Parameter parameter(empty({0}), options);
   parameter.state_->deferred_shape = std::move(shape);
+  parameter.state_->began_deferred = true;
   return parameter;
 }
 

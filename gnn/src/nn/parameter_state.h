@@ -38,9 +38,12 @@ struct ParameterState {
   /// The leaf. It is empty while the parameter is deferred.
   Tensor value;
   std::optional<Shape> deferred_shape;
+  bool began_deferred = false;
   /// Null with a dense gradient.
   std::shared_ptr<RowStore> store;
   std::weak_ptr<MasterWeights> masters;
+  /// Counts the calls of load_state_dict.
+  uint64_t loads = 0;
   /// Held by the one optimizer that trains a row-sparse value.
   std::weak_ptr<void> claim;
 };

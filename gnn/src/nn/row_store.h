@@ -22,8 +22,9 @@ class RowStore {
  private:
   Tensor table_;
   Device compute_;
-  /// Merged only on demand, so that accumulating n gradients is not quadratic.
+  /// Merged only now and then, so that accumulating n gradients is not quadratic.
   std::vector<Tensor> pushed_ids_, pushed_rows_;
+  int64_t pushed_count_ = 0;
   RowSparseGrad merged_;
 };
 

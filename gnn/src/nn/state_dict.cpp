@@ -16,8 +16,9 @@ namespace {
 
 using ByName = std::unordered_map<std::string_view, Tensor>;
 
-bool leaves_deferred(const Parameter& parameter, const Tensor& value) {
-  return parameter.is_deferred() && value.shape() == Shape{0};
+// The parameter had no value when it was saved, so any that it has now will do.
+bool was_deferred(const Parameter& parameter, const Tensor& value) {
+  return ParameterState::of(parameter).began_deferred && value.shape() == Shape{0};
 }
 
 bool overflows(const Tensor& value, DType dtype) {
@@ -57,7 +58,7 @@ std::vector<std::string> detail::misfits(const Module& module, const StateDict& 
   };
   for (const auto& [name, parameter] : module.named_parameters()) {
     const Tensor value = take(name);
-    if (value.defined() && leaves_deferred(parameter, value)) continue;
+    if (value.defined() && was_deferred(parameter, value)) continue;
     report(name, misfit(value, parameter.shape(), parameter.dtype()));
   }
   for (const auto& [name, buffer] : module.named_buffers()) {
@@ -93,7 +94,8 @@ void Module::load_state_dict(const StateDict& state) {
   refuse_misfits("load_state_dict", misfits(*this, state));
   const ByName values(state.begin(), state.end());
   for (const auto& [name, parameter] : named_parameters()) {
-    if (!leaves_deferred(parameter, values.at(name))) parameter.assign(values.at(name));
+    if (!was_deferred(parameter, values.at(name))) parameter.assign(values.at(name));
+    ++ParameterState::of(parameter).loads;
   }
   visit("", [&](const std::string& prefix, const Module& module) {
     for (const Buffer& buffer : module.buffers_) {

@@ -34,7 +34,7 @@ std::optional<int64_t> read_hdf5_attribute(const std::filesystem::path& path,
                                            const std::string& name);
 
 /// The datasets at or under these paths of the root, or all if none is given. Tensors are on the
-/// CPU. It follows no link out of the file.
+/// CPU. It follows no link, and passes over datasets that hold neither numbers nor one text.
 Datasets read_hdf5(const std::filesystem::path& path, const std::vector<std::string>& roots = {});
 
 /// Any name as one part of a path, and back. It escapes as URLs do.

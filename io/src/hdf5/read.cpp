@@ -38,7 +38,8 @@ class Reader {
       if (!roots.empty() && std::ranges::none_of(roots, holds)) continue;
       h5_.now_at(path);
       const Hdf5Id object = h5_.own(H5Oopen(file_, path.c_str(), H5P_DEFAULT));
-      if (H5Iget_type(object) == H5I_DATASET) found.emplace(path, read(object));
+      if (H5Iget_type(object) != H5I_DATASET) continue;
+      if (std::optional<Dataset> dataset = read(object)) found.emplace(path, std::move(*dataset));
     }
     return found;
   }
@@ -103,7 +104,7 @@ class Reader {
     return letters != nullptr ? letters : "";
   }
 
-  Dataset read(hid_t dataset) {
+  std::optional<Dataset> read(hid_t dataset) {
     const Hdf5Id type = h5_.own(H5Dget_type(dataset));
     const H5T_class_t kind = H5Tget_class(type);
     const size_t element_bytes = H5Tget_size(type);
@@ -119,7 +120,7 @@ class Reader {
       const bool is_int32 = element_bytes == sizeof(int32_t) && H5Tget_sign(type) == H5T_SGN_2;
       dtype = is_int32 ? DType::Int32 : DType::Int64;
     } else if (kind != H5T_FLOAT && kind != H5T_ENUM) {
-      h5_.fail_with("it holds neither numbers nor one text");
+      return std::nullopt;
     }
     Tensor values = empty(shape, dtype);
     if (values.numel() > 0) read_into(address(values), dataset, h5_.type_of(dtype));

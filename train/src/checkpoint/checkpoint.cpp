@@ -1,9 +1,12 @@
+#include <gnn/ops/reduce.h>
 #include <gnn/train/checkpoint.h>
 
+#include <climits>
 #include <cmath>
 #include <set>
 
 #include "gnn/src/base/check.h"
+#include "gnn/src/nn/parameter_state.h"
 #include "gnn/src/nn/state_dict.h"
 #include "train/src/checkpoint/training_state.h"
 
@@ -14,6 +17,7 @@ using namespace detail;
 namespace {
 
 const std::string kBestWeights = "best/weights";
+const std::string kAmongTheBest = ", among the best epoch's weights";
 const std::string kMetrics = "history/metrics";
 constexpr std::pair<const char*, double EpochRecord::*> kColumns[] = {
     {"history/loss", &EpochRecord::loss},
@@ -41,6 +45,20 @@ Datasets datasets_of(const Module& model, const std::string& config) {
     datasets[path_in("storage", name)] = storage_name(parameter.options());
   }
   return datasets;
+}
+
+// A gradient can be NaN while its loss is finite, and the run then notices only in its next step.
+void keep_good_file(const std::filesystem::path& path, const Module& model) {
+  if (std::error_code error; !std::filesystem::exists(path, error)) return;
+  for (const auto& [name, parameter] : model.named_parameters()) {
+    const Tensor value = ParameterState::of(parameter).exact();
+    GNN_CHECK(value.numel() == 0 ||
+                  (std::isfinite(amax(value).item()) && std::isfinite(amin(value).item())),
+              path.string(),
+              "is not replaced, because '{}' now holds NaN or infinity; a gradient was not finite, "
+              "or the learning rate is too high",
+              name);
+  }
 }
 
 void save_history(const History& history, Datasets& into) {
@@ -119,11 +137,13 @@ void check_storage(Contents& file, const Module& model) {
 
 void save_weights(const std::filesystem::path& path, const Module& model,
                   const std::string& config) {
+  keep_good_file(path, model);
   write_contents(path, datasets_of(model, config));
 }
 
 void save_checkpoint(const std::filesystem::path& path, const Trainer& trainer,
                      const History& history, const std::string& config) {
+  keep_good_file(path, TrainingState::model_of(trainer));
   Datasets datasets = datasets_of(TrainingState::model_of(trainer), config);
   TrainingState::save(trainer, datasets);
   save_history(history, datasets);
@@ -132,12 +152,13 @@ void save_checkpoint(const std::filesystem::path& path, const Trainer& trainer,
 
 void load_weights(const std::filesystem::path& path, Module& model, SavedWeights which) {
   std::optional<Contents> file;
-  if (which == SavedWeights::Best) file.emplace(path, std::vector{kBestWeights});
-  StateDict state = file ? file->tensors_in(kBestWeights) : StateDict();
-  if (!file || file->names_in(kBestWeights).empty()) {
-    state = last_weights(file.emplace(path, std::vector<std::string>{"weights", "buffers"}));
-  }
-  fits(*file, model, state, "");
+  if (which == SavedWeights::Best) file.emplace(path, std::vector<std::string>{"best"});
+  const bool has_best =
+      file && file->has("best/epoch") && file->integer("best/epoch", 0, INT_MAX) > 0;
+  const StateDict state =
+      has_best ? file->tensors_in(kBestWeights)
+               : last_weights(file.emplace(path, std::vector<std::string>{"weights", "buffers"}));
+  fits(*file, model, state, has_best ? kAmongTheBest : "");
   file->refuse_faults();
   model.load_state_dict(state);
 }
@@ -155,7 +176,7 @@ History load_checkpoint(const std::filesystem::path& path, Trainer& trainer) {
   const TrainingState::Restore restore = TrainingState::read(file, state, trainer);
   History history = read_history(file);
   if (last_fits && !history.best_weights.empty()) {
-    fits(file, model, history.best_weights, ", among the best epoch's weights");
+    fits(file, model, history.best_weights, kAmongTheBest);
   }
   file.refuse_faults();
   model.load_state_dict(state);

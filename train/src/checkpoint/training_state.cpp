@@ -74,8 +74,8 @@ void TrainingState::save(const Trainer& trainer, Datasets& into) {
 }
 
 void TrainingState::save_optimizer(const Trainer& trainer, Datasets& into) {
-  const Optimizer& optimizer = *trainer.optimizer_;
-  GNN_CHECK(optimizer.held_gradients_ == 0, "save_checkpoint",
+  Optimizer& optimizer = *trainer.optimizer_;
+  GNN_CHECK(!optimizer.holds_gradients(), "save_checkpoint",
             "{} gradients are waiting for their update; call finish_accumulation() first",
             optimizer.held_gradients_);
   into["optimizer/name"] = optimizer.name_;
@@ -125,7 +125,10 @@ TrainingState::Restore TrainingState::read_optimizer(Contents& file, const State
     Optimizer::Slot& slot =
         slots.emplace_back(Optimizer::Slot{old.parameter, old.group, old.claim, old.masters});
     const std::string& name = names.of(slot.parameter);
-    if (unclaimed.erase(name) == 0 || !saved.contains(name)) continue;
+    const bool has_state = std::ranges::any_of(optimizer.state_names_, [&](const auto& state) {
+      return file.has(state_path(state, name));
+    });
+    if ((unclaimed.erase(name) == 0 && !has_state) || !saved.contains(name)) continue;
     std::vector<int64_t> words(kStepCountWords);
     words[0] = file.integer(path_in(kSteps, name), 0, kMostInt64 / 2);
     slot.step_count = tensor(words);

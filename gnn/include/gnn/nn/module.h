@@ -37,7 +37,7 @@ class Module {
   /// empty vector.
   StateDict state_dict() const;
   /// Copies from any device and floating type. If names or shapes differ, it throws an error that
-  /// lists them, and changes nothing.
+  /// lists them, and changes nothing. Buffers change in place, for all who share their elements.
   void load_state_dict(const StateDict& state);
 
   void to(Device device);

@@ -37,7 +37,7 @@ class Optimizer {
   /// with row-sparse storage belongs to one optimizer at a time.
   void add_parameters(const std::vector<Parameter>& parameters);
   /// Adds parameters, or moves those that it has, to a new group. Returns the group's number, from
-  /// 1; all others are in group 0.
+  /// 1; all others are in group 0. A Trainer adds no parameters to an optimizer that has some.
   int add_group(const std::vector<Parameter>& parameters, const GroupSettings& settings);
   bool has_parameters() const { return !slots_.empty(); }
   void zero_grad() const;
@@ -93,12 +93,15 @@ class Optimizer {
     std::vector<Tensor> state = {};
     /// The sum in fp32 of a half parameter's earlier gradients.
     Tensor held = {};
+    uint64_t loads = 0;
   };
 
   const GroupSettings& group_at(int group) const;
   /// Counts one more gradient for the next step's mean, and keeps half gradients in fp32 till then.
   void hold_gradients();
   void drop_held_gradients();
+  /// It first drops those of weights that have been loaded over since.
+  bool holds_gradients();
   void step_with(LossScaler* scaler);
   // A step's three parts. A CUDA graph replays the second alone, for as long as the first returns
   // the same layout.
