@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 # clang-tidy cannot parse CUDA 13, so kernels are read through the emulated GPU's wrappers.
 WRAPPERS = BUILD / "emulated"
+# One instruction set stands for all that Highway compiles.
+ONE_TARGET = "-DHWY_COMPILE_ONLY_STATIC"
 
 
 def original(source: Path) -> str:
@@ -19,10 +22,17 @@ def original(source: Path) -> str:
     return str(source.relative_to(ROOT))
 
 
+def precompile(command: dict[str, str]) -> None:
+    """Puts clang's form of a precompiled header beside GCC's, where clang-tidy finds it."""
+    words = shlex.split(command["command"])
+    header = command["file"].removesuffix(".cxx")
+    flags = [*words[1 : words.index("-Winvalid-pch")], ONE_TARGET, "-fpch-instantiate-templates"]
+    clang = ["clang++-22", *flags, "-w", "-xc++-header", header, "-o", f"{header}.pch"]
+    subprocess.run(clang, check=True)
+
+
 def passes(source: Path) -> bool:
-    # One instruction set stands for all that Highway compiles. GCC's precompiled headers are
-    # read as text.
-    flags = ["--extra-arg=-DHWY_COMPILE_ONLY_STATIC", "--extra-arg=-Wno-ignored-gch"]
+    flags = [f"--extra-arg={ONE_TARGET}", "--extra-arg=-Wno-ignored-gch"]
     command = ["clang-tidy-22", f"-p={BUILD}", "--quiet", *flags]
     result = subprocess.run([*command, str(source)], capture_output=True, text=True, check=False)
     if result.returncode != 0:
@@ -38,6 +48,7 @@ def main() -> int:
         changed = subprocess.check_output(diff, cwd=ROOT, text=True).splitlines()
         sources = [source for source in sources if original(source) in changed]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(precompile, [c for c in commands if c["file"].endswith("pch.hxx.cxx")]))
         failures = list(pool.map(passes, sources)).count(False)
     print(f"clang-tidy: {len(sources)} files, {failures} with findings")
     return 1 if failures else 0
