@@ -1,5 +1,5 @@
-# gnn::core         everything that computes; it needs no network library and no HDF5
-# gnn::datasets     readers and downloads
+# gnn::core         everything that computes, and PyTorch's weights; it needs no network library and no HDF5
+# gnn::datasets     graph files and downloads
 # gnn::checkpoints  saving and loading
 # gnn::gnn          all three
 #
@@ -14,6 +14,12 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 # CMake's own module for HDF5 needs a C compiler.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
+# libzip's CMake file names programs that Debian does not install.
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
+find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 # Debian's CMake file for oneDNN asks for OpenCL, which its CPU products do not need.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
@@ -41,12 +47,13 @@ set(core_folders gnn sparse layers data io train)
 gnn_library(core ${core_folders})
 target_compile_definitions(gnn_core PRIVATE
   GNN_VERSION="${PROJECT_VERSION}" HWY_DISABLED_TARGETS=HWY_SSSE3)
-target_include_directories(gnn_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+target_include_directories(gnn_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
 gnn_precompile(gnn_core)
 # In a debug build, fmt's pragmas leave __OPTIMIZE__ defined, and Eigen's intrinsics then fail.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/gnn/src/linalg/host_solvers.cpp
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-target_link_libraries(gnn_core PRIVATE hwy::hwy ${DNNL_LIBRARY}
+target_link_libraries(gnn_core PRIVATE hwy::hwy ${DNNL_LIBRARY} ${CSV_LIBRARY}
+  PkgConfig::LIBZIP ZLIB::ZLIB Threads::Threads
   $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 gnn_glob(GNN_KERNEL_SOURCES *_cuda.cu ${core_folders})
@@ -59,7 +66,9 @@ if(GNN_REAL_CUDA)
 endif()
 
 gnn_library(datasets datasets)
-target_link_libraries(gnn_datasets PUBLIC gnn::core PRIVATE CURL::libcurl OpenSSL::Crypto)
+gnn_precompile(gnn_datasets filesystem)
+target_link_libraries(gnn_datasets PUBLIC gnn::core
+  PRIVATE gnn::checkpoints CURL::libcurl OpenSSL::Crypto)
 
 gnn_library(checkpoints io train)
 target_link_libraries(gnn_checkpoints PUBLIC gnn::core PRIVATE PkgConfig::HDF5)

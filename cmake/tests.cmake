@@ -3,7 +3,6 @@
 # the link line, so the library's own CUDA objects are never pulled from its archive.
 
 find_package(GTest REQUIRED)
-find_package(Threads REQUIRED)
 
 gnn_glob(test_sources *.cpp tests)
 list(FILTER test_sources EXCLUDE REGEX "/tests/emulator/[^/]*$")

@@ -2,7 +2,8 @@
 # Sourced by the other scripts, from the repository's root.
 
 library_packages=(g++ cmake ninja-build ca-certificates libdnnl-dev libhwy-dev libeigen3-dev libfmt-dev
-  libcli11-dev nlohmann-json3-dev libcurl4-openssl-dev libssl-dev libhdf5-dev pkg-config)
+  libcli11-dev nlohmann-json3-dev libcurl4-openssl-dev libssl-dev libhdf5-dev pkg-config libzip-dev
+  zlib1g-dev libcsv-dev libdlpack-dev)
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev)
 

@@ -5,14 +5,15 @@
 #include <algorithm>
 
 #include "gnn/src/backend/parallel.h"
+#include "gnn/src/core/tensor_impl.h"
 
 namespace gnn::detail {
 namespace {
 
 Tensor edge_tensor(const Adjacency& edges) {
   const int64_t count = std::ssize(edges.sources);
-  Tensor ends = empty({2, count}, DType::Int64);
-  int64_t* const sources = ends.mutable_data<int64_t>();
+  const Tensor ends = empty({2, count}, DType::Int64);
+  int64_t* const sources = address<int64_t>(ends);
   int64_t* const targets = sources + count;
   parallel_for(edges.num_nodes(), kRowsPerTask, [&](int64_t begin, int64_t end) {
     for (int64_t node = begin; node < end; ++node) {
@@ -22,7 +23,7 @@ Tensor edge_tensor(const Adjacency& edges) {
       }
     }
   });
-  return ends;
+  return freeze(ends);  // so that EdgeIndex needs no copy
 }
 
 }  // namespace

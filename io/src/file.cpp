@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "gnn/src/base/check.h"
+#include "io/src/input.h"
 
 namespace gnn::detail {
 namespace {
@@ -67,12 +68,13 @@ uint64_t readable_size(const fs::path& path) {
 std::string read_file(const fs::path& path, uint64_t max_bytes) {
   const uint64_t size = readable_size(path);
   GNN_CHECK(size <= max_bytes, path.string(), "has {} bytes, and the limit is {}", size, max_bytes);
-  const File file(std::fopen(path.c_str(), "rb"));
-  GNN_CHECK(file, path.string(), "cannot be read: {}", last_error().message());
-  std::string bytes(size, '\0');
-  GNN_CHECK(std::fread(bytes.data(), 1, size, file.get()) == size, path.string(),
-            "only a part of its {} bytes could be read", size);
-  return bytes;
+  return open_file(path)->read(size);
+}
+
+std::string file_start(const fs::path& path) {
+  constexpr uint64_t kBytes = 32;
+  const InputPtr input = open_file(path);
+  return input->read(std::min(input->bytes_left(), kBytes));
 }
 
 void write_file_atomically(const fs::path& path, std::string_view bytes) {

@@ -13,6 +13,13 @@ uint64_t readable_size(const std::filesystem::path& path);
 /// The whole file. One of more than `max_bytes` is refused before it is read.
 std::string read_file(const std::filesystem::path& path, uint64_t max_bytes);
 
+/// The first few bytes, which tell a file's format.
+std::string file_start(const std::filesystem::path& path);
+
+inline constexpr std::string_view kZipMagic = "PK\3\4";
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+inline constexpr std::string_view kHdf5Magic = "\x89HDF";
+
 /// Writes beside `path`, syncs and renames, so that no reader ever sees a part, even after a crash.
 /// Creates the folder.
 void write_file_atomically(const std::filesystem::path& path, std::string_view bytes);

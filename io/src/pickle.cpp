@@ -26,6 +26,7 @@ enum class Opcode : uint8_t {
   BinInt1 = 'K',
   BinInt2 = 'M',
   None = 'N',
+  BinPersId = 'Q',
   Reduce = 'R',
   BinString = 'T',
   ShortBinString = 'U',
@@ -63,8 +64,8 @@ enum class Opcode : uint8_t {
 class Machine {
  public:
   Machine(std::string_view bytes, std::string_view file, std::span<const PickleGlobal> allowed,
-          std::vector<PickleObject>& objects)
-      : bytes_(bytes), file_(file), allowed_(allowed), objects_(objects) {}
+          std::string_view advice, std::vector<PickleObject>& objects)
+      : bytes_(bytes), file_(file), allowed_(allowed), advice_(advice), objects_(objects) {}
 
   /// Fills the table of objects, and returns the place of the outermost.
   uint32_t run() {
@@ -149,6 +150,7 @@ class Machine {
       case Opcode::Reduce:
       case Opcode::NewObj: return push_call();
       case Opcode::Build: return set_state();
+      case Opcode::BinPersId: return push({.kind = PickleKind::Persistent, .arguments = pop()});
 
       default:
         fail(file_, "is damaged, or holds a type that cannot be read: opcode {:#04x} at byte {}",
@@ -258,8 +260,9 @@ class Machine {
     const bool is_allowed = std::any_of(allowed_.begin(), allowed_.end(), [&](const auto& global) {
       return global.module == module && global.name == name;
     });
-    GNN_CHECK(is_allowed, file_, "refers to {}, which is not among the types such a file may hold",
-              excerpt(fmt::format("{}.{}", module, name)));
+    GNN_CHECK(is_allowed, file_,
+              "refers to {}, which is not among the types such a file may hold{}",
+              excerpt(fmt::format("{}.{}", module, name)), advice_);
     push({.kind = PickleKind::Global, .text = name});
   }
 
@@ -309,6 +312,7 @@ class Machine {
   std::string_view bytes_;
   std::string_view file_;
   std::span<const PickleGlobal> allowed_;
+  std::string_view advice_;
   std::vector<PickleObject>& objects_;
   size_t offset_ = 0;
   size_t opcode_offset_ = 0;
@@ -319,7 +323,8 @@ class Machine {
 
 }  // namespace
 
-Pickle::Pickle(std::string_view bytes, std::string file, std::span<const PickleGlobal> allowed)
-    : file_(std::move(file)), root_(Machine(bytes, file_, allowed, objects_).run()) {}
+Pickle::Pickle(std::string_view bytes, std::string file, std::span<const PickleGlobal> allowed,
+               std::string_view advice)
+    : file_(std::move(file)), root_(Machine(bytes, file_, allowed, advice, objects_).run()) {}
 
 }  // namespace gnn::detail

@@ -28,7 +28,8 @@ enum class PickleKind : uint8_t {
   List,
   Dict,
   Global,
-  Call,  ///< what Python would get by calling a global; here only a record of the request
+  Persistent,  ///< stands for an object outside the pickle
+  Call,        ///< what Python would get by calling a global; here only a record of the request
 };
 
 /// Objects refer to each other by their place in one table. So neither cycles nor deep nesting
@@ -78,6 +79,10 @@ class PickleValue {
   PickleValue arguments() const;
   PickleValue state() const;
 
+  /// Of a Global: its name, without its module.
+  std::string_view global() const;
+  PickleValue persistent_id() const;
+
   /// Throws unless `holds`, saying that `wanted` should stand where this object does.
   void expect(bool holds, std::string_view wanted) const;
 
@@ -93,8 +98,9 @@ class PickleValue {
 class Pickle {
  public:
   /// `bytes` must outlive this object. `file` opens error messages. A global that is not in
-  /// `allowed` is refused by name.
-  Pickle(std::string_view bytes, std::string file, std::span<const PickleGlobal> allowed);
+  /// `allowed` is refused by name, with `advice` at the end of the message.
+  Pickle(std::string_view bytes, std::string file, std::span<const PickleGlobal> allowed,
+         std::string_view advice = {});
   Pickle(const Pickle&) = delete;
   Pickle& operator=(const Pickle&) = delete;
 

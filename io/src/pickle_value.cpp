@@ -25,6 +25,7 @@ std::string PickleValue::description() const {
     case PickleKind::List: return "a list";
     case PickleKind::Dict: return "a dict";
     case PickleKind::Global: return fmt::format("the name {}", object().text);
+    case PickleKind::Persistent: return "a persistent id";
     case PickleKind::Call: break;
   }
   return fmt::format("an object made by {}()", object().text);
@@ -91,6 +92,16 @@ PickleValue PickleValue::arguments() const {
 PickleValue PickleValue::state() const {
   expect(kind() == PickleKind::Call, "an instance of a class");
   return {*pickle_, object().state};
+}
+
+std::string_view PickleValue::global() const {
+  expect(kind() == PickleKind::Global, "a class");
+  return object().text;
+}
+
+PickleValue PickleValue::persistent_id() const {
+  expect(kind() == PickleKind::Persistent, "a persistent id");
+  return {*pickle_, object().arguments};
 }
 
 }  // namespace gnn::detail

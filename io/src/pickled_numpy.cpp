@@ -1,12 +1,12 @@
 #include "io/src/pickled_numpy.h"
 
 #include <algorithm>
-#include <bit>
 #include <string>
 #include <type_traits>
 
 #include "gnn/src/base/check.h"
 #include "io/src/file.h"
+#include "io/src/stored_numbers.h"
 
 namespace gnn::detail {
 namespace {
@@ -35,14 +35,8 @@ constexpr PickleGlobal kNumpyGlobals[] = {
     {"scipy.sparse._csr", "csr_matrix"},
 };
 
-struct ElementType {
-  char kind;  // NumPy's letter: b(ool), i(nteger), u(nsigned) or f(loat)
-  size_t width;
-  bool big_endian;
-};
-
 template <class T>
-ElementType read_dtype(PickleValue dtype) {
+NumberType read_dtype(PickleValue dtype) {
   dtype.expect(dtype.is_call_of("dtype"), "a NumPy dtype");
   const std::string_view code = dtype.arguments()[0].string();
   constexpr std::string_view kCodes[] = {"b1", "i1", "i2", "i4", "i8", "u1",
@@ -55,24 +49,14 @@ ElementType read_dtype(PickleValue dtype) {
   const std::string_view order = dtype.state()[1].string();
   GNN_CHECK(order == "<" || order == ">" || order == "|", dtype.file(),
             "is damaged: {} is not a byte order", excerpt(order));
-  return {code[0], static_cast<size_t>(code[1] - '0'), order == ">"};
+  return {NumberType::Kind{code[0]}, static_cast<size_t>(code[1] - '0'), order == ">"};
 }
 
 template <class T>
-T decode_element(const char* bytes, ElementType type) {
-  uint64_t bits = 0;
-  for (size_t i = 0; i < type.width; ++i) {
-    bits = bits << 8 | static_cast<uint8_t>(bytes[type.big_endian ? i : type.width - 1 - i]);
-  }
-  if (type.kind == 'f') {
-    return static_cast<T>(type.width == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
-                                          : std::bit_cast<double>(bits));
-  }
-  if (type.kind == 'i') {
-    const size_t spare_bits = 64 - 8 * type.width;
-    return static_cast<T>(static_cast<int64_t>(bits << spare_bits) >> spare_bits);
-  }
-  return static_cast<T>(type.kind == 'b' ? bits != 0 : bits);
+T decode_element(PickleValue origin, const char* bytes, NumberType type) {
+  T value = 0;
+  decode_numbers(origin.file(), bytes, type, 1, &value, dtype_of<T>());
+  return value;
 }
 
 // Protocol 2 has no opcode for bytes. Python 3 writes `bytes()` or `encode(text, "latin1")`.
@@ -130,7 +114,7 @@ bool is_numpy_array(PickleValue value) {
 template <class T>
 NumpyArray<T> read_numpy_array(PickleValue value) {
   const ArrayParts parts = find_parts(value);
-  const ElementType type = read_dtype<T>(parts.dtype);
+  const NumberType type = read_dtype<T>(parts.dtype);
   GNN_CHECK(parts.shape.size() <= 2, value.file(),
             "holds an array of {} dimensions, and the limit is 2", parts.shape.size());
 
@@ -153,7 +137,7 @@ NumpyArray<T> read_numpy_array(PickleValue value) {
   const bool transpose = parts.column_major && array.shape.size() == 2;
   for (size_t i = 0; i < count; ++i) {
     const size_t stored = transpose ? i % array.shape[1] * array.shape[0] + i / array.shape[1] : i;
-    array.values[i] = decode_element<T>(&bytes[stored * type.width], type);
+    array.values[i] = decode_element<T>(value, &bytes[stored * type.width], type);
   }
   return array;
 }
@@ -163,11 +147,11 @@ template NumpyArray<int64_t> read_numpy_array(PickleValue);
 
 int64_t read_integer(PickleValue value) {
   if (!value.is_call_of("scalar")) return value.integer();
-  const ElementType type = read_dtype<int64_t>(value.arguments()[0]);
+  const NumberType type = read_dtype<int64_t>(value.arguments()[0]);
   const std::string bytes = read_bytes(value.arguments()[1]);
   GNN_CHECK(bytes.size() == type.width, value.file(),
             "is damaged: an integer needs {} bytes and has {}", type.width, bytes.size());
-  return decode_element<int64_t>(bytes.data(), type);
+  return decode_element<int64_t>(value, bytes.data(), type);
 }
 
 }  // namespace gnn::detail

@@ -41,3 +41,9 @@ T __shfl_xor_sync(unsigned members, T value, int lane_mask) {
   std::memcpy(&value, &bits, sizeof value);
   return value;
 }
+
+inline int atomicMin(int* address, int value) {
+  const int old = *address;
+  if (value < old) *address = value;
+  return old;
+}

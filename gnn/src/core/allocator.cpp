@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <utility>
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/backend/gpu_runtime.h"
@@ -23,6 +24,8 @@ namespace {
 
 constexpr size_t kSmallestBlock = 256;
 constexpr size_t kHugePage = size_t{2} << 20;
+
+thread_local void* private_cache = nullptr;
 
 // Eight classes to each power of two: changing shapes reuse blocks, and waste at most an eighth.
 size_t capacity_for(size_t bytes) {
@@ -65,15 +68,27 @@ Allocator& Allocator::of(Device device) {
   return *(*gpus)[device.index()];
 }
 
+std::vector<Block>& Allocator::pool_for(Block& block) {
+  block.capacity = capacity_for(block.bytes);
+  if (!device_.is_cuda() && block.stream != nullptr) {
+    auto pool = pools_.lower_bound({block.stream, block.capacity});
+    while (pool != pools_.end() && pool->first.first == block.stream && pool->second.empty())
+      ++pool;
+    if (pool != pools_.end() && pool->first.first == block.stream) {
+      block.capacity = pool->first.second;
+    }
+  }
+  return pools_[{block.stream, block.capacity}];
+}
+
 Block Allocator::allocate(size_t bytes) {
-  Block block{.bytes = bytes, .stream = device_.is_cuda() ? current_stream() : nullptr};
+  Block block{.bytes = bytes, .stream = device_.is_cuda() ? current_stream() : private_cache};
   if (bytes == 0) return block;
-  const size_t capacity = capacity_for(bytes);
   const std::lock_guard lock(mutex_);
-  std::vector<Block>& pool = pools_[{block.stream, capacity}];
+  std::vector<Block>& pool = pool_for(block);
   if (pool.empty()) {
-    block.memory = take_from_system(capacity);
-    ASAN_POISON_MEMORY_REGION(block.memory, capacity);
+    block.memory = take_from_system(block.capacity);
+    ASAN_POISON_MEMORY_REGION(block.memory, block.capacity);
   } else {
     if (pool.back().used_on_other_streams) {
       const DeviceScope scope(device_);
@@ -95,7 +110,7 @@ void Allocator::deallocate(const Block& block) {
   if (!pinned_streams_.contains(block.stream)) {
     ASAN_POISON_MEMORY_REGION(block.memory, block.bytes);
   }
-  pools_[{block.stream, capacity_for(block.bytes)}].push_back(block);
+  pools_[{block.stream, block.capacity}].push_back(block);
   stats_.allocated_bytes -= static_cast<int64_t>(block.bytes);
 }
 
@@ -150,6 +165,11 @@ void Allocator::unpin_stream(void* stream) {
   release_pools([&](void* other) { return other == stream; });
 }
 
+void Allocator::release(void* stream) {
+  const std::lock_guard lock(mutex_);
+  release_pools([&](void* other) { return other == stream; });
+}
+
 void Allocator::empty_cache() {
   require_eager("emptying the cache");
   const std::lock_guard lock(mutex_);
@@ -171,5 +191,12 @@ void Allocator::reset_peak() {
 MemoryStats memory_stats(Device device) { return detail::Allocator::of(device).stats(); }
 void reset_peak_memory(Device device) { detail::Allocator::of(device).reset_peak(); }
 void empty_cache(Device device) { detail::Allocator::of(device).empty_cache(); }
+
+PrivateCacheGuard::PrivateCacheGuard() : previous_(std::exchange(detail::private_cache, this)) {}
+
+PrivateCacheGuard::~PrivateCacheGuard() {
+  detail::private_cache = previous_;
+  detail::Allocator::of(Device::cpu()).release(this);
+}
 
 }  // namespace gnn

@@ -14,8 +14,10 @@ void require_present(Device device);
 
 struct Block {
   void* memory = nullptr;
-  size_t bytes = 0;        ///< as asked for
-  void* stream = nullptr;  ///< the stream that was current when it was allocated
+  size_t bytes = 0;  ///< as asked for
+  size_t capacity = 0;
+  /// The stream that was current when it was allocated; on the host, the private cache.
+  void* stream = nullptr;
   bool used_on_other_streams = false;
 };
 
@@ -32,12 +34,15 @@ class Allocator {
   void pin_stream(void* stream);
   void unpin_stream(void* stream);
 
+  /// Gives back the free blocks of one stream or private cache.
+  void release(void* stream);
   void empty_cache();
   MemoryStats stats();
   void reset_peak();
 
  private:
   explicit Allocator(Device device) : device_(device) {}
+  std::vector<Block>& pool_for(Block& block);
   void* take_from_system(size_t capacity);
   template <class Predicate>
   void release_pools(const Predicate& should_release);

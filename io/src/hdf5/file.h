@@ -18,7 +18,10 @@ struct Reals {
   std::vector<double> values;
 };
 
-using Dataset = std::variant<Tensor, Reals, std::string>;
+/// A list of one is read back as a plain string.
+using Texts = std::vector<std::string>;
+
+using Dataset = std::variant<Tensor, Reals, std::string, Texts>;
 using Datasets = std::map<std::string, Dataset>;
 
 /// Text stands in its dataset's header, which holds less than 64 KB.
@@ -34,7 +37,7 @@ std::optional<int64_t> read_hdf5_attribute(const std::filesystem::path& path,
                                            const std::string& name);
 
 /// The datasets at or under these paths of the root, or all if none is given. Tensors are on the
-/// CPU. It follows no link, and passes over datasets that hold neither numbers nor one text.
+/// CPU. It follows no link, and passes over datasets that hold neither numbers nor text.
 Datasets read_hdf5(const std::filesystem::path& path, const std::vector<std::string>& roots = {});
 
 /// Any name as one part of a path, and back. It escapes as URLs do.

@@ -1,19 +1,20 @@
+#include <cstring>
+
 #include "gnn/src/core/tensor_impl.h"
 #include "io/src/file.h"
 #include "io/src/hdf5/file.h"
 #include "io/src/hdf5/library.h"
+#include "io/src/input.h"
 
 namespace gnn::detail {
 namespace {
 
 constexpr int kMaxDepth = 16;
-/// Users may compress a file, and gzip shrinks nothing by more than this.
-constexpr double kMaxExpansion = 1032;
 
 class Reader {
  public:
   explicit Reader(const std::filesystem::path& path)
-      : bytes_left_(kMaxExpansion * static_cast<double>(readable_size(path))),
+      : bytes_left_(static_cast<double>(kMaxExpansion * readable_size(path))),
         h5_(path.string(), "is damaged, or is not an HDF5 file"),
         file_(open(path)) {}
 
@@ -92,16 +93,25 @@ class Reader {
     h5_(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory));
   }
 
-  std::string read_text(hid_t dataset, hid_t type) const {
+  Texts read_texts(hid_t dataset, hid_t type, size_t count) {
+    Texts texts;
+    if (count == 0) return texts;
     if (h5_(H5Tis_variable_str(type)) == 0) {
-      std::string text(H5Tget_size(type), '\0');
-      read_into(text.data(), dataset, type);
-      return text.substr(0, text.find('\0'));
+      const size_t width = H5Tget_size(type);
+      std::string padded(count * width, '\0');
+      read_into(padded.data(), dataset, type);
+      for (size_t i = 0; i < count; ++i) {
+        texts.emplace_back(&padded[i * width], strnlen(&padded[i * width], width));
+      }
+      return texts;
     }
-    char* letters = nullptr;
-    read_into(static_cast<void*>(&letters), dataset, type);
-    const std::unique_ptr<char, decltype(&H5free_memory)> owner(letters, H5free_memory);
-    return letters != nullptr ? letters : "";
+    std::vector<char*> pointers(count);
+    read_into(static_cast<void*>(pointers.data()), dataset, type);
+    for (char* letters : pointers) {
+      texts.emplace_back(letters != nullptr ? letters : "");
+      H5free_memory(letters);
+    }
+    return texts;
   }
 
   std::optional<Dataset> read(hid_t dataset) {
@@ -109,7 +119,10 @@ class Reader {
     const H5T_class_t kind = H5Tget_class(type);
     const size_t element_bytes = H5Tget_size(type);
     const Shape shape = checked_shape(dataset, element_bytes);
-    if (kind == H5T_STRING && element_count(shape) == 1) return read_text(dataset, type);
+    if (kind == H5T_STRING) {
+      Texts texts = read_texts(dataset, type, element_count(shape));
+      return texts.size() == 1 ? Dataset(texts[0]) : Dataset(std::move(texts));
+    }
     if (kind == H5T_FLOAT && element_bytes > sizeof(float)) {
       Reals reals{shape, std::vector<double>(element_count(shape))};
       if (!reals.values.empty()) read_into(reals.values.data(), dataset, H5T_NATIVE_DOUBLE);

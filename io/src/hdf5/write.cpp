@@ -81,12 +81,25 @@ class Writer {
       h5_.fail_with(
           fmt::format("{} bytes of text are past the limit of {}", text.size(), kMaxTextBytes));
     }
-    const Hdf5Id type = h5_.own(H5Tcreate(H5T_STRING, text.size() + 1));
-    h5_(H5Tset_cset(type, H5T_CSET_UTF8));
-    write(path, type, {}, text.c_str());
+    write_text(path, text.size() + 1, {}, text.c_str());
+  }
+
+  // Padded to one length, since strings of varying length lie outside the checksums.
+  void write(const std::string& path, const Texts& texts) {
+    size_t width = 1;
+    for (const std::string& text : texts) width = std::max(width, text.size() + 1);
+    std::string padded(texts.size() * width, '\0');
+    for (size_t i = 0; i < texts.size(); ++i) texts[i].copy(&padded[i * width], width);
+    write_text(path, width, {std::ssize(texts)}, padded.data());
   }
 
  private:
+  void write_text(const std::string& path, size_t width, const Shape& shape, const char* letters) {
+    const Hdf5Id type = h5_.own(H5Tcreate(H5T_STRING, width));
+    h5_(H5Tset_cset(type, H5T_CSET_UTF8));
+    write(path, type, shape, letters);
+  }
+
   // With no times in the file, equal runs give equal bytes.
   void create_groups(const std::string& path) {
     for (size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {

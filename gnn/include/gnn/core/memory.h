@@ -20,4 +20,18 @@ void reset_peak_memory(Device device = {});
 /// Gives cached blocks back to the system.
 void empty_cache(Device device = {});
 
+/// For a scope, this thread's CPU tensors come from a cache of its own, in which any block that is
+/// large enough will do. What a serving thread takes from the system then depends on its largest
+/// input, and not on how it interleaves with others. On a GPU, each stream has its own cache.
+class PrivateCacheGuard {
+ public:
+  PrivateCacheGuard();
+  ~PrivateCacheGuard();
+  PrivateCacheGuard(const PrivateCacheGuard&) = delete;
+  PrivateCacheGuard& operator=(const PrivateCacheGuard&) = delete;
+
+ private:
+  void* previous_;
+};
+
 }  // namespace gnn

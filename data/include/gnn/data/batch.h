@@ -1,0 +1,30 @@
+#pragma once
+
+#include <gnn/data/data.h>
+
+namespace gnn {
+
+/// Several graphs as one, with no edge between them. Each field holds the graphs' rows in turn.
+/// `y` and the masks have one row for each label: of a node, or of a graph.
+///
+///     gnn::global_add_pool(conv(batch.x, batch.edge_index), batch.batch, batch.num_graphs())
+struct Batch : Data {
+  /// int64 [N]: each node's graph. Undefined, with the three below, for one plain graph.
+  Tensor batch = {};
+  /// int64 [graphs + 1]: where each graph's nodes, edges and labels start.
+  Tensor ptr = {}, edge_ptr = {}, label_ptr = {};
+
+  /// The graphs must have the same fields, on one device. A `y` with no dimension counts as [1].
+  static Batch from_data_list(const std::vector<Data>& graphs);
+
+  int64_t num_graphs() const { return ptr.defined() ? ptr.numel() - 1 : 1; }
+  /// The graphs that an index or a mask picks, in its order. It may be on any device.
+  Batch operator[](const Tensor& graphs) const;
+  Data get_example(int64_t graph) const;
+  std::vector<Data> to_data_list() const;
+
+  Batch to(Device device) const;
+  Batch to(DType dtype) const;
+};
+
+}  // namespace gnn

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <gnn/data/neighbor_loader.h>
+
+namespace gnn {
+
+struct LayerwiseOptions {
+  int64_t batch_size = 4096;
+  int num_workers = 1;
+  /// Where the layers run; by default on the device of `edge_index`.
+  std::optional<Device> device = {};
+};
+
+/// One layer, with its activation, on some nodes and all their incoming edges. `batch.x` holds the
+/// last layer's results. It returns a row for each seed; any further rows are dropped.
+using LayerOnBatch = std::function<Tensor(int layer, const SampledBatch& batch)>;
+
+/// A model's result for all nodes, one layer and one batch at a time, with no gradient. Each edge
+/// is visited once a layer, and the layers' results lie on the device of `data.x`.
+///
+/// It equals the full-batch result unless a layer looks beyond a node's incoming edges. GCNConv
+/// does, for the senders' degrees: pass gcn_norm's edges and weights, with `normalize` off.
+Tensor infer_layerwise(const Data& data, int num_layers, const LayerOnBatch& layer,
+                       const LayerwiseOptions& options = {});
+
+}  // namespace gnn

@@ -1,0 +1,83 @@
+#pragma once
+
+// Training on a graph that is too large for one step. Sampling runs where `edge_index` is. Every
+// other field may be on any device, so that large features can stay in host memory.
+
+#include <gnn/data/data.h>
+#include <gnn/data/loader.h>
+
+namespace gnn {
+
+/// The seeds and their sampled neighbourhood. The seeds are the first nodes, and each hop's new
+/// nodes follow, so the result for the seeds is `out.slice(0, 0, batch.batch_size)`.
+struct SampledBatch : Data {
+  int64_t batch_size = 0;
+  /// int64: each node's and each edge's number in the whole graph.
+  Tensor n_id = {}, e_id = {};
+  /// int64: the positions of this batch's seeds, or links, among the loader's.
+  Tensor input_id = {};
+  /// The count of seeds, and then that of each hop's new nodes.
+  std::vector<int64_t> num_sampled_nodes = {};
+  std::vector<int64_t> num_sampled_edges = {};
+  /// From a LinkNeighborLoader: [2, links] in this batch's numbers, and a label for each.
+  Tensor edge_label_index = {}, edge_label = {};
+
+  /// For a model with a layer for each hop: the first edges, which are all that this layer needs,
+  /// as a bipartite graph from the first nodes to still fewer. It spares most of the work:
+  ///
+  ///     h = conv(gnn::FeaturePair{h, h.slice(0, 0, edges.num_targets())}, edges);
+  EdgeIndex layer_edges(int layer) const;
+
+  SampledBatch to(Device device) const;
+  SampledBatch to(DType dtype) const;
+};
+
+struct NeighborLoaderOptions {
+  /// For each hop, the edges to draw into each node that the last hop reached first; -1 takes all.
+  std::vector<int64_t> num_neighbors = {};
+  /// The seeds, as an index or a mask; by default all nodes.
+  Tensor input_nodes = {};
+  int64_t batch_size = 1;
+  bool shuffle = false;
+  /// Lets an edge be drawn several times.
+  bool replace = false;
+  bool drop_last = false;
+  std::optional<uint64_t> seed = {};
+  /// Threads that each prepare a batch ahead. With 0, the caller's threads make each as it is due.
+  int num_workers = 1;
+  /// Where the batches go; by default to the device of `edge_index`.
+  std::optional<Device> device = {};
+};
+
+class NeighborLoader : public Loader<SampledBatch> {
+ public:
+  NeighborLoader(const Data& data, const NeighborLoaderOptions& options);
+};
+
+/// The others are as in NeighborLoaderOptions.
+struct LinkNeighborLoaderOptions {
+  std::vector<int64_t> num_neighbors = {};
+  /// Integers [2, links]; by default the graph's edges. Links that are edges of the graph may be
+  /// sampled as such, so leave out of the graph those that the model must not see.
+  Tensor edge_label_index = {};
+  /// A row for each link. By default 1, in fp32.
+  Tensor edge_label = {};
+  /// Adds this many uniform pairs for each link, with the label 0; a few may be edges by chance.
+  /// As in PyG, labels whose smallest is 0 then rise by 1.
+  double neg_sampling_ratio = 0;
+  int64_t batch_size = 1;
+  bool shuffle = false;
+  bool replace = false;
+  bool drop_last = false;
+  std::optional<uint64_t> seed = {};
+  int num_workers = 1;
+  std::optional<Device> device = {};
+};
+
+/// Batches of links. The seeds are their ends, each once.
+class LinkNeighborLoader : public Loader<SampledBatch> {
+ public:
+  LinkNeighborLoader(const Data& data, const LinkNeighborLoaderOptions& options);
+};
+
+}  // namespace gnn

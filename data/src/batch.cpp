@@ -1,0 +1,151 @@
+#include <gnn/data/batch.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
+
+#include "data/src/fields.h"
+#include "sparse/src/edge_values.h"
+#include "sparse/src/gather.h"
+#include "sparse/src/ranges.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::string_view kOp = "Batch";
+
+template <class Count>
+Tensor ptr_of(const std::vector<Data>& graphs, const Count& count) {
+  std::vector<int64_t> starts = {0};
+  for (const Data& graph : graphs) starts.push_back(starts.back() + std::invoke(count, graph));
+  return freeze(tensor(starts).to(device_of(graphs[0])));
+}
+
+template <class Get>
+Tensor joined(const std::vector<Data>& graphs, std::string_view name, const Get& get) {
+  std::vector<Tensor> parts;
+  for (const Data& graph : graphs) {
+    const Tensor part = std::invoke(get, graph);
+    parts.push_back(part.defined() && part.dim() == 0 ? part.unsqueeze(0) : part);
+    const Tensor &first = parts.front(), &last = parts.back();
+    const bool is_alike = first.defined() && last.defined()
+                              ? with_rows(first.shape(), 0) == with_rows(last.shape(), 0) &&
+                                    first.dtype() == last.dtype() && first.device() == last.device()
+                              : first.defined() == last.defined();
+    GNN_CHECK(is_alike, kOp, "{} is {} in graph 0, and {} in graph {}", name, describe(first),
+              describe(last), parts.size() - 1);
+  }
+  return parts[0].defined() ? cat(parts) : Tensor();
+}
+
+/// For each row under `ptr`, the first node of its graph.
+Tensor first_nodes(const Batch& batch, const Tensor& ptr) {
+  return take_rows(batch.ptr, range_of_each(kOp, ptr));
+}
+
+Features joined_features(const std::vector<Data>& graphs, const Batch& batch) {
+  for (const Data& graph : graphs) {
+    GNN_CHECK(graph.x.is_sparse() == graphs[0].x.is_sparse(), kOp,
+              "x is sparse in some graphs, and not in others");
+    GNN_CHECK(!graph.x.is_sparse() || graph.x.size(1) == graphs[0].x.size(1), kOp,
+              "x has {} columns in one graph, and {} in another", graphs[0].x.size(1),
+              graph.x.size(1));
+  }
+  if (!graphs[0].x.is_sparse()) return joined(graphs, "x", &Data::x);
+  const auto of_x = [&](auto get) {
+    return joined(graphs, "x", [&](const Data& graph) { return get(graph.x.sparse()); });
+  };
+  const Tensor shifts =
+      first_nodes(batch, ptr_of(graphs, [](const Data& graph) { return graph.x.sparse().nnz(); }));
+  return SparseMatrix::from_coo(
+      of_x([](const SparseMatrix& x) { return x.pattern().row_indices(); }) + shifts,
+      of_x([](const SparseMatrix& x) { return x.pattern().col_indices(); }),
+      of_x([](const SparseMatrix& x) { return x.values(); }), batch.batch.numel(),
+      graphs[0].x.size(1));
+}
+
+/// The rows of some of the ranges under `ptr`, laid end to end.
+struct Picked {
+  Picked(const Tensor& old_ptr, const Tensor& chosen) {
+    const Tensor starts = take_rows(old_ptr, chosen);
+    ptr = freeze(offsets_of(take_rows(old_ptr, chosen + 1) - starts));
+    range = range_of_each(kOp, ptr);
+    shifts = starts - ptr.slice(0, 0, -1);
+    rows = arange(range.numel(), range.device()) + take_rows(shifts, range);
+  }
+
+  Tensor ptr, range, shifts, rows;
+};
+
+}  // namespace
+
+Batch Batch::from_data_list(const std::vector<Data>& graphs) {
+  GNN_CHECK(!graphs.empty(), kOp, "needs at least one graph");
+  for (size_t i = 0; i < graphs.size(); ++i) {
+    require_consistent(fmt::format("{}: graph {}", kOp, i), graphs[i]);
+  }
+  Batch all;
+  all.ptr = ptr_of(graphs, &Data::num_nodes);
+  all.edge_ptr = ptr_of(graphs, &Data::num_edges);
+  all.label_ptr = ptr_of(graphs, count_labels);
+  all.batch = range_of_each(kOp, all.ptr);
+  all.x = joined_features(graphs, all);
+  for (const auto& [name, field] : kEdgeFields) all.*field = joined(graphs, name, field);
+  for (const auto& [name, field] : kLabelFields) all.*field = joined(graphs, name, field);
+
+  const Tensor none = zeros({0}, DType::Int64, all.ptr.device());
+  const Tensor shifts = first_nodes(all, all.edge_ptr);
+  const auto ends = [&](const Tensor& (EdgeIndex::*side)() const) {
+    return shifts + joined(graphs, "edge_index", [&](const Data& graph) {
+             return graph.edge_index.defined() ? (graph.edge_index.*side)() : none;
+           });
+  };
+  all.edge_index = edges_between(ends(&EdgeIndex::source), ends(&EdgeIndex::target),
+                                 all.batch.numel(), all.batch.numel());
+  return all;
+}
+
+Batch Batch::operator[](const Tensor& graphs) const {
+  if (!ptr.defined()) return from_data_list({*this})[graphs];
+  require_consistent(kOp, *this);
+  const auto covers = [&](const Tensor& starts, int64_t rows) {
+    return starts.defined() && starts.shape() == ptr.shape() && starts[-1].item<int64_t>() == rows;
+  };
+  GNN_CHECK(covers(ptr, num_nodes()) && covers(edge_ptr, num_edges()) &&
+                (count_labels(*this) == 0 || covers(label_ptr, count_labels(*this))),
+            kOp, "its nodes, edges or labels have changed in number since it was made");
+  const Tensor given = graphs.to(ptr.device());
+  const Tensor chosen = given.dtype() == DType::Bool
+                            ? arange(num_graphs(), ptr.device())[given]
+                            : Groups::of(kOp, given, num_graphs())->index();
+  const Picked nodes(ptr, chosen), edges(edge_ptr, chosen), labels(label_ptr, chosen);
+  Batch picked{take_fields(*this, {nodes.rows, edges.rows, labels.rows}), nodes.range, nodes.ptr,
+               edges.ptr, labels.ptr};
+  const Tensor shifts = take_rows(nodes.shifts, edges.range);
+  picked.edge_index = edges_between(take_rows(edge_index.source(), edges.rows) - shifts,
+                                    take_rows(edge_index.target(), edges.rows) - shifts,
+                                    nodes.rows.numel(), nodes.rows.numel());
+  return picked;
+}
+
+Data Batch::get_example(int64_t graph) const { return (*this)[tensor({graph})]; }
+
+std::vector<Data> Batch::to_data_list() const {
+  std::vector<Data> graphs;
+  graphs.reserve(num_graphs());
+  for (int64_t graph = 0; graph < num_graphs(); ++graph) graphs.push_back(get_example(graph));
+  return graphs;
+}
+
+Batch Batch::to(Device device) const {
+  const auto moved = [&](const Tensor& index) {
+    return !index.defined() || index.device() == device ? index : freeze(index.to(device));
+  };
+  return {Data::to(device), moved(batch), moved(ptr), moved(edge_ptr), moved(label_ptr)};
+}
+
+Batch Batch::to(DType dtype) const { return {Data::to(dtype), batch, ptr, edge_ptr, label_ptr}; }
+
+}  // namespace gnn

@@ -1,0 +1,73 @@
+#pragma once
+
+// Your own graphs, from files. docs/graph-files.md describes the formats.
+
+#include <gnn/data/batch.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace gnn {
+
+enum class Task {
+  Classification,  ///< `y` is int64 [n], and -1 where unknown
+  Regression,      ///< `y` is fp32 [n, outputs], and NaN where unknown
+  MultiLabel,      ///< the same, with 0 or 1 for each output
+};
+
+/// "classification", "regression" or "multilabel", and back in any letter case.
+std::string_view to_string(Task task);
+Task parse_task(std::string_view name);
+
+struct GraphDataset {
+  /// One graph, or many with a label for each. `x`, `y` and the masks may be undefined. No mask
+  /// selects a row that has no label.
+  Batch data = {};
+  Task task = Task::Classification;
+  /// The file's name for each node. If empty, the nodes are numbered from `first_id`.
+  std::vector<std::string> node_ids = {};
+  int64_t first_id = 0;
+  /// The file's name for each class. If empty, the classes are their numbers.
+  std::vector<std::string> class_names = {};
+  /// The node table's columns that became `x`.
+  std::vector<std::string> feature_names = {};
+  /// What was assumed, passed over or made up. Show these to the user.
+  std::vector<std::string> notes = {};
+
+  bool has_many_graphs() const { return data.ptr.defined(); }
+  std::string id_of(int64_t node) const;
+};
+
+struct ReadOptions {
+  /// A table with a row for each node of an edge list, Matrix Market or `.npy` file.
+  std::filesystem::path nodes = {};
+  /// Its columns, by name or by number from 0. By default the label is the column that is named
+  /// like one, and the features are all other columns of numbers.
+  std::optional<std::string> label = {};
+  std::optional<std::vector<std::string>> features = {};
+  /// Whether an edge list's first row names the columns. By default its content decides.
+  std::optional<bool> header = {};
+  /// Joins each pair of linked nodes once in each direction.
+  bool undirected = false;
+  /// By default, whole numbers and words are classes, and several columns of 0 and 1 are
+  /// MultiLabel.
+  std::optional<Task> task = {};
+  /// Which of the file's splits to take. Where it has none, the seed of the one that is drawn.
+  int64_t split = 0;
+  /// Draws the masks that the file lacks, class by class: 60, 20 and 20 % of the nodes, or 80, 10
+  /// and 10 % of the graphs.
+  bool draw_split = true;
+};
+
+/// Reads a TU or OGB folder or zip, `.npz`, `.npy` or a folder of those, Matrix Market, an edge
+/// list, or a file from write_graph_file. An error names the file, the line and the cause.
+GraphDataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// The newest format that this release reads, and the one that it writes.
+inline constexpr int kGraphFileVersion = 1;
+
+/// Saves all but the notes as one HDF5 file, which it replaces atomically.
+void write_graph_file(const std::filesystem::path& path, const GraphDataset& dataset);
+
+}  // namespace gnn

@@ -1,0 +1,138 @@
+// Our HDF5 graph file: the plain layout of named_arrays.h, with the names of nodes and classes.
+
+#include "data/src/fields.h"
+#include "datasets/src/formats/formats.h"
+#include "datasets/src/formats/named_arrays.h"
+#include "datasets/src/labels.h"
+#include "io/src/hdf5/file.h"
+#include "io/src/stored_numbers.h"
+#include "sparse/src/gather.h"
+#include "sparse/src/pattern.h"
+
+namespace gnn {
+namespace detail {
+namespace {
+
+constexpr const char* kVersionAttribute = "gnn_graph_version";
+constexpr Named<Texts GraphDataset::*> kTextFields[] = {
+    {"node_ids", &GraphDataset::node_ids},
+    {"class_names", &GraphDataset::class_names},
+    {"feature_names", &GraphDataset::feature_names}};
+
+Tensor numbers_of(const std::string& where, const Dataset& dataset, std::optional<DType> dtype) {
+  if (const auto* values = std::get_if<Tensor>(&dataset)) {
+    if (!dtype || !values->is_floating() || is_floating(*dtype)) {
+      return values->to(dtype.value_or(values->dtype()));
+    }
+    const std::vector<float> floats = values->to_vector();
+    return numbers_of(where, Reals{values->shape(), {floats.begin(), floats.end()}}, dtype);
+  }
+  const auto* reals = std::get_if<Reals>(&dataset);
+  GNN_CHECK(reals != nullptr, where, "holds text where numbers are due");
+  Tensor values = empty(reals->shape, dtype.value_or(DType::Float32));
+  decode_numbers(where, reinterpret_cast<const char*>(reals->values.data()),
+                 {NumberType::Float, sizeof(double)}, values.numel(), address(values),
+                 values.dtype());
+  return values;
+}
+
+Texts take_texts(Datasets& datasets, const std::string& file, std::string_view name) {
+  auto entry = datasets.extract(std::string(name));
+  if (!entry) return {};
+  if (auto* texts = std::get_if<Texts>(&entry.mapped())) return std::move(*texts);
+  if (auto* text = std::get_if<std::string>(&entry.mapped())) return {*text};
+  Texts numbers;
+  for (const int64_t number : numbers_of(file, entry.mapped(), DType::Int64).to_vector<int64_t>()) {
+    numbers.push_back(std::to_string(number));
+  }
+  return numbers;
+}
+
+void require_names_to_fit(const std::string& file, const GraphDataset& dataset) {
+  const auto require = [&](const Texts& names, bool fits, std::string_view name, int64_t count) {
+    GNN_CHECK(names.empty() || fits, file, "{} has {} names, and needs {}", name, names.size(),
+              count);
+  };
+  const Batch& data = dataset.data;
+  const int64_t classes = data.y.defined() && !data.y.is_floating() ? data.num_classes() : 0;
+  require(dataset.node_ids, std::ssize(dataset.node_ids) == data.num_nodes(), "node_ids",
+          data.num_nodes());
+  require(dataset.class_names, std::ssize(dataset.class_names) >= classes, "class_names", classes);
+  require(dataset.feature_names, std::ssize(dataset.feature_names) == data.num_features(),
+          "feature_names", data.num_features());
+}
+
+void add_sparse_features(Datasets& datasets, const SparseMatrix& x) {
+  const Groups& rows = *row_groups(x.pattern());
+  datasets["attr_shape"] = tensor({x.rows(), x.cols()});
+  datasets["attr_indptr"] = rows.offsets();
+  datasets["attr_indices"] = sorted_columns(x.pattern());
+  datasets["attr_data"] = rows.order().defined() ? take_rows(x.values(), rows.order()) : x.values();
+}
+
+}  // namespace
+
+GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOptions& options) {
+  const std::string file = path.string();
+  const std::optional<int64_t> version = read_hdf5_attribute(path, kVersionAttribute);
+  GNN_CHECK(version, file, "is an HDF5 file, but no graph file: it lacks the attribute {}",
+            kVersionAttribute);
+  GNN_CHECK(*version >= 1 && *version <= kGraphFileVersion, file,
+            "has graph format version {}, and this release reads up to {}; use a newer one",
+            *version, kGraphFileVersion);
+  Datasets datasets = read_hdf5(path);
+  GraphDataset names;
+  for (const auto& [name, field] : kTextFields) names.*field = take_texts(datasets, file, name);
+  ReadOptions with_task = options;
+  const Texts task = take_texts(datasets, file, "task");
+  if (!options.task && !task.empty()) with_task.task = parse_task(task[0]);
+
+  NamedArrays source{file, {}, /*is_our_own=*/true};
+  for (const auto& entry : datasets) {
+    source.arrays[entry.first] = [&](std::optional<DType> dtype) {
+      return numbers_of(file + ": " + entry.first, entry.second, dtype);
+    };
+  }
+  GraphDataset dataset = dataset_of_arrays(source, with_task);
+  for (const auto& [name, field] : kTextFields) {
+    if (!(names.*field).empty()) dataset.*field = std::move(names.*field);
+  }
+  dataset.first_id = read_hdf5_attribute(path, "first_id").value_or(0);
+  require_names_to_fit(file, dataset);
+  return dataset;
+}
+
+}  // namespace detail
+
+using namespace detail;
+
+void write_graph_file(const std::filesystem::path& path, const GraphDataset& dataset) {
+  const Batch& data = dataset.data;
+  const std::string op = path.string() + ": cannot be written";
+  GNN_CHECK(data.edge_index.defined(), op, "the graph has no edge_index");
+  require_consistent(op, data);
+  require_names_to_fit(op, dataset);
+  GNN_CHECK(count_labels(data) == 0 || count_labels(data) == count_label_rows(dataset), op,
+            "it has {} labels, and needs one for each {}", count_labels(data),
+            dataset.has_many_graphs() ? "graph" : "node");
+  Datasets datasets = {{"num_nodes", tensor(std::vector{data.num_nodes()}, {})},
+                       {"edge_index", data.edge_index.to_tensor()}};
+  const auto add = [&](std::string_view name, const Tensor& values) {
+    if (values.defined()) datasets[std::string(name)] = values;
+  };
+  data.x.is_sparse() ? add_sparse_features(datasets, data.x.sparse()) : add("x", data.x);
+  for (const auto& [name, field] : kEdgeFields) add(name, data.*field);
+  for (const auto& [name, field] : kLabelFields) add(name, data.*field);
+  add("ptr", data.ptr);
+  if (data.y.defined()) {
+    const bool holds_values = data.y.is_floating() && dataset.task == Task::Classification;
+    datasets["task"] = std::string(to_string(holds_values ? Task::Regression : dataset.task));
+  }
+  for (const auto& [name, field] : kTextFields) {
+    if (!(dataset.*field).empty()) datasets[std::string(name)] = dataset.*field;
+  }
+  write_hdf5(path, {{kVersionAttribute, kGraphFileVersion}, {"first_id", dataset.first_id}},
+             datasets);
+}
+
+}  // namespace gnn

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <gnn/datasets/graph_dataset.h>
+
+#include <functional>
+#include <map>
+
+namespace gnn::detail {
+
+/// Reads an array in the given type, or else in the nearest to its own.
+using ReadArray = std::function<Tensor(std::optional<DType>)>;
+
+/// The arrays of an `.npz` or an HDF5 file, by name in lower case. Only those that are used are
+/// read.
+struct NamedArrays {
+  std::string file;
+  std::map<std::string, ReadArray> arrays;
+  /// In our own files, integers in `x` and `edge_attr` are categories, and -1 is never a class.
+  bool is_our_own = false;
+
+  bool has_edges() const;
+};
+
+GraphDataset dataset_of_arrays(const NamedArrays& arrays, const ReadOptions& options);
+
+}  // namespace gnn::detail

@@ -1,0 +1,39 @@
+#include "datasets/src/formats/formats.h"
+#include "datasets/src/formats/named_arrays.h"
+#include "datasets/src/graph_parts.h"
+#include "gnn/src/base/check.h"
+#include "gnn/src/base/text.h"
+#include "io/src/file.h"
+#include "io/src/npy.h"
+
+namespace gnn::detail {
+
+std::optional<GraphDataset> read_numpy_archive(const Archive& archive, const ReadOptions& options) {
+  NamedArrays source{archive.path().string()};
+  for (const std::string& name : archive.names()) {
+    const std::filesystem::path path = lower_case(name);
+    if (path.extension() != ".npy") continue;
+    const auto read = [&archive, name](std::optional<DType> dtype) {
+      return read_npy(*archive.open(name), dtype);
+    };
+    GNN_CHECK(source.arrays.emplace(path.stem().string(), read).second, source.file,
+              "holds several arrays named {}", excerpt(path.stem().string()));
+  }
+  if (source.arrays.empty()) return std::nullopt;
+  return dataset_of_arrays(source, options);
+}
+
+GraphDataset read_npy_graph(const std::filesystem::path& path) {
+  const auto read = [&](std::optional<DType> dtype) { return read_npy(*open_file(path), dtype); };
+  const Tensor array = read({});
+  if (array.dim() != 2 || array.size(0) != array.size(1) || array.size(0) == 2) {
+    return dataset_of_arrays({path.string(), {{"edge_index", read}}}, {});
+  }
+  const SparseMatrix matrix = SparseMatrix::from_dense(array.to(DType::Float32));
+  GraphDataset dataset;
+  dataset.data.edge_index = EdgeIndex(matrix.pattern().t());
+  dataset.data.edge_weight = weights_unless_ones(matrix.values());
+  return dataset;
+}
+
+}  // namespace gnn::detail

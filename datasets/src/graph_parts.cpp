@@ -1,0 +1,83 @@
+#include "datasets/src/graph_parts.h"
+
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
+#include <gnn/ops/reduce.h>
+#include <gnn/sparse/undirected.h>
+
+#include "data/src/fields.h"
+#include "sparse/src/edge_values.h"
+#include "sparse/src/gather.h"
+#include "sparse/src/ranges.h"
+
+namespace gnn::detail {
+namespace {
+
+constexpr int64_t kFreeNodes = int64_t{1} << 24;
+constexpr int64_t kFreeFeatures = int64_t{1} << 28;
+constexpr int64_t kPerEntry = 256;
+
+void take_edge_values(Data& data, const Tensor& edges) {
+  for (const auto& [name, field] : kEdgeFields) {
+    if ((data.*field).defined()) data.*field = take_rows(data.*field, edges);
+  }
+}
+
+}  // namespace
+
+EdgeIndex EdgeList::finish(int64_t nodes) {
+  const Tensor from = tensor(std::exchange(sources, {}));
+  return edges_between(from, tensor(std::exchange(targets, {})), nodes, nodes);
+}
+
+int64_t plausible_nodes(std::string_view file, int64_t nodes, int64_t entries) {
+  const int64_t most = std::min(kLargestIndex, kFreeNodes + kPerEntry * entries);
+  GNN_CHECK(nodes >= 0 && nodes <= most, file,
+            "implies {} nodes, and the limit for a file of its size is {}; sparse ids belong in a "
+            "text edge list",
+            nodes, most);
+  return nodes;
+}
+
+void require_room_for_features(std::string_view file, int64_t nodes, int64_t width,
+                               int64_t entries) {
+  const int64_t most = kFreeFeatures + kPerEntry * entries;
+  GNN_CHECK(width <= most / std::max<int64_t>(nodes, 1), file,
+            "implies {} features for each of {} nodes, and the limit for a file of its size is {} "
+            "in all",
+            width, nodes, most);
+}
+
+Tensor weights_unless_ones(const Tensor& weights) {
+  return all(weights == 1).item<bool>() ? Tensor() : weights;
+}
+
+void cut_into_graphs(Batch& data, std::string_view file, const Tensor& ptr) {
+  GNN_CHECK(ptr.dim() == 1 && ptr.numel() > 1 && ptr[-1].item<int64_t>() == data.num_nodes(), file,
+            "the graphs' sizes do not add up to the {} nodes", data.num_nodes());
+  data.batch = index_of_ptr(file, ptr);
+  data.ptr = frozen_index(ptr);
+  data.label_ptr = freeze(arange(ptr.numel()));
+  const Tensor sources = data.edge_index.source(), targets = data.edge_index.target();
+  const Tensor graph_of_edge = freeze(take_rows(data.batch, sources));
+  const Tensor crosses = graph_of_edge != take_rows(data.batch, targets);
+  GNN_CHECK(!any(crosses).item<bool>(), file, "edge {}, counted from 0, joins two graphs",
+            argmax(crosses, 0).item<int64_t>());
+  const GroupsPtr by_graph = Groups::of(file, graph_of_edge, data.num_graphs());
+  data.edge_ptr = freeze(by_graph->offsets().to(DType::Int64));
+  if (const Tensor& order = by_graph->order(); order.defined()) {
+    data.edge_index = edges_between(take_rows(sources, order), take_rows(targets, order),
+                                    data.num_nodes(), data.num_nodes());
+    take_edge_values(data, order);
+  }
+}
+
+void make_undirected(Batch& data) {
+  const auto [edges, first] = to_undirected(data.edge_index, arange(data.num_edges()), Reduce::Min);
+  data.edge_index = edges;
+  take_edge_values(data, first);
+  if (data.ptr.defined()) cut_into_graphs(data, "undirected", data.ptr);
+}
+
+}  // namespace gnn::detail

@@ -1,0 +1,93 @@
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/math.h>
+#include <gnn/ops/reduce.h>
+
+#include "data/src/fields.h"
+#include "datasets/src/formats/formats.h"
+#include "datasets/src/formats/node_table.h"
+#include "datasets/src/graph_parts.h"
+#include "datasets/src/split.h"
+#include "gnn/src/base/check.h"
+#include "gnn/src/base/text.h"
+#include "io/src/file.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+namespace fs = std::filesystem;
+
+void refuse_node_table(const fs::path& path, const ReadOptions& options) {
+  GNN_CHECK(options.nodes.empty(), path.string(),
+            "has its own features and labels; a node table goes with an edge list, a Matrix Market "
+            "file or one .npy file");
+}
+
+GraphDataset read_archive(const Archive& archive, const ReadOptions& options) {
+  refuse_node_table(archive.path(), options);
+  if (auto dataset = read_ogb(archive, options)) return std::move(*dataset);
+  if (auto dataset = read_tu(archive, options)) return std::move(*dataset);
+  if (auto dataset = read_numpy_archive(archive, options)) return std::move(*dataset);
+  fail(archive.path().string(),
+       "holds no dataset: neither OGB's raw/edge.csv.gz, TU's NAME_A.txt, nor edge_index.npy; name "
+       "an edge list or a Matrix Market file itself");
+}
+
+GraphDataset with_node_table(GraphDataset dataset, const ReadOptions& options) {
+  if (!options.nodes.empty()) NodeTable(options).join_by_number(dataset);
+  return dataset;
+}
+
+// The content decides, since files are often named wrongly or not at all.
+GraphDataset read_by_format(const fs::path& path, const ReadOptions& options) {
+  if (fs::is_directory(path)) return read_archive(Archive(path), options);
+  const std::string start = file_start(path);
+  if (start.starts_with(kZipMagic)) return read_archive(Archive(path), options);
+  if (start.starts_with(kHdf5Magic)) {
+    refuse_node_table(path, options);
+    return read_graph_file(path, options);
+  }
+  if (start.starts_with(kNpyMagic)) return with_node_table(read_npy_graph(path), options);
+  const std::string name = lower_case(path.filename().string());
+  GNN_CHECK(!start.starts_with("\x1f\x8b") || (name.ends_with(".gz") && !name.ends_with(".tar.gz")),
+            path.string(), "is compressed with gzip; unpack it, or if it is one text, name it .gz");
+  std::string first_line;
+  Lines(gunzip_by_name(open_file(path))).next(first_line);
+  if (lower_case(first_line).starts_with("%%matrixmarket") || name.ends_with(".mtx")) {
+    return with_node_table(read_matrix_market(path), options);
+  }
+  return read_edge_list(path, options);
+}
+
+void require_finite(const std::string& file, std::string_view name, const Tensor& values) {
+  if (!values.defined() || !values.is_floating()) return;
+  const Tensor faults = ~isfinite(values);
+  GNN_CHECK(!any(faults).item<bool>(), file,
+            "{} has NaN, infinity or a number too large for float32, in row {} counted from 0",
+            name, argmax(values.dim() > 1 ? any(faults, 1) : faults, 0).item<int64_t>());
+}
+
+}  // namespace
+
+std::string GraphDataset::id_of(int64_t node) const {
+  return node_ids.empty() ? std::to_string(first_id + node) : node_ids.at(node);
+}
+
+GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) {
+  const std::string file = path.string();
+  GNN_CHECK(options.split >= 0, file, "the split must be at least 0, got {}", options.split);
+  GNN_CHECK(!options.nodes.empty() || !(options.label || options.features), file,
+            "label and feature columns belong to a node table, and none is given");
+  GraphDataset dataset = read_by_format(path, options);
+  Batch& data = dataset.data;
+  require_consistent(file, data);
+  require_finite(file, "x", data.x.is_sparse() ? data.x.sparse().values() : Tensor(data.x));
+  for (const auto& [name, field] : kEdgeFields) require_finite(file, name, data.*field);
+  if (options.undirected) make_undirected(data);
+  settle_split(dataset, options);
+  return dataset;
+}
+
+}  // namespace gnn

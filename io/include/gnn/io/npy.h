@@ -1,0 +1,16 @@
+#pragma once
+
+#include <gnn/core/tensor.h>
+
+#include <filesystem>
+
+namespace gnn {
+
+/// A NumPy `.npy` file as a CPU tensor, from either memory order and byte order. float64 becomes
+/// float32, and any integer but int32 becomes int64.
+Tensor read_npy(const std::filesystem::path& path);
+
+/// Replaces the file atomically. NumPy has no bfloat16, so that is written as float32.
+void write_npy(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace gnn

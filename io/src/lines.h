@@ -1,0 +1,29 @@
+#pragma once
+
+#include "io/src/input.h"
+
+namespace gnn::detail {
+
+inline constexpr size_t kMaxLineBytes = size_t{1} << 24;
+
+/// The lines of a text, whatever ends them, and without a byte-order mark.
+class Lines {
+ public:
+  explicit Lines(InputPtr input) : input_(std::move(input)) {}
+
+  const std::string& file() const { return input_->name(); }
+  /// False at the end.
+  bool next(std::string& line);
+  /// Of the last line given, from 1.
+  int64_t number() const { return number_; }
+
+ private:
+  bool fill();
+
+  InputPtr input_;
+  std::string buffer_ = std::string(size_t{1} << 16, '\0');
+  std::string_view unread_;
+  int64_t number_ = 0;
+};
+
+}  // namespace gnn::detail

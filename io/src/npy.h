@@ -1,0 +1,14 @@
+#pragma once
+
+#include <gnn/io/npy.h>
+
+#include <optional>
+
+#include "io/src/input.h"
+
+namespace gnn::detail {
+
+/// Converts to `dtype`, if one is given, with no rounding on the way.
+Tensor read_npy(Input& input, std::optional<DType> dtype = {});
+
+}  // namespace gnn::detail

@@ -1,0 +1,24 @@
+#include "io/src/state_dict.h"
+
+#include "gnn/src/base/check.h"
+#include "io/src/file.h"
+
+namespace gnn {
+
+using namespace detail;
+
+StateDict read_state_dict(const std::filesystem::path& path) {
+  const std::string start = file_start(path);
+  // First, since the length that precedes the brace can look like any magic number.
+  if (start.size() > 8 && start[7] == 0 && start[8] == '{') return read_safetensors(path);
+  if (start.starts_with(kZipMagic)) return read_torch_zip(path);
+  GNN_CHECK(!start.starts_with('\x80'), path.string(),
+            "is a bare pickle, as PyTorch wrote before 1.6; load it in Python and {}",
+            kHowToSaveWeights);
+  GNN_CHECK(!start.starts_with(kHdf5Magic), path.string(),
+            "is an HDF5 file; read a checkpoint with load_weights, or with --checkpoint");
+  fail(path.string(), "is neither a safetensors file nor one from torch.save: it starts with {}",
+       excerpt(start));
+}
+
+}  // namespace gnn

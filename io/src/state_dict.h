@@ -1,0 +1,13 @@
+#pragma once
+
+#include <gnn/io/state_dict.h>
+
+namespace gnn::detail {
+
+StateDict read_safetensors(const std::filesystem::path& path);
+StateDict read_torch_zip(const std::filesystem::path& path);
+
+inline constexpr std::string_view kHowToSaveWeights =
+    "save the weights alone, with: torch.save(model.state_dict(), \"weights.pt\")";
+
+}  // namespace gnn::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "io/src/rows.h"
+
+namespace gnn::detail {
+
+/// Rows of one width, below any title and header. Rows of empty fields are left out.
+class Table {
+ public:
+  /// Whether a row's words alone show it to be the header.
+  using NamesColumns = std::function<bool(const std::vector<std::string>& fields)>;
+
+  struct Options {
+    /// If not given: a row is the header if `names_columns`, or if it has words above numbers.
+    std::optional<bool> has_header;
+    NamesColumns names_columns;
+    /// Tidies each row before anything else sees it.
+    std::function<void(Row&)> tidy = {};
+  };
+
+  Table(InputPtr input, Options options);
+
+  const Rows& rows() const { return rows_; }
+  const std::string& file() const { return rows_.file(); }
+  size_t width() const { return width_; }
+  /// Empty if there is no header.
+  const std::vector<std::string>& header() const { return header_; }
+  /// From the header, or else the column's number.
+  std::string name_of(size_t column) const;
+  /// By its name in any letter case, or by its number from 0.
+  std::optional<size_t> find_column(std::string_view name) const;
+  /// Whether most of the column's first values are numbers.
+  bool is_numeric(size_t column) const { return is_numeric_[column]; }
+  /// The last line that was passed over as a title; 0 if none was.
+  int64_t title_line() const { return title_line_; }
+
+  /// False at the end. Throws if the row has another width.
+  bool next(Row& row);
+
+ private:
+  bool read(Row& row);
+  void measure();
+  void find_header();
+  bool is_number(const std::string& text) const;
+  bool is_header(const Row& row) const;
+  bool is_title(const Row& row) const;
+  bool is_data(const Row& row) const;
+
+  Rows rows_;
+  Options options_;
+  std::deque<Row> head_;
+  size_t width_ = 0;
+  std::vector<bool> is_numeric_;
+  std::vector<std::string> header_;
+  int64_t title_line_ = 0;
+};
+
+/// In lower case, with letters and digits alone: "Node ID" gives "nodeid".
+std::string plain_name(std::string_view name);
+
+}  // namespace gnn::detail
