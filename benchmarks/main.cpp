@@ -15,6 +15,7 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"arxiv-gat", [](const Setting& setting) { return arxiv("gat", setting); }},
     {"embedding", gnn::bench::embedding},
     {"latency", gnn::bench::latency},
+    {"sampling", gnn::bench::sampling},
     {"spmm", gnn::bench::spmm},
     {"spgrad", gnn::bench::spgrad}};
 
@@ -33,26 +34,30 @@ void print_plainly(const Report& report) {
 int main(int argc, char** argv) {
   CLI::App app("Times one workload, after checking its result.", "gnn-bench");
   std::string name;
-  std::vector<std::string> graphs = {"arxiv"};
+  std::vector<std::string> graphs;
   int64_t rows = 10'000'000;
   gnn::cli::ComputeFlags compute;
+  bool epoch = false;
   bool json = false;
   app.add_option("name", name, "The workload")
       ->required()
       ->transform(CLI::IsMember(kWorkloads, CLI::ignore_case));
-  app.add_option("--graphs", graphs, "For spmm: the generated graphs, with commas between them")
+  app.add_option("--graphs", graphs,
+                 "The generated graphs, with commas between them: by default arxiv for spmm, and "
+                 "products for sampling")
       ->delimiter(',')
-      ->capture_default_str()
       ->transform(CLI::IsMember({"arxiv", "reddit", "products"}, CLI::ignore_case));
   app.add_option("--rows", rows,
                  "For embedding: the rows of the larger table; the smaller has a hundredth")
       ->capture_default_str()
       ->check(CLI::Range(100, std::numeric_limits<int>::max()))
       ->transform(gnn::cli::decimal());
+  app.add_flag("--epoch", epoch, "For sampling: also train GraphSAGE for one sampled epoch");
   add_compute_flags(app, compute);
   app.add_flag("--json", json, "Print the result as one JSON object");
   app.callback([&] {
-    const Setting setting{compute.select_device(), compute.select_precision(), graphs, rows};
+    if (graphs.empty()) graphs = {name == "sampling" ? "products" : "arxiv"};
+    const Setting setting{compute.select_device(), compute.select_precision(), graphs, rows, epoch};
     Report report = {{"name", name},
                      {"device", to_string(setting.device)},
                      {"hardware", device_name(setting.device)},

@@ -10,10 +10,12 @@ namespace gnn::bench {
 struct Setting {
   Device device;
   Precision precision;
-  /// The generated graphs that `spmm` runs on.
+  /// The generated graphs that `spmm` runs on. `sampling` takes the first.
   std::vector<std::string> graphs;
   /// Of the larger of the two tables of `embedding`.
   int64_t rows;
+  /// Whether `sampling` also trains for an epoch.
+  bool epoch;
 
   DType dtype() const { return precision.compute.autocast.value_or(DType::Float32); }
 };
@@ -26,6 +28,7 @@ Report citation(const std::string& dataset, const std::string& model, const Sett
 Report arxiv(const std::string& model, const Setting& setting);
 Report embedding(const Setting& setting);
 Report latency(const Setting& setting);
+Report sampling(const Setting& setting);
 Report spmm(const Setting& setting);
 Report spgrad(const Setting& setting);
 

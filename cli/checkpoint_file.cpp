@@ -50,10 +50,10 @@ void CheckpointFile::check(const RunConfig& config) const {
   detail::require_writable(*path_);
 }
 
-History CheckpointFile::resume(Trainer& trainer) {
+History CheckpointFile::resume(Trainer& trainer, const Score& score) {
   if (!path_ || !saved_settings_) return {};
   History history = load_checkpoint(*path_, trainer);
-  for (const char* metric : {"val_accuracy", "test_accuracy"}) {
+  for (const std::string& metric : {score.key_for("val"), score.key_for("test")}) {
     if (history.epochs.empty() || history.epochs[0].metrics.contains(metric)) continue;
     throw Error(fmt::format("{}: 'history/metrics/{}' is missing", *path_, metric));
   }
@@ -62,14 +62,13 @@ History CheckpointFile::resume(Trainer& trainer) {
   return history;
 }
 
-void CheckpointFile::save_if_due(const Trainer& trainer, const History& history,
-                                 const RunConfig& config) {
-  if (every_ && history.epochs.size() % *every_ == 0) save(trainer, history, config);
+void CheckpointFile::save_if_due(const Trainer& trainer, const History& history) {
+  if (every_ && history.epochs.size() % *every_ == 0) save(trainer, history);
 }
 
-void CheckpointFile::save(const Trainer& trainer, const History& history, const RunConfig& config) {
+void CheckpointFile::save(const Trainer& trainer, const History& history) {
   if (!path_ || history.epochs.size() == saved_epochs_) return;
-  save_checkpoint(*path_, trainer, history, config.portable_text());
+  save_checkpoint(*path_, trainer, history, config_);
   saved_epochs_ = history.epochs.size();
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/run_config.h"
+#include "cli/scores.h"
 
 namespace gnn::cli {
 
@@ -14,15 +15,18 @@ class CheckpointFile {
   const std::optional<ConfigLayer>& saved_settings() const { return saved_settings_; }
   /// Refuses, before any training, a run that could not be resumed or saved.
   void check(const RunConfig& config) const;
+  /// The text to save with the weights.
+  void set_config(std::string text) { config_ = std::move(text); }
 
-  History resume(Trainer& trainer);
-  void save_if_due(const Trainer& trainer, const History& history, const RunConfig& config);
-  void save(const Trainer& trainer, const History& history, const RunConfig& config);
+  History resume(Trainer& trainer, const Score& score);
+  void save_if_due(const Trainer& trainer, const History& history);
+  void save(const Trainer& trainer, const History& history);
 
  private:
   std::optional<std::string> path_;
   std::optional<int> every_;
   std::optional<ConfigLayer> saved_settings_;
+  std::string config_;
   size_t saved_epochs_ = 0;
 };
 

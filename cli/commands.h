@@ -1,26 +1,21 @@
 #pragma once
 
-#include <gnn/data/data.h>
-
 #include <nlohmann/json.hpp>
 
 #include "cli/compute_flags.h"
-#include "cli/recipe.h"
 
 namespace gnn::cli {
 
-/// `name` is in lower case: a Planetoid graph, or "generated".
-Data load_dataset(const std::string& name);
+// Each command's `settings` are the flags that stand for keys of a config, in its form.
 
 struct InfoFlags {
-  std::string dataset;
+  nlohmann::json settings = nlohmann::json::object();
   bool json = false;
 };
 
 void info(const InfoFlags& flags);
 
 struct TrainFlags {
-  /// The flags that stand for keys of the config, in its form.
   nlohmann::json settings = nlohmann::json::object();
   ComputeFlags compute;
   std::optional<std::string> config, checkpoint, out;
@@ -39,5 +34,23 @@ struct EvalFlags {
 };
 
 void eval(const EvalFlags& flags);
+
+struct PredictFlags {
+  nlohmann::json settings = nlohmann::json::object();
+  ComputeFlags compute;
+  std::string model, weights, checkpoint, out;
+  bool last = false;
+  bool json = false;
+};
+
+void predict(const PredictFlags& flags);
+
+struct ConvertFlags {
+  nlohmann::json settings = nlohmann::json::object();
+  std::string out;
+  bool json = false;
+};
+
+void convert(const ConvertFlags& flags);
 
 }  // namespace gnn::cli

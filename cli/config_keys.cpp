@@ -4,11 +4,29 @@
 #include <gnn/train/rmsprop.h>
 #include <gnn/train/sgd.h>
 
+#include "cli/data_source.h"
 #include "cli/models.h"
 #include "cli/recipe.h"
 
 namespace gnn::cli {
 namespace {
+
+Section data() {
+  Section section{"data",
+                  nullptr,
+                  {{"nodes", Key::Path},
+                   {"label", Key::Text},
+                   {"features", Key::Texts},
+                   {"header", Key::Flag},
+                   {"undirected", Key::Flag, false},
+                   {"task", Key::Text},
+                   {"split", Key::Count, 0}},
+                  {},
+                  true};
+  for (const std::string_view name : kNamedDatasets)
+    section.choices.emplace_back(name, std::vector<Key>());
+  return section;
+}
 
 Section models() {
   Section section{"model", "gcn", {}, {}};
@@ -68,11 +86,7 @@ Section schedules() {
 }  // namespace
 
 const std::vector<Section>& config_sections() {
-  static const std::vector<Section> kSections = {
-      {"data", nullptr, {}, {{"cora", {}}, {"citeseer", {}}, {"pubmed", {}}, {"generated", {}}}},
-      models(),
-      optimizers(),
-      schedules()};
+  static const std::vector<Section> kSections = {data(), models(), optimizers(), schedules()};
   return kSections;
 }
 
@@ -81,6 +95,8 @@ const std::vector<Key>& top_level_keys() {
                                          {"amp_level", Key::Text},
                                          {"epochs", Key::PositiveCount, kRecipeEpochs},
                                          {"patience", Key::PositiveCount},
+                                         {"batch_size", Key::PositiveCount},
+                                         {"fanout", Key::Fanouts},
                                          {"seed", Key::Integer, 0},
                                          {"runs", Key::PositiveCount, 1},
                                          {"device", Key::Text, "auto"},

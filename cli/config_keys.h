@@ -7,7 +7,7 @@
 namespace gnn::cli {
 
 struct Key {
-  enum Type { Flag, Integer, Count, PositiveCount, Number, Text };
+  enum Type { Flag, Integer, Count, PositiveCount, Number, Text, Path, Texts, Fanouts };
 
   const char* name;
   Type type;
@@ -22,6 +22,8 @@ struct Section {
   const char* default_name;
   std::vector<Key> shared_keys;
   std::vector<std::pair<std::string, std::vector<Key>>> choices;
+  /// Whether any other name is a path.
+  bool takes_paths = false;
 };
 
 const std::vector<Section>& config_sections();

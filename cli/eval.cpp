@@ -1,42 +1,47 @@
 #include <fmt/core.h>
-#include <gnn/train/checkpoint.h>
+#include <gnn/train/metrics.h>
 
 #include "cli/commands.h"
-#include "cli/run_config.h"
+#include "cli/saved_run.h"
 #include "cli/scores.h"
+#include "cli/training_data.h"
 
 namespace gnn::cli {
 
 void eval(const EvalFlags& flags) {
-  const RunConfig config(
-      {ConfigLayer::of_checkpoint(flags.checkpoint), ConfigLayer::of_flags(flags.compute)});
-  const Precision precision = config.compute().select_precision();
-  const Device device = config.compute().select_device();
-  const Data data =
-      placed(with_recipe_features(load_dataset(config.name_of("data"))), device, precision);
-  const auto model = config.make_model(data);
-  model->to(precision.weights.value_or(DType::Float32));
-  load_weights(flags.checkpoint, *model, flags.last ? SavedWeights::Last : SavedWeights::Best);
+  SavedRun run(flags.checkpoint, flags.compute,
+               flags.last ? SavedWeights::Last : SavedWeights::Best);
+  const DataSource source = run.config.data_source();
+  const GraphDataset dataset = source.load();
+  require_labels_and_split(dataset, source);
+  const Batch data = scored_part(run.place_with(dataset));
+  const DataShape shape = run.network.shape();
+  if (dataset.task != shape.task ||
+      (!shape.class_names.empty() && dataset.class_names != shape.class_names)) {
+    throw Error(
+        fmt::format("{}: its classes have changed since the model was trained", source.name));
+  }
 
-  model->eval();
-  const PrecisionGuard compute(precision.compute);
+  const PrecisionGuard compute(run.precision.compute);
   const NoGradGuard no_grad;
-  const Tensor logits = model->forward(data);
-  Metrics scores = scores_of(logits, data);
-  scores["test_f1"] = f1_score(logits[data.test_mask], data.y[data.test_mask]);
+  const Tensor out = run.network.predict(data);
+  Metrics scores = scores_of(run.network, shape.task, out, data);
+  const bool has_classes = shape.task == Task::Classification;
+  if (has_classes) scores["test_f1"] = f1_score(out[data.test_mask], data.y[data.test_mask]);
 
   if (flags.json) {
     nlohmann::ordered_json result = scores;
-    result["device"] = to_string(device);
-    result["precision"] = describe(precision);
+    result["device"] = to_string(run.device);
+    result["precision"] = describe(run.precision);
     return fmt::print("{}\n", result.dump());
   }
-  fmt::print("{} on {} in {}, with the {} epoch's weights\n", config.name_of("model"),
-             config.name_of("data"), describe(precision), flags.last ? "last" : "best");
-  fmt::print("Test accuracy {:.1f} %, macro F1 {:.1f} %\n", 100 * scores["test_accuracy"],
-             100 * scores["test_f1"]);
-  fmt::print("Validation accuracy {:.1f} %, loss {:.4f}\n", 100 * scores["val_accuracy"],
-             scores["val_loss"]);
+  const Score score = Score::of(shape.task);
+  fmt::print("{} on {} in {}, with the {} epoch's weights\n", run.config.name_of("model"),
+             source.title(), describe(run.precision), flags.last ? "last" : "best");
+  fmt::print("Test {} {}{}\n", score.name, score.show(scores[score.key_for("test")]),
+             has_classes ? ", macro F1 " + score.show(scores["test_f1"]) : "");
+  fmt::print("Validation {} {}, loss {:.4f}\n", score.name,
+             score.show(scores[score.key_for("val")]), scores["val_loss"]);
 }
 
 }  // namespace gnn::cli

@@ -1,25 +1,78 @@
-#include <fmt/core.h>
-#include <gnn/ops/reduce.h>
-
-#include <nlohmann/json.hpp>
+#include <fmt/format.h>
+#include <gnn/datasets/summary.h>
 
 #include "cli/commands.h"
+#include "cli/run_config.h"
 
 namespace gnn::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const DegreeSummary& degrees) {
+  return {{"min", degrees.min},
+          {"median", degrees.median},
+          {"mean", degrees.mean},
+          {"max", degrees.max}};
+}
+
+Json facts_of(const GraphDataset& dataset) {
+  const Batch& data = dataset.data;
+  const GraphSummary summary = summarize(dataset);
+  const std::string rows = dataset.has_many_graphs() ? "_graphs" : "_nodes";
+  return {{"nodes", data.num_nodes()},
+          {"edges", data.num_edges()},
+          {"features", data.num_features()},
+          {"classes", summary.class_counts.size()},
+          {"train" + rows, summary.train},
+          {"val" + rows, summary.val},
+          {"test" + rows, summary.test},
+          {"unlabelled" + rows, summary.unlabelled},
+          {"graphs", data.num_graphs()},
+          {"task", data.y.defined() ? to_string(dataset.task) : "none"},
+          {"edge_features", data.edge_attr.defined() ? data.edge_attr.size(1) : 0},
+          {"weighted", data.edge_weight.defined()},
+          {"undirected", summary.is_undirected},
+          {"isolated_nodes", summary.isolated_nodes},
+          {"self_loops", summary.self_loops},
+          {"duplicate_edges", summary.duplicate_edges},
+          {"in_degree", json_of(summary.in_degree)},
+          {"out_degree", json_of(summary.out_degree)},
+          {"class_counts", summary.class_counts}};
+}
+
+std::string class_balance(const Json& counts, const std::vector<std::string>& names) {
+  constexpr size_t kShown = 50;
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < std::min(counts.size(), kShown); ++i) {
+    // As JSON, a name cannot send control codes to the terminal.
+    parts.push_back(fmt::format("{}: {}", names.empty() ? std::to_string(i) : json_text(names[i]),
+                                counts[i].dump()));
+  }
+  if (counts.size() > kShown) parts.push_back(fmt::format("and {} more", counts.size() - kShown));
+  return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string plainly(const Json& fact, const GraphDataset& dataset) {
+  if (fact.is_array()) return class_balance(fact, dataset.class_names);
+  if (fact.is_boolean()) return fact ? "yes" : "no";
+  if (!fact.is_object()) return fact.is_string() ? fact.get<std::string>() : fact.dump();
+  return fmt::format("min {}, median {}, mean {:.2f}, max {}", fact["min"].dump(),
+                     fact["median"].dump(), fact["mean"].get<double>(), fact["max"].dump());
+}
+
+}  // namespace
 
 void info(const InfoFlags& flags) {
-  const Data data = load_dataset(flags.dataset);
-  const auto count = [](const Tensor& mask) { return sum(mask).item<int64_t>(); };
-  const nlohmann::ordered_json facts = {{"nodes", data.num_nodes()},
-                                        {"edges", data.num_edges()},
-                                        {"features", data.num_features()},
-                                        {"classes", data.num_classes()},
-                                        {"train_nodes", count(data.train_mask)},
-                                        {"val_nodes", count(data.val_mask)},
-                                        {"test_nodes", count(data.test_mask)}};
-  if (flags.json) return fmt::print("{}\n", facts.dump());
+  const GraphDataset dataset = data_source_of(flags.settings).load();
+  Json facts = facts_of(dataset);
+  if (flags.json) {
+    facts["class_names"] = dataset.class_names;
+    facts["notes"] = dataset.notes;
+    return fmt::print("{}\n", json_text(facts));
+  }
   for (const auto& fact : facts.items()) {
-    fmt::print("{:<12}{:>8}\n", fact.key(), fact.value().dump());
+    fmt::print("{:<19}{}\n", fact.key(), plainly(fact.value(), dataset));
   }
 }
 

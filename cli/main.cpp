@@ -7,8 +7,10 @@
 namespace {
 
 using namespace gnn::cli;
+using Json = nlohmann::json;
 
 constexpr const char* kJsonHelp = "Print the result as one JSON object";
+constexpr const char* kLastHelp = "Take the last epoch's weights, not the best epoch's";
 const CLI::Range kAtLeastOne(1, std::numeric_limits<int>::max(), "at least 1");
 const CLI::Validator kPath([](std::string& text) { return text.empty() ? "needs a path" : ""; },
                            "");
@@ -17,52 +19,91 @@ CLI::IsMember one_of(const char* section) {
   return CLI::IsMember(names_in_section(section), CLI::ignore_case);
 }
 
+template <class T>
+auto store_at(Json& settings, const char* pointer) {
+  return [&settings, pointer](const T& value) { settings[Json::json_pointer(pointer)] = value; };
+}
+
 /// A flag that stands for the config's key at `pointer`.
 template <class T>
-CLI::Option* add_setting(CLI::App& app, TrainFlags& flags, const char* flag, const char* pointer,
+CLI::Option* add_setting(CLI::App& app, Json& settings, const char* flag, const char* pointer,
                          const char* help) {
-  const auto store = [&flags, pointer](const T& value) {
-    flags.settings[nlohmann::json::json_pointer(pointer)] = value;
-  };
-  CLI::Option* option = app.add_option_function<T>(flag, store, help);
+  CLI::Option* option = app.add_option_function<T>(flag, store_at<T>(settings, pointer), help);
   return std::is_arithmetic_v<T> ? option->transform(decimal()) : option;
 }
 
-void add_settings(CLI::App& app, TrainFlags& flags) {
+/// Returns the option of the dataset itself, whose names are `flag`.
+CLI::Option* add_data_settings(CLI::App& app, Json& settings, const char* flag) {
+  CLI::Option* dataset = add_setting<std::string>(
+      app, settings, flag, "/data/name",
+      "A file or folder; or cora, citeseer, pubmed, or generated, which needs no files");
+  add_setting<std::string>(app, settings, "--nodes", "/data/nodes",
+                           "A table of the nodes' ids, features and labels")
+      ->check(kPath);
+  add_setting<std::string>(app, settings, "--label", "/data/label",
+                           "Its column of labels, by name or by number from 0");
+  add_setting<std::vector<std::string>>(app, settings, "--features", "/data/features",
+                                        "Its columns of features; by default all other numbers")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  const auto add_switch = [&](const char* names, const char* pointer, const char* help) {
+    app.add_flag_function(
+        names, [store = store_at<bool>(settings, pointer)](int64_t count) { store(count > 0); },
+        help);
+  };
+  add_switch("--header,!--no-header", "/data/header",
+             "Whether an edge list's first row names its columns; by default its content decides");
+  add_switch("--undirected", "/data/undirected", "Join linked nodes in both directions");
+  add_setting<std::string>(
+      app, settings, "--task", "/data/task",
+      "classification, regression or multilabel; by default the labels decide");
+  add_setting<int64_t>(app, settings, "--split", "/data/split",
+                       "Which of the file's splits, or the seed of a drawn one; by default 0");
+  return dataset;
+}
+
+void add_settings(CLI::App& app, Json& settings) {
   const auto name = [&](const char* flag, const char* section, const char* pointer,
                         const char* help) {
-    add_setting<std::string>(app, flags, flag, pointer, help)->transform(one_of(section));
+    add_setting<std::string>(app, settings, flag, pointer, help)->transform(one_of(section));
   };
   const auto count = [&](const char* flag, const char* pointer, const char* help) {
-    add_setting<int64_t>(app, flags, flag, pointer, help)->check(kAtLeastOne);
+    add_setting<int64_t>(app, settings, flag, pointer, help)->check(kAtLeastOne);
   };
   const auto number = [&](const char* flag, const char* pointer, const char* help) {
-    add_setting<double>(app, flags, flag, pointer, help);
+    add_setting<double>(app, settings, flag, pointer, help);
   };
-  name("--dataset", "data", "/data/name", "The graph; 'generated' needs no files");
-  name("--model", "model", "/model/name", "The model, with its usual recipe; by default gcn");
+  add_data_settings(app, settings, "--dataset");
+  name("--model", "model", "/model/name",
+       "The model, with its usual recipe; by default gcn, or for many graphs gin or gine");
   count("--hidden", "/model/hidden",
         "Hidden channels, for each head in gat and gatv2; by default the model's own");
   name("--optimizer", "optimizer", "/optimizer/name", "By default adam");
   number("--lr", "/optimizer/lr", "The learning rate; by default the model's own");
-  number("--weight-decay", "/optimizer/weight_decay", "By default 5e-4");
+  number("--weight-decay", "/optimizer/weight_decay", "By default 5e-4, or 0 for many graphs");
   number("--max-grad-norm", "/optimizer/max_grad_norm", "Clip the gradients to this norm");
   name("--schedule", "schedule", "/schedule/name", "Of the learning rate; by default constant");
-  add_setting<int64_t>(app, flags, "--warmup", "/schedule/warmup",
+  add_setting<int64_t>(app, settings, "--warmup", "/schedule/warmup",
                        "Epochs in which the rate rises");
-  count("--epochs", "/epochs", "Full-batch steps in a run; by default 200");
-  count("--patience", "/patience",
-        "Stop after this many epochs with no better validation accuracy");
-  add_setting<int64_t>(app, flags, "--seed", "/seed",
+  count("--epochs", "/epochs", "By default 200, or 100 for many graphs");
+  add_setting<std::vector<int64_t>>(
+      app, settings, "--fanout", "/fanout",
+      "Sample this many neighbours in each hop, such as 10,10; -1 is all")
+      ->delimiter(',')
+      ->transform(decimal());
+  count("--batch-size", "/batch_size",
+        "Graphs in a step, by default 32; or with --fanout, nodes, by default 1024");
+  count("--patience", "/patience", "Stop after this many epochs with no better validation score");
+  add_setting<int64_t>(app, settings, "--seed", "/seed",
                        "The first run's seed, by default 0; each later run adds 1");
   count("--runs", "/runs", "Runs to average; by default 1");
 }
 
 void add_train(CLI::App& program, TrainFlags& flags) {
-  CLI::App& app = *program.add_subcommand("train", "Train a model and report its test accuracy");
+  CLI::App& app = *program.add_subcommand("train", "Train a model and report its test score");
   app.add_option("--config", flags.config, "A JSON file of settings, which flags override")
       ->check(kPath);
-  add_settings(app, flags);
+  add_settings(app, flags.settings);
   add_compute_flags(app, flags.compute);
   CLI::Option* checkpoint = app.add_option("--checkpoint", flags.checkpoint,
                                            "An HDF5 file, saved at the end and on Ctrl-C")
@@ -85,36 +126,77 @@ void add_eval(CLI::App& program, EvalFlags& flags) {
   app.add_option("--checkpoint", flags.checkpoint, "A file that gnn train saved")
       ->required()
       ->check(kPath);
-  app.add_flag("--last", flags.last, "Take the last epoch's weights, not the best epoch's");
+  app.add_flag("--last", flags.last, kLastHelp);
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);
   app.callback([&] { eval(flags); });
 }
 
+void add_predict(CLI::App& program, PredictFlags& flags) {
+  CLI::App& app = *program.add_subcommand("predict", "Run a saved model, and write its outputs");
+  CLI::Option* model =
+      app.add_option("--model", flags.model, "A JSON file of a ready-made model's arguments")
+          ->check(kPath);
+  CLI::Option* weights = app.add_option("--weights", flags.weights,
+                                        "Its state_dict, from torch.save or as safetensors")
+                             ->check(kPath)
+                             ->needs(model);
+  model->needs(weights);
+  CLI::Option* checkpoint =
+      app.add_option("--checkpoint", flags.checkpoint, "An HDF5 checkpoint, in place of those two")
+          ->check(kPath)
+          ->excludes(model);
+  app.add_flag("--last", flags.last, kLastHelp)->needs(checkpoint);
+  add_data_settings(app, flags.settings, "--dataset");
+  app.add_option("--out", flags.out,
+                 "A .npy file for the raw outputs, or a .csv for id, class and confidence")
+      ->required();
+  add_compute_flags(app, flags.compute);
+  app.add_flag("--json", flags.json, kJsonHelp);
+  app.callback([&] { predict(flags); });
+}
+
 void add_info(CLI::App& program, InfoFlags& flags) {
-  CLI::App& app = *program.add_subcommand("info", "Print a dataset's sizes");
-  app.add_option("dataset", flags.dataset, "The graph")->required()->transform(one_of("data"));
+  CLI::App& app = *program.add_subcommand("info", "Describe a dataset");
+  add_data_settings(app, flags.settings, "dataset,--dataset")->required();
   app.add_flag("--json", flags.json, kJsonHelp);
   app.callback([&] { info(flags); });
+}
+
+void add_convert(CLI::App& program, ConvertFlags& flags) {
+  CLI::App& app = *program.add_subcommand(
+      "convert", "Write a dataset as an HDF5 graph file, or weights as safetensors");
+  add_data_settings(app, flags.settings, "input,--dataset")
+      ->required()
+      ->description("A dataset; or weights, or a checkpoint");
+  app.add_option("output,--out", flags.out, "A .h5 file, or a .safetensors file")->required();
+  app.add_flag("--json", flags.json, kJsonHelp);
+  app.callback([&] { convert(flags); });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  CLI::App app("Trains graph neural networks. Each command has its own --help.", "gnn");
+  CLI::App app("Trains and runs graph neural networks. Each command has its own --help.", "gnn");
   app.set_version_flag("--version", fmt::format("gnn {}", gnn::version()));
   app.require_subcommand(0, 1)->ignore_case();
   app.footer(
       "Example: gnn train --dataset cora --model gcn --precision bf16 --runs 10\n"
-      "Datasets are read from $GNN_DATA_DIR/planetoid, or downloaded to the user's cache folder.");
+      "Named datasets are read from $GNN_DATA_DIR/planetoid, or downloaded to the user's cache "
+      "folder.");
   app.callback([&] {
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, eval, train or info,");
+    if (app.get_subcommands().empty())
+      throw CLI::RequiredError("A command, convert, eval, predict, train or info,");
   });
   TrainFlags training;
   EvalFlags scoring;
+  PredictFlags prediction;
   InfoFlags inspection;
+  ConvertFlags conversion;
   add_train(app, training);
   add_eval(app, scoring);
+  add_predict(app, prediction);
   add_info(app, inspection);
+  add_convert(app, conversion);
   return run(app, argc, argv);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gnn/data/data.h>
+#include <gnn/data/neighbor_loader.h>
 #include <gnn/layers/activation.h>
 #include <gnn/layers/graph_layer.h>
 
@@ -9,19 +9,32 @@
 // The models of `gnn train`, which the benchmarks share.
 namespace gnn::cli {
 
-struct NodeClassifier : Module {
+/// Gives a row for each node.
+struct NodeModel : Module {
   virtual Tensor forward(const Data& data) const = 0;
+  /// The rows of the seeds.
+  virtual Tensor forward_sampled(const SampledBatch& batch) const {
+    return forward(batch).slice(0, 0, batch.batch_size);
+  }
+  /// In evaluation, for a graph that is large enough to be sampled.
+  virtual Tensor forward_large(const Data& data) const { return forward(data); }
+
+  using Module::adopt;
 };
 
 /// Graph layers, with an activation and dropout between them.
-struct Stack : NodeClassifier {
+struct Stack : NodeModel {
   Stack(std::vector<GraphLayer> layers, Activation between, double p);
   Tensor forward(const Data& data) const override;
+
+  /// What layer `i` takes, given what the one before it gave.
+  Features input_of(size_t i, Features h) const;
 
   std::vector<GraphLayer> convs;
   Activation activation;
   double dropout_rate;
   bool drops_input = true;
+  bool takes_edge_weights = false;
 };
 
 /// `widths` has the input's, and then that of each layer's result.
@@ -43,7 +56,9 @@ struct ModelRecipe {
   int64_t hidden;
   double lr;
   /// Given the widths of the features, the hidden layers and the classes.
-  std::function<std::unique_ptr<NodeClassifier>(const std::vector<int64_t>& widths)> make;
+  std::function<std::unique_ptr<NodeModel>(const std::vector<int64_t>& widths)> make;
+  /// Whether there may be any number of hidden layers, and not just one.
+  bool has_any_depth = false;
 };
 
 const std::map<std::string, ModelRecipe>& model_recipes();

@@ -13,9 +13,8 @@ constexpr const char* kReportFile = "report.html";
 
 }  // namespace
 
-OutFolder::OutFolder(const std::filesystem::path& folder, const RunConfig& config,
-                     std::string title)
-    : folder_(folder), report_{.title = std::move(title), .config = config.json().dump(2)} {}
+OutFolder::OutFolder(const std::filesystem::path& folder, Report report)
+    : folder_(folder), report_(std::move(report)) {}
 
 void OutFolder::begin_run(const History& history) {
   if (report_.runs.empty()) {

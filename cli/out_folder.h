@@ -4,7 +4,6 @@
 #include <fstream>
 
 #include "cli/report.h"
-#include "cli/run_config.h"
 
 namespace gnn::cli {
 
@@ -12,7 +11,7 @@ namespace gnn::cli {
 /// epoch, and report.html at the end. A run that cannot begin leaves the folder as it was.
 class OutFolder {
  public:
-  OutFolder(const std::filesystem::path& folder, const RunConfig& config, std::string title);
+  OutFolder(const std::filesystem::path& folder, Report report);
 
   /// Starts the next run, with the epochs of a resumed one.
   void begin_run(const History& history);

@@ -18,9 +18,14 @@ inline Data with_recipe_features(const Data& data) {
 }
 
 /// Casts dense features once, so that autocast has nothing to do in each step.
-inline Data placed(const Data& data, Device device, const Precision& precision) {
+template <class Graph>
+Graph placed(Graph data, Device device, const Precision& precision) {
   const DType dtype = precision.compute.autocast.value_or(DType::Float32);
-  return (data.x.is_sparse() ? data : data.to(dtype)).to(device);
+  if (!data.x.is_sparse() && is_floating(data.x.dtype())) data.x = data.x.to(dtype);
+  if (data.edge_attr.defined() && data.edge_attr.is_floating()) {
+    data.edge_attr = data.edge_attr.to(dtype);
+  }
+  return data.to(device);
 }
 
 }  // namespace gnn::cli

@@ -61,32 +61,41 @@ Series series(const Report& report, const char* name,
 }
 
 std::string charts(const Report& report) {
-  const auto metric = [&](const char* name, const char* key, double factor) {
+  const auto metric = [&](const char* name, const std::string& key, double factor) {
     return series(report, name, [=](const EpochRecord& record) {
       return record.metrics.contains(key) ? factor * record.metrics.at(key) : NAN;
     });
   };
   const auto exponent = [](const EpochRecord& record) { return std::log2(record.loss_scale); };
+  const Score& score = report.score;
+  const double factor = score.is_percentage ? 100 : 1;
+  std::string heading = fmt::format("{}{}", score.name, score.is_percentage ? ", %" : "");
+  heading[0] = static_cast<char>(std::toupper(heading[0]));
   return section("Loss", line_chart({series(report, "training", &EpochRecord::loss),
                                      metric("validation", "val_loss", 1)})) +
-         section("Accuracy, %", line_chart({metric("test", "test_accuracy", 100),
-                                            metric("validation", "val_accuracy", 100)})) +
+         section(heading, line_chart({metric("test", score.key_for("test"), factor),
+                                      metric("validation", score.key_for("val"), factor)})) +
          section("Learning rate", line_chart({series(report, "rate", &EpochRecord::lr)})) +
          section("Loss scale", line_chart({series(report, "scale; 1 without scaling", exponent)},
                                           Axis::PowersOfTwo));
 }
 
-std::string confusion_table(const Tensor& confusion) {
+std::string confusion_table(const Report& report) {
+  const Tensor& confusion = report.confusion;
+  const auto name = [&](int64_t i) {
+    return report.class_names.empty() ? std::to_string(i) : escaped(report.class_names[i]);
+  };
   const int64_t classes = confusion.size(0);
   std::string table =
-      "<p>Test nodes at the best epoch, over all runs. Rows are labels, columns predictions.</p>"
+      "<p>The test split at the best epoch, over all runs. Rows are labels, columns "
+      "predictions.</p>"
       "<table><tr><th></th>";
-  for (int64_t i = 0; i < classes; ++i) table += fmt::format("<th scope=col>{}</th>", i);
+  for (int64_t i = 0; i < classes; ++i) table += fmt::format("<th scope=col>{}</th>", name(i));
   table += "<th scope=col>Recall</th></tr>\n";
   for (int64_t label = 0; label < classes; ++label) {
     const std::vector<int64_t> row = confusion[label].to_vector<int64_t>();
     const double total = std::max(1.0, std::accumulate(row.begin(), row.end(), 0.0));
-    table += fmt::format("<tr><th scope=row>{}</th>", label);
+    table += fmt::format("<tr><th scope=row>{}</th>", name(label));
     for (const int64_t count : row) {
       table += fmt::format(R"(<td style="background: rgb(60 130 230 / {:.2f});">{}</td>)",
                            0.7 * std::sqrt(static_cast<double>(count) / total), count);
@@ -106,8 +115,7 @@ std::string to_html(const Report& report) {
       "<title>{0}</title><style>{1}</style>\n<h1>{0}</h1><p>{2}</p>\n<main>\n{3}{4}{5}</main></"
       "html>\n",
       escaped(report.title), kStyle, escaped(report.outcome), charts(report),
-      report.confusion.defined() ? section("Confusion matrix", confusion_table(report.confusion))
-                                 : "",
+      report.confusion.defined() ? section("Confusion matrix", confusion_table(report)) : "",
       section("Configuration", fmt::format("<pre>{}</pre>", escaped(report.config))));
 }
 

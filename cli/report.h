@@ -1,15 +1,18 @@
 #pragma once
 
-#include <gnn/train/fit.h>
+#include "cli/scores.h"
 
 namespace gnn::cli {
 
 struct Report {
   std::string title, config;
+  Score score;
+  /// If empty, the classes are their numbers.
+  std::vector<std::string> class_names;
   /// The result, or why there is none.
   std::string outcome = {};
   std::vector<std::vector<EpochRecord>> runs = {};
-  /// Of the test nodes at each run's best epoch, summed. It may be undefined.
+  /// Of the test rows at each run's best epoch, summed. It may be undefined.
   Tensor confusion = {};
 };
 

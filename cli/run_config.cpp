@@ -24,7 +24,30 @@ T read_as(Config& config, const char* key) {
   return value;
 }
 
+bool is_list_of(const Json& given, bool (*fits)(const Json&)) {
+  return given.is_array() && std::all_of(given.begin(), given.end(), fits);
+}
+
+Resolved read_list(const Config& config, const Key& key, const Json& given) {
+  constexpr size_t kMostHops = 32;
+  if (key.type == Key::Texts) {
+    if (is_list_of(given, [](const Json& item) { return item.is_string(); })) return given;
+    config.refuse(key.name, "a list of names");
+  }
+  const auto is_fanout = [](const Json& item) {
+    return item.is_number_integer() && item.get<double>() >= -1 && item.get<double>() <= INT_MAX;
+  };
+  if (is_list_of(given, is_fanout) && !given.empty() && given.size() <= kMostHops) return given;
+  config.refuse(key.name, "a list of 1 to 32 counts, where -1 means all neighbours");
+}
+
 Resolved read_given(Config& config, const Key& key, const Json& given) {
+  if (key.type == Key::Texts || key.type == Key::Fanouts) return read_list(config, key, given);
+  if (key.type == Key::Path) {
+    const auto path = read_as<std::string>(config, key.name);
+    if (path.empty()) config.refuse(key.name, "a path");
+    return std::filesystem::absolute(path).string();
+  }
   if (key.type == Key::Flag) return read_as<bool>(config, key.name);
   if (key.type == Key::Number) return read_as<double>(config, key.name);
   if (key.type == Key::Text) return read_as<std::string>(config, key.name);
@@ -59,6 +82,8 @@ std::vector<Key> keys_of(const Section& section, size_t choice) {
 struct Part {
   Config config;
   std::optional<size_t> choice;
+  /// In a section that takes paths, in place of the choice's own.
+  std::string name = {};
 };
 
 size_t choice_named(const Section& section, std::string_view origin, std::string_view name) {
@@ -70,15 +95,16 @@ size_t choice_named(const Section& section, std::string_view origin, std::string
 
 Part part_of(Config& layer, const std::string& origin, const Section& section) {
   const Json* given = layer.find(section.key);
-  if (given != nullptr && given->is_string()) {
-    return {Config(origin, Json::object()),
-            choice_named(section, origin, given->get<std::string>())};
+  const bool is_bare_name = given != nullptr && given->is_string();
+  if (given != nullptr && !is_bare_name && !given->is_object()) {
+    layer.refuse(section.key, "a name or an object");
   }
-  if (given != nullptr && !given->is_object()) layer.refuse(section.key, "a name or an object");
-  Part part{layer.nested(section.key), {}};
+  Part part{is_bare_name ? Config(origin, Json::object()) : layer.nested(section.key), {}};
   std::optional<std::string> name;
-  part.config.read("name", name);
-  if (name) part.choice = choice_named(section, origin, *name);
+  is_bare_name ? layer.read(section.key, name) : part.config.read("name", name);
+  if (!name) return part;
+  part.choice = section.takes_paths ? 0 : choice_named(section, origin, *name);
+  if (section.takes_paths) part.name = resolve_dataset_name(*name);
   return part;
 }
 
@@ -88,12 +114,17 @@ Resolved resolve(const Section& section, std::vector<Part> parts) {
   if (section.default_name != nullptr) choice = choice_named(section, "", section.default_name);
   for (const Part& part : parts) choice = part.choice ? part.choice : choice;
   if (!choice) {
-    for (const Part& part : parts) part.config.refuse_unread();
+    for (Part& part : parts) {
+      Resolved unused;
+      overlay(part.config, section.shared_keys, unused);
+      part.config.refuse_unread();
+    }
     return nullptr;
   }
   Resolved resolved = {{"name", section.choices[*choice].first}};
   add_defaults(keys_of(section, *choice), resolved);
   for (Part& part : parts) {
+    if (!part.name.empty()) resolved["name"] = part.name;
     overlay(part.config, keys_of(section, part.choice.value_or(*choice)), resolved);
     part.config.refuse_unread();
   }
@@ -114,7 +145,9 @@ ConfigLayer ConfigLayer::of_checkpoint(const std::string& path) {
         "that saved it",
         path));
   }
-  return {path, detail::parse_config(path, text)};
+  Json values = detail::parse_config(path, text);
+  values.erase(kDataShapeKey);
+  return {path, values};
 }
 
 ConfigLayer ConfigLayer::of_flags(const ComputeFlags& compute, Json others) {
@@ -142,6 +175,7 @@ RunConfig::RunConfig(const std::vector<ConfigLayer>& layers) {
     parts.reserve(layers.size());
     for (size_t i = 0; i < layers.size(); ++i) {
       parts.push_back(part_of(configs[i], layers[i].origin, section));
+      names_model_ |= section.key == std::string_view("model") && parts.back().choice;
     }
     json_[section.key] = resolve(section, std::move(parts));
   }
@@ -166,18 +200,12 @@ RunConfig::RunConfig(const std::vector<ConfigLayer>& layers) {
   if (lr.is_null()) lr = model_recipes().at(name_of("model")).lr;
 }
 
-std::string RunConfig::portable_text() const {
-  Resolved portable = json_;
-  portable.erase("device");
-  portable.erase("threads");
-  return portable.dump(2);
-}
-
 std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
   std::vector<std::string> changes;
   const auto compare = [&](const std::string& key, const Resolved& before, const Resolved& now) {
     if (before == now) return;
-    changes.push_back(fmt::format("{} was {}, and is now {}", key, before.dump(), now.dump()));
+    changes.push_back(
+        fmt::format("{} was {}, and is now {}", key, json_text(before), json_text(now)));
   };
   for (const Section& section : config_sections()) {
     const Resolved& before = saved.json_[section.key];
@@ -186,7 +214,8 @@ std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
       compare(fmt::format("{}.{}", section.key, now.key()), before[now.key()], now.value());
     }
   }
-  compare("seed", saved.json_["seed"], json_["seed"]);
+  for (const char* key : {"seed", "batch_size", "fanout"})
+    compare(key, saved.json_[key], json_[key]);
   return changes;
 }
 

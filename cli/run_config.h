@@ -5,10 +5,15 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/compute_flags.h"
+#include "cli/data_source.h"
 #include "cli/errors.h"
-#include "cli/models.h"
+#include "cli/json_text.h"
+#include "cli/network.h"
 
 namespace gnn::cli {
+
+/// Beside the settings, in the config of a checkpoint.
+inline constexpr const char* kDataShapeKey = "data_shape";
 
 /// Some settings, and where they come from, for errors.
 struct ConfigLayer {
@@ -21,7 +26,7 @@ struct ConfigLayer {
   nlohmann::json values;
 };
 
-/// The names that a section takes: "data", "model", "optimizer" or "schedule".
+/// The names that a section takes: "model", "optimizer" or "schedule".
 std::vector<std::string> names_in_section(std::string_view section);
 
 /// Everything that decides a run of `gnn train`.
@@ -32,8 +37,6 @@ class RunConfig {
 
   /// With every key, in the form that `--config` reads.
   const nlohmann::ordered_json& json() const { return json_; }
-  /// Without the device and the threads, which belong to a machine.
-  std::string portable_text() const;
   /// The settings that a resumed run may not change and does, as "key was a, and is now b".
   std::vector<std::string> changes_from(const RunConfig& saved) const;
 
@@ -42,15 +45,26 @@ class RunConfig {
   int runs() const { return json_["runs"]; }
   int64_t seed() const { return json_["seed"]; }
   std::optional<int> patience() const;
+  std::optional<int64_t> batch_size() const;
+  /// Empty without sampling.
+  std::vector<int64_t> fanout() const;
+  /// Whether any layer chose the model.
+  bool names_model() const { return names_model_; }
   ComputeFlags compute() const;
 
-  std::unique_ptr<NodeClassifier> make_model(const Data& data) const;
-  std::unique_ptr<Optimizer> make_optimizer() const;
+  DataSource data_source() const;
+  NetworkOptions network() const;
+  /// `goal` is that of the validation score.
+  std::unique_ptr<Optimizer> make_optimizer(Goal goal) const;
 
  private:
-  Schedule make_schedule() const;
+  Schedule make_schedule(Goal goal) const;
 
   nlohmann::ordered_json json_;
+  bool names_model_ = false;
 };
+
+/// For a command that takes the flags of the data alone.
+DataSource data_source_of(const nlohmann::json& settings);
 
 }  // namespace gnn::cli

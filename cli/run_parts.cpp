@@ -47,22 +47,43 @@ ComputeFlags RunConfig::compute() const {
           unless_null<std::string>(json_["amp_level"]), unless_null<int>(json_["threads"])};
 }
 
-std::unique_ptr<NodeClassifier> RunConfig::make_model(const Data& data) const {
-  const int64_t hidden = json_["model"]["hidden"];
-  auto model =
-      model_recipes().at(name_of("model")).make({data.num_features(), hidden, data.num_classes()});
-  model->to(data.x.device());
-  return model;
+std::optional<int64_t> RunConfig::batch_size() const {
+  return unless_null<int64_t>(json_["batch_size"]);
 }
 
-std::unique_ptr<Optimizer> RunConfig::make_optimizer() const {
+std::vector<int64_t> RunConfig::fanout() const {
+  return unless_null<Shape>(json_["fanout"]).value_or(Shape());
+}
+
+DataSource RunConfig::data_source() const {
+  const Json& c = json_["data"];
+  const auto task = unless_null<std::string>(c["task"]);
+  return {c["name"],
+          {.nodes = unless_null<std::string>(c["nodes"]).value_or(""),
+           .label = unless_null<std::string>(c["label"]),
+           .features = unless_null<std::vector<std::string>>(c["features"]),
+           .header = unless_null<bool>(c["header"]),
+           .undirected = c["undirected"],
+           .task = task ? std::optional(parse_task(*task)) : std::nullopt,
+           .split = c["split"]}};
+}
+
+DataSource data_source_of(const nlohmann::json& settings) {
+  return RunConfig({ConfigLayer::of_flags({}, settings)}).data_source();
+}
+
+NetworkOptions RunConfig::network() const {
+  return {name_of("model"), json_["model"]["hidden"], std::ssize(fanout())};
+}
+
+std::unique_ptr<Optimizer> RunConfig::make_optimizer(Goal goal) const {
   auto optimizer = optimizer_of(json_["optimizer"]);
   optimizer->set_max_grad_norm(unless_null<double>(json_["optimizer"]["max_grad_norm"]));
-  optimizer->set_schedule(make_schedule());
+  optimizer->set_schedule(make_schedule(goal));
   return optimizer;
 }
 
-Schedule RunConfig::make_schedule() const {
+Schedule RunConfig::make_schedule(Goal goal) const {
   const Json& c = json_["schedule"];
   const int warmup = c["warmup"];
   Schedule schedule;
@@ -73,7 +94,7 @@ Schedule RunConfig::make_schedule() const {
   }
   if (c["name"] == "plateau") {
     schedule = Schedule::plateau(
-        {Goal::Maximize, c["factor"], c["patience"], c["threshold"], c["cooldown"], c["min_lr"]});
+        {goal, c["factor"], c["patience"], c["threshold"], c["cooldown"], c["min_lr"]});
   }
   return schedule.after_warmup(warmup);
 }

@@ -1,19 +1,29 @@
 #pragma once
 
-#include <gnn/data/data.h>
-#include <gnn/ops/losses.h>
 #include <gnn/train/fit.h>
-#include <gnn/train/metrics.h>
+
+#include "cli/network.h"
 
 namespace gnn::cli {
 
+/// The figure by which a task is judged.
+struct Score {
+  static Score of(Task task);
+
+  std::string key_for(std::string_view part) const { return std::string(part) + '_' + key; }
+  /// "81.5 %" or "0.987".
+  std::string show(double value, bool with_unit = true) const;
+
+  const char *key, *name;
+  Goal goal;
+  bool is_percentage;
+  double (*measure)(const Tensor& out, const Tensor& labels);
+};
+
+/// The data on which a model is scored: the one graph, or the validation and test graphs.
+Batch scored_part(const Batch& data);
+
 /// What `gnn train` records in each epoch, and `gnn eval` finds again.
-inline Metrics scores_of(const Tensor& logits, const Data& data) {
-  const Tensor val_logits = logits[data.val_mask];
-  const Tensor val_labels = data.y[data.val_mask];
-  return {{"val_loss", cross_entropy(val_logits, val_labels).item()},
-          {"val_accuracy", accuracy(val_logits, val_labels)},
-          {"test_accuracy", accuracy(logits[data.test_mask], data.y[data.test_mask])}};
-}
+Metrics scores_of(const Network& network, Task task, const Tensor& out, const Batch& data);
 
 }  // namespace gnn::cli

@@ -12,7 +12,12 @@ PROGRAMS = ["cli", "examples", "benchmarks"]
 ORDER = [*LIBRARY, *PROGRAMS, "tests"]
 UMBRELLA = "train/include/gnn/gnn.h"
 # The command line reads and writes files as the library does, and these are no promise to users.
-SHARED_WITH_CLI = {"gnn/src/base/config.h", "gnn/src/base/names.h", "io/src/file.h"}
+SHARED_WITH_CLI = {
+    "gnn/src/base/config.h",
+    "gnn/src/base/names.h",
+    "gnn/src/base/text.h",
+    "io/src/file.h",
+}
 PUBLIC_HEADERS = {
     str(header.relative_to(folder)): str(header.relative_to(ROOT))
     for folder in ROOT.glob("*/include")

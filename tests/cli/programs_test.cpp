@@ -9,10 +9,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-double number_after(const std::string& text, const std::string& words) {
-  return std::stod(text.substr(text.rfind(words) + words.size()));
-}
-
 TEST(CommandLine, HasHelpAndAVersion) {
   EXPECT_EQ(run("gnn --version").out, fmt::format("gnn {}\n", version()));
   EXPECT_THAT(run("gnn --help").out, HasSubstr("train"));
@@ -83,10 +79,9 @@ TEST(CommandLine, NamesTheCauseOfEachError) {
 
 TEST(CommandLine, DescribesCora) {
   GNN_SKIP_WITHOUT_PLANETOID();
-  EXPECT_EQ(run("gnn info Cora --json").out,
-            R"({"nodes":2708,"edges":10556,"features":1433,"classes":7,)"
-            R"("train_nodes":140,"val_nodes":500,"test_nodes":1000})"
-            "\n");
+  EXPECT_THAT(run("gnn info Cora --json").out,
+              ::testing::StartsWith(R"({"nodes":2708,"edges":10556,"features":1433,"classes":7,)"
+                                    R"("train_nodes":140,"val_nodes":500,"test_nodes":1000,)"));
 }
 
 TEST(Examples, ReachTheirAccuracy) {
@@ -140,6 +135,17 @@ TEST_P(SlowRecipes, ReachTheFloorsOfGat) {
                                             dataset, flags_for(GetParam())));
     EXPECT_GE(outcome.json()["test_accuracy"], floor) << dataset;
   }
+}
+
+TEST_P(SlowRecipes, ReachTheFloorOfSampledSage) {
+  GNN_SKIP_WITHOUT_PLANETOID();
+  const std::string command =
+      "gnn train --dataset cora --model sage --fanout 10,10 --batch-size 32 --epochs 30 ";
+  EXPECT_GE(run(command + flags_for(GetParam())).json()["test_accuracy"], 0.77);
+}
+
+TEST(Benchmarks, PassTheChecksOfSampling) {
+  EXPECT_GT(run("gnn-bench sampling --graphs arxiv --json").json()["batch_edges"], 1024);
 }
 
 TEST_P(SlowRecipes, PassTheChecksOfTheLatencyBenchmark) {

@@ -39,4 +39,8 @@ inline Outcome run(const std::string& command, const std::string& environment = 
   return {WEXITSTATUS(status), take(".out"), take(".err")};
 }
 
+inline double number_after(const std::string& text, const std::string& words) {
+  return std::stod(text.substr(text.rfind(words) + words.size()));
+}
+
 }  // namespace gnn::test

@@ -1,0 +1,56 @@
+#include "cli/data_source.h"
+
+#include <fmt/core.h>
+#include <gnn/datasets/generated.h>
+#include <gnn/datasets/planetoid.h>
+
+#include "cli/errors.h"
+#include "cli/notice.h"
+#include "gnn/src/base/names.h"
+#include "gnn/src/base/text.h"
+
+namespace gnn::cli {
+
+namespace fs = std::filesystem;
+
+std::string resolve_dataset_name(const std::string& typed) {
+  std::string name = detail::lower_case(typed);
+  if (std::ranges::find(kNamedDatasets, name) != std::end(kNamedDatasets)) return name;
+  if (typed.empty()) throw UsageError("the dataset needs a name or a path");
+  const fs::path path = fs::absolute(typed);
+  // The last part stays as it is, since a link's name may say ".gz" where its target's does not.
+  return fs::is_directory(path) ? fs::canonical(path)
+                                : fs::weakly_canonical(path.parent_path()) / path.filename();
+}
+
+void refuse_to_replace(const fs::path& input, const std::string& output) {
+  if (std::error_code absent; fs::equivalent(input, output, absent)) {
+    throw UsageError(fmt::format("{} is an input, and would be lost; name another output", output));
+  }
+}
+
+void DataSource::protect_from(const std::string& output) const {
+  if (is_file()) refuse_to_replace(name, output);
+  refuse_to_replace(options.nodes, output);
+}
+
+std::string DataSource::title() const { return fs::path(name).filename(); }
+
+GraphDataset DataSource::load() const {
+  if (!is_file()) {
+    if (!options.nodes.empty() || options.label || options.features || options.task ||
+        options.split != 0) {
+      throw UsageError(fmt::format("{} has its own features, labels and split", name));
+    }
+    return {.data = {name == "generated" ? citation_graph() : load_planetoid(name)}};
+  }
+  if (!fs::exists(name)) {
+    throw Error(fmt::format("{}: there is no such file or folder, nor a dataset of that name; {}",
+                            name, detail::suggestion(title(), kNamedDatasets)));
+  }
+  GraphDataset dataset = read_dataset(name, options);
+  for (const std::string& note : dataset.notes) notice(note + '\n');
+  return dataset;
+}
+
+}  // namespace gnn::cli

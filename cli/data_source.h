@@ -1,0 +1,29 @@
+#pragma once
+
+#include <gnn/datasets/graph_dataset.h>
+
+namespace gnn::cli {
+
+inline constexpr std::string_view kNamedDatasets[] = {"cora", "citeseer", "pubmed", "generated"};
+
+struct DataSource {
+  /// One of kNamedDatasets, or an absolute path.
+  std::string name;
+  ReadOptions options;
+
+  bool is_file() const { return name.starts_with('/'); }
+  /// Without the folder.
+  std::string title() const;
+  /// Prints the reader's notes.
+  GraphDataset load() const;
+  /// Refuses to write over one of its own files.
+  void protect_from(const std::string& output) const;
+};
+
+/// A named dataset in lower case, or else the absolute path, so that a checkpoint finds it again.
+std::string resolve_dataset_name(const std::string& typed);
+
+/// Throws if the two name one file.
+void refuse_to_replace(const std::filesystem::path& input, const std::string& output);
+
+}  // namespace gnn::cli

@@ -1,0 +1,41 @@
+#include "cli/saved_run.h"
+
+#include "cli/recipe.h"
+
+namespace gnn::cli {
+namespace {
+
+// Without a saved shape, the data tells it.
+DataShape shape_in(const std::string& path, const RunConfig& config) {
+  const auto saved = nlohmann::json::parse(checkpoint_config(path));
+  if (saved.contains(kDataShapeKey)) return DataShape::from_json(saved[kDataShapeKey], path);
+  return DataShape::of(config.data_source().load(), !config.data_source().is_file());
+}
+
+}  // namespace
+
+std::string saved_config(const RunConfig& config, const DataShape& shape) {
+  nlohmann::ordered_json saved = config.json();
+  // These two belong to a machine.
+  saved.erase("device");
+  saved.erase("threads");
+  saved[kDataShapeKey] = shape.to_json();
+  return json_text(saved, 2);
+}
+
+SavedRun::SavedRun(const std::string& path, const ComputeFlags& compute, SavedWeights which)
+    : config({ConfigLayer::of_checkpoint(path), ConfigLayer::of_flags(compute)}),
+      precision(config.compute().select_precision()),
+      device(config.compute().select_device()),
+      network(config.network(), shape_in(path, config)) {
+  load_weights(path, network.module(), which);
+  network.module().eval();
+}
+
+Batch SavedRun::place_with(const GraphDataset& dataset) {
+  network.module().to(device);
+  network.module().to(precision.weights.value_or(DType::Float32));
+  return placed(network.shape().prepare(dataset), device, precision);
+}
+
+}  // namespace gnn::cli

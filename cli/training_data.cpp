@@ -1,0 +1,108 @@
+#include "cli/training_data.h"
+
+#include <fmt/core.h>
+#include <gnn/data/data_loader.h>
+#include <gnn/ops/reduce.h>
+
+#include "cli/notice.h"
+
+namespace gnn::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+Json defaults_for_many_graphs(const std::string& model) {
+  Json values = {{"model", {{"name", model}, {"hidden", model == "gin" ? 32 : 64}}},
+                 {"optimizer", {{"lr", model == "gine" ? 0.001 : 0.01}, {"weight_decay", 0}}},
+                 {"epochs", 100},
+                 {"batch_size", 32}};
+  if (model != "gine") values["schedule"] = {{"name", "step"}, {"step_size", 20}, {"gamma", 0.5}};
+  return values;
+}
+
+template <class Loader, class Loss>
+FitPlan batches_of(Loader loader, Loss loss) {
+  return {.batches = [=](const TakeStep& take_step) mutable {
+    for (const auto& batch : loader) take_step([&] { return loss(batch); });
+  }};
+}
+
+}  // namespace
+
+void require_labels_and_split(const GraphDataset& dataset, const DataSource& source) {
+  const Batch& data = dataset.data;
+  if (!data.y.defined()) {
+    throw Error(fmt::format("{}: has no labels to train on{}", source.name,
+                            dataset.has_many_graphs()
+                                ? ""
+                                : "; give a table of them with --nodes FILE --label COLUMN, or an "
+                                  "array named y"));
+  }
+  for (const auto& [mask, part] : {std::pair(data.train_mask, "training"),
+                                   {data.val_mask, "validation"},
+                                   {data.test_mask, "test"}}) {
+    if (any(mask).item<bool>()) continue;
+    throw Error(fmt::format("{}: the {} split has no labelled {}", source.name, part,
+                            dataset.has_many_graphs() ? "graph" : "node"));
+  }
+}
+
+ConfigLayer defaults_for(const DataShape& shape, const RunConfig& given) {
+  const std::string model = given.name_of("model");
+  const bool samples = !given.fanout().empty();
+  Json values = Json::object();
+  if (shape.has_many_graphs) {
+    if (samples) throw UsageError("--fanout samples within one graph, and this data has many");
+    values = defaults_for_many_graphs(given.names_model()                       ? model
+                                      : shape.edges.kind == Columns::Categories ? "gine"
+                                                                                : "gin");
+  } else if (!samples && given.batch_size()) {
+    throw UsageError("with one graph, --batch-size needs --fanout, such as --fanout 10,10");
+  } else if (samples || given.data_source().is_file()) {
+    if (model == "gcn" || model == "sage") values["model"]["hidden"] = 64;
+    if (samples) values["batch_size"] = 1024;
+  }
+  return {"the defaults", values};
+}
+
+void explain_inputs(const GraphDataset& dataset, const DataShape& shape, const RunConfig& config) {
+  if (shape.nodes.kind == Columns::NodeIds || shape.nodes.kind == Columns::Degrees) {
+    notice(fmt::format("There are no features, so an embedding is trained for each {}\n",
+                       shape.has_many_graphs ? "degree" : "node"));
+  }
+  const std::string model = config.name_of("model");
+  if (dataset.data.edge_weight.defined() && !(shape.has_edge_weights && model == "gcn")) {
+    notice("The edge weights are left out: only gcn takes them, and only if none is negative\n");
+  }
+  if (dataset.data.edge_attr.defined() && model != "gine") {
+    notice("The edge features are left out: only gine takes them, on many graphs\n");
+  }
+}
+
+FitPlan steps_for(const Network& network, const Batch& data, const RunConfig& config) {
+  const int64_t batch_size = config.batch_size().value_or(1);
+  if (data.ptr.defined()) {
+    return batches_of(
+        DataLoader(data[data.train_mask], {.batch_size = batch_size, .shuffle = true}),
+        [&](const Batch& batch) { return network.loss(network.forward(batch), batch.y); });
+  }
+  if (!config.fanout().empty()) {
+    const Data graph{
+        .x = data.x, .edge_index = data.edge_index, .edge_weight = data.edge_weight, .y = data.y};
+    return batches_of(NeighborLoader(graph, {.num_neighbors = config.fanout(),
+                                             .input_nodes = data.train_mask,
+                                             .batch_size = batch_size,
+                                             .shuffle = true}),
+                      [&](const SampledBatch& batch) {
+                        return network.loss(network.forward(batch),
+                                            batch.y.slice(0, 0, batch.batch_size));
+                      });
+  }
+  return {.loss =
+              [&, labels = data.y[data.train_mask]] {
+                return network.loss(network.forward(data)[data.train_mask], labels);
+              },
+          .is_static = true};
+}
+
+}  // namespace gnn::cli
