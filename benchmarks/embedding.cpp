@@ -16,13 +16,13 @@ namespace gnn::bench {
 namespace {
 
 constexpr int64_t kIds = 8192;
-constexpr int64_t kWidth = 128;
+constexpr int64_t kRowWidth = 128;
 /// Large enough for a step to show in half precision.
 constexpr double kRate = 0.25;
 
 Report time_table(int64_t rows, const Setting& setting) {
   empty_cache(setting.device);
-  Embedding table(rows, kWidth, {.storage = StorageKind::RowSparse});
+  Embedding table(rows, kRowWidth, {.storage = StorageKind::RowSparse});
   table.to(setting.device);
   // This loss's gradient is near 8 at most, which the usual first scale takes past fp16's range.
   Trainer trainer(table, Adam({.lr = kRate}),

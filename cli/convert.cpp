@@ -10,8 +10,6 @@
 namespace gnn::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 StateDict weights_in(const std::string& path) {
   if (!detail::file_start(path).starts_with(detail::kHdf5Magic)) return read_state_dict(path);
   if (const auto model = ReadyModel::of_checkpoint(path, SavedWeights::Best)) {

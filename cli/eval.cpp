@@ -30,7 +30,7 @@ void eval(const EvalFlags& flags) {
   if (has_classes) scores["test_f1"] = f1_score(out[data.test_mask], data.y[data.test_mask]);
 
   if (flags.json) {
-    nlohmann::ordered_json result = scores;
+    Json result = scores;
     result["device"] = to_string(run.device);
     result["precision"] = describe(run.precision);
     return fmt::print("{}\n", result.dump());

@@ -7,8 +7,6 @@
 namespace gnn::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 Json json_of(const DegreeSummary& degrees) {
   return {{"min", degrees.min},
           {"median", degrees.median},

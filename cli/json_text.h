@@ -4,8 +4,11 @@
 
 namespace gnn::cli {
 
+/// Keeps its keys in order, for people to read.
+using Json = nlohmann::ordered_json;
+
 /// Names from users' files need not be UTF-8.
-inline std::string json_text(const nlohmann::ordered_json& value, int indent = -1) {
+inline std::string json_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

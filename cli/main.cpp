@@ -7,7 +7,6 @@
 namespace {
 
 using namespace gnn::cli;
-using Json = nlohmann::json;
 
 constexpr const char* kJsonHelp = "Print the result as one JSON object";
 constexpr const char* kLastHelp = "Take the last epoch's weights, not the best epoch's";
@@ -20,20 +19,22 @@ CLI::IsMember one_of(const char* section) {
 }
 
 template <class T>
-auto store_at(Json& settings, const char* pointer) {
-  return [&settings, pointer](const T& value) { settings[Json::json_pointer(pointer)] = value; };
+auto store_at(nlohmann::json& settings, const char* pointer) {
+  return [&settings, pointer](const T& value) {
+    settings[nlohmann::json::json_pointer(pointer)] = value;
+  };
 }
 
 /// A flag that stands for the config's key at `pointer`.
 template <class T>
-CLI::Option* add_setting(CLI::App& app, Json& settings, const char* flag, const char* pointer,
-                         const char* help) {
+CLI::Option* add_setting(CLI::App& app, nlohmann::json& settings, const char* flag,
+                         const char* pointer, const char* help) {
   CLI::Option* option = app.add_option_function<T>(flag, store_at<T>(settings, pointer), help);
   return std::is_arithmetic_v<T> ? option->transform(decimal()) : option;
 }
 
 /// Returns the option of the dataset itself, whose names are `flag`.
-CLI::Option* add_data_settings(CLI::App& app, Json& settings, const char* flag) {
+CLI::Option* add_data_settings(CLI::App& app, nlohmann::json& settings, const char* flag) {
   CLI::Option* dataset = add_setting<std::string>(
       app, settings, flag, "/data/name",
       "A file or folder; or cora, citeseer, pubmed, or generated, which needs no files");
@@ -62,7 +63,7 @@ CLI::Option* add_data_settings(CLI::App& app, Json& settings, const char* flag) 
   return dataset;
 }
 
-void add_settings(CLI::App& app, Json& settings) {
+void add_settings(CLI::App& app, nlohmann::json& settings) {
   const auto name = [&](const char* flag, const char* section, const char* pointer,
                         const char* help) {
     add_setting<std::string>(app, settings, flag, pointer, help)->transform(one_of(section));

@@ -14,8 +14,6 @@ namespace gnn::cli {
 namespace {
 
 using detail::Config;
-using Json = nlohmann::json;
-using Resolved = nlohmann::ordered_json;
 
 template <class T>
 T read_as(Config& config, const char* key) {
@@ -24,24 +22,25 @@ T read_as(Config& config, const char* key) {
   return value;
 }
 
-bool is_list_of(const Json& given, bool (*fits)(const Json&)) {
+bool is_list_of(const nlohmann::json& given, bool (*fits)(const nlohmann::json&)) {
   return given.is_array() && std::all_of(given.begin(), given.end(), fits);
 }
 
-Resolved read_list(const Config& config, const Key& key, const Json& given) {
+Json read_list(const Config& config, const Key& key, const nlohmann::json& given) {
   constexpr size_t kMostHops = 32;
   if (key.type == Key::Texts) {
-    if (is_list_of(given, [](const Json& item) { return item.is_string(); })) return given;
+    if (is_list_of(given, [](const nlohmann::json& item) { return item.is_string(); }))
+      return given;
     config.refuse(key.name, "a list of names");
   }
-  const auto is_fanout = [](const Json& item) {
+  const auto is_fanout = [](const nlohmann::json& item) {
     return item.is_number_integer() && item.get<double>() >= -1 && item.get<double>() <= INT_MAX;
   };
   if (is_list_of(given, is_fanout) && !given.empty() && given.size() <= kMostHops) return given;
   config.refuse(key.name, "a list of 1 to 32 counts, where -1 means all neighbours");
 }
 
-Resolved read_given(Config& config, const Key& key, const Json& given) {
+Json read_given(Config& config, const Key& key, const nlohmann::json& given) {
   if (key.type == Key::Texts || key.type == Key::Fanouts) return read_list(config, key, given);
   if (key.type == Key::Path) {
     const auto path = read_as<std::string>(config, key.name);
@@ -59,16 +58,16 @@ Resolved read_given(Config& config, const Key& key, const Json& given) {
 }
 
 /// Checks all the `keys` that are given, and takes those that `into` has.
-void overlay(Config& config, const std::vector<Key>& keys, Resolved& into) {
+void overlay(Config& config, const std::vector<Key>& keys, Json& into) {
   for (const Key& key : keys) {
-    const Json* given = config.find(key.name);
+    const nlohmann::json* given = config.find(key.name);
     if (given == nullptr) continue;
-    const Resolved value = read_given(config, key, *given);
+    const Json value = read_given(config, key, *given);
     if (into.contains(key.name)) into[key.name] = value;
   }
 }
 
-void add_defaults(const std::vector<Key>& keys, Resolved& into) {
+void add_defaults(const std::vector<Key>& keys, Json& into) {
   for (const Key& key : keys) into[key.name] = key.fallback;
 }
 
@@ -94,12 +93,13 @@ size_t choice_named(const Section& section, std::string_view origin, std::string
 }
 
 Part part_of(Config& layer, const std::string& origin, const Section& section) {
-  const Json* given = layer.find(section.key);
+  const nlohmann::json* given = layer.find(section.key);
   const bool is_bare_name = given != nullptr && given->is_string();
   if (given != nullptr && !is_bare_name && !given->is_object()) {
     layer.refuse(section.key, "a name or an object");
   }
-  Part part{is_bare_name ? Config(origin, Json::object()) : layer.nested(section.key), {}};
+  Part part{is_bare_name ? Config(origin, nlohmann::json::object()) : layer.nested(section.key),
+            {}};
   std::optional<std::string> name;
   is_bare_name ? layer.read(section.key, name) : part.config.read("name", name);
   if (!name) return part;
@@ -109,19 +109,19 @@ Part part_of(Config& layer, const std::string& origin, const Section& section) {
 }
 
 // When a later layer names another optimizer, the earlier ones' keys hold as far as it has them.
-Resolved resolve(const Section& section, std::vector<Part> parts) {
+Json resolve(const Section& section, std::vector<Part> parts) {
   std::optional<size_t> choice;
   if (section.default_name != nullptr) choice = choice_named(section, "", section.default_name);
   for (const Part& part : parts) choice = part.choice ? part.choice : choice;
   if (!choice) {
     for (Part& part : parts) {
-      Resolved unused;
+      Json unused;
       overlay(part.config, section.shared_keys, unused);
       part.config.refuse_unread();
     }
     return nullptr;
   }
-  Resolved resolved = {{"name", section.choices[*choice].first}};
+  Json resolved = {{"name", section.choices[*choice].first}};
   add_defaults(keys_of(section, *choice), resolved);
   for (Part& part : parts) {
     if (!part.name.empty()) resolved["name"] = part.name;
@@ -139,18 +139,18 @@ ConfigLayer ConfigLayer::of_file(const std::string& path) {
 
 ConfigLayer ConfigLayer::of_checkpoint(const std::string& path) {
   const std::string text = checkpoint_config(path);
-  if (!Json::parse(text, nullptr, false).contains("data")) {
+  if (!nlohmann::json::parse(text, nullptr, false).contains("data")) {
     throw Error(fmt::format(
         "{}: its config names no data, so it was not saved by gnn train; load it in the program "
         "that saved it",
         path));
   }
-  Json values = detail::parse_config(path, text);
+  nlohmann::json values = detail::parse_config(path, text);
   values.erase(kDataShapeKey);
   return {path, values};
 }
 
-ConfigLayer ConfigLayer::of_flags(const ComputeFlags& compute, Json others) {
+ConfigLayer ConfigLayer::of_flags(const ComputeFlags& compute, nlohmann::json others) {
   if (compute.device) others["device"] = *compute.device;
   if (compute.precision) others["precision"] = *compute.precision;
   if (compute.amp_level) others["amp_level"] = *compute.amp_level;
@@ -194,21 +194,21 @@ RunConfig::RunConfig(const std::vector<ConfigLayer>& layers) {
   if (json_["data"].is_null()) throw UsageError("--dataset is required, or 'data' in a --config");
   if (json_["precision"].is_null()) json_["precision"] = compute().precision_name();
   // JSON has no infinity, and a limit of it is none.
-  Resolved& norm = json_["optimizer"]["max_grad_norm"];
+  Json& norm = json_["optimizer"]["max_grad_norm"];
   if (norm == INFINITY) norm = nullptr;
-  Resolved& lr = json_["optimizer"]["lr"];
+  Json& lr = json_["optimizer"]["lr"];
   if (lr.is_null()) lr = model_recipes().at(name_of("model")).lr;
 }
 
 std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
   std::vector<std::string> changes;
-  const auto compare = [&](const std::string& key, const Resolved& before, const Resolved& now) {
+  const auto compare = [&](const std::string& key, const Json& before, const Json& now) {
     if (before == now) return;
     changes.push_back(
         fmt::format("{} was {}, and is now {}", key, json_text(before), json_text(now)));
   };
   for (const Section& section : config_sections()) {
-    const Resolved& before = saved.json_[section.key];
+    const Json& before = saved.json_[section.key];
     for (const auto& now : json_[section.key].items()) {
       if (now.key() != "name" && saved.name_of(section.key) != name_of(section.key)) break;
       compare(fmt::format("{}.{}", section.key, now.key()), before[now.key()], now.value());

@@ -36,7 +36,7 @@ class RunConfig {
   explicit RunConfig(const std::vector<ConfigLayer>& layers);
 
   /// With every key, in the form that `--config` reads.
-  const nlohmann::ordered_json& json() const { return json_; }
+  const Json& json() const { return json_; }
   /// The settings that a resumed run may not change and does, as "key was a, and is now b".
   std::vector<std::string> changes_from(const RunConfig& saved) const;
 
@@ -60,7 +60,7 @@ class RunConfig {
  private:
   Schedule make_schedule(Goal goal) const;
 
-  nlohmann::ordered_json json_;
+  Json json_;
   bool names_model_ = false;
 };
 

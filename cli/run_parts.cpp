@@ -10,8 +10,6 @@
 namespace gnn::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 template <class T>
 std::optional<T> unless_null(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<T>());

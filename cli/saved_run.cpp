@@ -15,7 +15,7 @@ DataShape shape_in(const std::string& path, const RunConfig& config) {
 }  // namespace
 
 std::string saved_config(const RunConfig& config, const DataShape& shape) {
-  nlohmann::ordered_json saved = config.json();
+  Json saved = config.json();
   // These two belong to a machine.
   saved.erase("device");
   saved.erase("threads");

@@ -163,17 +163,16 @@ void train(const TrainFlags& flags) {
   const double peak_mb = static_cast<double>(memory_stats(device).peak_bytes) / 1e6;
   if (out) out->write_report(summary(results, config, score, peak_mb));
   if (!flags.json) return fmt::print("{}\n", summary(results, config, score, peak_mb));
-  const nlohmann::ordered_json result = {
-      {score.key_for("test"), average(results.test_score)},
-      {score.key_for("test") + "_std", standard_deviation(results.test_score)},
-      {score.key_for("val"), average(results.val_score)},
-      {"final_loss", average(results.final_loss)},
-      {"step_ms", results.step_ms.empty() ? 0 : median(results.step_ms)},
-      {"peak_mb", peak_mb},
-      {"device", to_string(device)},
-      {"precision", describe(precision)},
-      {"runs", config.runs()},
-      {"epochs", results.epochs}};
+  const Json result = {{score.key_for("test"), average(results.test_score)},
+                       {score.key_for("test") + "_std", standard_deviation(results.test_score)},
+                       {score.key_for("val"), average(results.val_score)},
+                       {"final_loss", average(results.final_loss)},
+                       {"step_ms", results.step_ms.empty() ? 0 : median(results.step_ms)},
+                       {"peak_mb", peak_mb},
+                       {"device", to_string(device)},
+                       {"precision", describe(precision)},
+                       {"runs", config.runs()},
+                       {"epochs", results.epochs}};
   fmt::print("{}\n", result.dump());
 }
 

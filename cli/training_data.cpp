@@ -9,13 +9,12 @@
 namespace gnn::cli {
 namespace {
 
-using Json = nlohmann::json;
-
-Json defaults_for_many_graphs(const std::string& model) {
-  Json values = {{"model", {{"name", model}, {"hidden", model == "gin" ? 32 : 64}}},
-                 {"optimizer", {{"lr", model == "gine" ? 0.001 : 0.01}, {"weight_decay", 0}}},
-                 {"epochs", 100},
-                 {"batch_size", 32}};
+nlohmann::json defaults_for_many_graphs(const std::string& model) {
+  nlohmann::json values = {
+      {"model", {{"name", model}, {"hidden", model == "gin" ? 32 : 64}}},
+      {"optimizer", {{"lr", model == "gine" ? 0.001 : 0.01}, {"weight_decay", 0}}},
+      {"epochs", 100},
+      {"batch_size", 32}};
   if (model != "gine") values["schedule"] = {{"name", "step"}, {"step_size", 20}, {"gamma", 0.5}};
   return values;
 }
@@ -50,7 +49,7 @@ void require_labels_and_split(const GraphDataset& dataset, const DataSource& sou
 ConfigLayer defaults_for(const DataShape& shape, const RunConfig& given) {
   const std::string model = given.name_of("model");
   const bool samples = !given.fanout().empty();
-  Json values = Json::object();
+  nlohmann::json values = nlohmann::json::object();
   if (shape.has_many_graphs) {
     if (samples) throw UsageError("--fanout samples within one graph, and this data has many");
     values = defaults_for_many_graphs(given.names_model()                       ? model

@@ -48,6 +48,8 @@ gnn_library(core ${core_folders})
 target_compile_definitions(gnn_core PRIVATE
   GNN_VERSION="${PROJECT_VERSION}" HWY_DISABLED_TARGETS=HWY_SSSE3)
 target_include_directories(gnn_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
+# So that <gnn/gnn.h> serves a program that links this alone.
+target_include_directories(gnn_core INTERFACE ${PROJECT_SOURCE_DIR}/datasets/include)
 gnn_precompile(gnn_core)
 # In a debug build, fmt's pragmas leave __OPTIMIZE__ defined, and Eigen's intrinsics then fail.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/gnn/src/linalg/host_solvers.cpp

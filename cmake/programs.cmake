@@ -14,12 +14,12 @@ function(gnn_command target folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/cli/models.cpp$")
   gnn_program(${target} gnn::gnn ${sources})
+  gnn_unite_folders(${target})
   target_link_libraries(${target} PRIVATE gnn_recipes CLI11::CLI11 nlohmann_json::nlohmann_json)
 endfunction()
 
 gnn_command(gnn_cli cli)
 set_target_properties(gnn_cli PROPERTIES OUTPUT_NAME gnn)
-gnn_precompile(gnn_cli nlohmann/json.hpp filesystem)
 # CLI11 and JSON take long to optimise and no time to run.
 target_compile_options(gnn_cli PRIVATE -O0)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/benchmarks/main.cpp PROPERTIES COMPILE_OPTIONS -O0)

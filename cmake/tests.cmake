@@ -11,6 +11,7 @@ if(NOT GNN_BUILD_PROGRAMS)
 endif()
 add_library(gnn_test_objects OBJECT ${test_sources})
 gnn_compile_options(gnn_test_objects)
+gnn_unite_folders(gnn_test_objects)
 gnn_precompile(gnn_test_objects gmock/gmock.h nlohmann/json.hpp random)
 target_link_libraries(gnn_test_objects PUBLIC
   gnn::gnn GTest::gmock GTest::gtest hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)

@@ -20,7 +20,7 @@ MODELS: dict[str, dict[str, Any]] = {
     "GCN": {"norm": "batch_norm"},
     "GraphSAGE": {"jk": "cat", "dropout": 0.5},
     "GIN": {"norm": "layer_norm", "train_eps": True},
-    "GAT": {"heads": 2, "edge_dim": 2, "v2": True},
+    "GAT": {"heads": 2, "edge_dim": 2, "v2": True, "share_weights": True},
     "EdgeCNN": {"act": "elu"},
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -10,16 +11,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
-# clang-tidy cannot parse CUDA 13, so kernels are read through the emulated GPU's wrappers.
-WRAPPERS = BUILD / "emulated"
 # One instruction set stands for all that Highway compiles.
 ONE_TARGET = "-DHWY_COMPILE_ONLY_STATIC"
 
 
-def original(source: Path) -> str:
-    if source.is_relative_to(WRAPPERS):
-        return str(source.relative_to(WRAPPERS).with_suffix(""))
-    return str(source.relative_to(ROOT))
+def originals(source: Path) -> set[str]:
+    """The project's files that a source stands for. The build generates some that include them."""
+    if not source.is_relative_to(BUILD):
+        return {str(source.relative_to(ROOT))}
+    included = re.findall(r'#include "(.+)"', source.read_text())
+    return {str((ROOT / name).resolve().relative_to(ROOT)) for name in included}
 
 
 def precompile(command: dict[str, str]) -> None:
@@ -42,11 +43,13 @@ def passes(source: Path) -> bool:
 
 def main() -> int:
     commands = json.loads((BUILD / "compile_commands.json").read_text())
-    sources = sorted({Path(c["file"]).resolve() for c in commands if c["file"].endswith(".cpp")})
+    # clang-tidy cannot parse CUDA 13, so kernels are read through the emulated GPU's wrappers.
+    files = {Path(c["file"]).resolve() for c in commands}
+    sources = sorted(file for file in files if file.name.endswith((".cpp", "_cxx.cxx")))
     if len(sys.argv) > 1:
         diff = ["git", "diff", "--name-only", sys.argv[1]]
-        changed = subprocess.check_output(diff, cwd=ROOT, text=True).splitlines()
-        sources = [source for source in sources if original(source) in changed]
+        changed = set(subprocess.check_output(diff, cwd=ROOT, text=True).splitlines())
+        sources = [source for source in sources if originals(source) & changed]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(precompile, [c for c in commands if c["file"].endswith("pch.hxx.cxx")]))
         failures = list(pool.map(passes, sources)).count(False)

@@ -72,6 +72,9 @@ TEST_F(EdgeLists, SayWhatIsInDoubt) {
   EXPECT_EQ(edges_in(text, {.header = true}), "ann>bob");
   EXPECT_EQ(edges_in("source,target\nann,bob\n", {.header = false}), "source>target ann>bob");
   EXPECT_THAT(read("1 2\n2 3\n3 x\n").notes, ElementsAre(HasSubstr("line 3 has the id 'x'")));
+  EXPECT_THAT(read("Al bo\nbo al\n").notes, ElementsAre(HasSubstr("'al' and 'Al'")));
+  EXPECT_THAT(with_nodes("id,f\na,1\nTotal,1\n").notes,
+              Contains(HasSubstr("no edge: 1, such as 'Total'")));
   EXPECT_THAT(read("a,b\n#c,a\nb,a\n").notes, ElementsAre(HasSubstr("line 2")));
 }
 

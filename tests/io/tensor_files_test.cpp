@@ -1,7 +1,7 @@
 #include <dlpack/dlpack.h>
 #include <gnn/io/dlpack.h>
 #include <gnn/io/state_dict.h>
-#include <gnn/sparse/edge_index.h>
+#include <gnn/models/make_model.h>
 
 #include <numeric>
 
@@ -75,6 +75,18 @@ TEST(StateDicts, ComeFromPyTorchWithTheirViewsAndTypes) {
     EXPECT_TRUE(has_values(state["parameter"], {-1, -2, -3}));
   }
   EXPECT_EQ(read_state_dict(fixture("training_run.pt")).at(1).first, "bias");
+}
+
+TEST(StateDicts, NameSharedWeightsTwiceAsPygDoes) {
+  const auto model = make_model(bytes_of(fixture("GAT.json")));
+  const StateDict saved = read_state_dict(fixture("GAT.pt"));
+  const StateDict own = model->state_dict();
+  using Entry = StateDict::value_type;
+  EXPECT_TRUE(std::ranges::is_permutation(own, saved, {}, &Entry::first, &Entry::first));
+  std::map<std::string, Tensor> state(saved.begin(), saved.end());
+  state["convs.0.lin_r.bias"] = state["convs.0.bias"];
+  EXPECT_REFUSED(model->load_state_dict({state.begin(), state.end()}),
+                 "'convs.0.lin_r.bias' differs");
 }
 
 TEST(StateDicts, SayHowToSaveWhatCannotBeRead) {

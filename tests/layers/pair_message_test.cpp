@@ -15,7 +15,7 @@ GNN_SUITE_ON_ALL_TARGETS(PairMessage);
 
 enum class Joint : uint8_t { Add, Subtract, Multiply };
 
-struct Form {
+struct PairForm {
   Joint joint;
   /// The activation's slope below zero: 0 for ReLU, and 1 for none.
   double leak;
@@ -33,7 +33,7 @@ struct Form {
 };
 
 // The result, and the gradients of `x` and `other`.
-Arrays expected(const Form& form, const Entries& entries, const Array& x, const Array& other,
+Arrays expected(const PairForm& form, const Entries& entries, const Array& x, const Array& other,
                 const Array& seed) {
   Arrays out = {Array(seed.shape), Array(x.shape), Array(other.shape)};
   std::vector<double> degree(entries.rows);
@@ -65,7 +65,7 @@ TEST_P(PairMessage, AgreesForEachJointAndActivation) {
   for (const Joint joint : {Joint::Add, Joint::Subtract, Joint::Multiply}) {
     for (const double leak : {0.0, 0.25, 1.0}) {
       for (const bool reads_target : {false, true}) {
-        const Form form{joint, leak, reads_target, trial % 4 < 3 ? Reduce::Sum : Reduce::Mean};
+        const PairForm form{joint, leak, reads_target, trial % 4 < 3 ? Reduce::Sum : Reduce::Mean};
         const int64_t width = widths[trial % widths.size()];
         const Entries entries(9, 14, trial % 3 == 0 && width < 100 ? 2200 : 70, cases);
         const EdgeIndex edges(entries.pattern(device()));

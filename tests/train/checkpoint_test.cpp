@@ -22,16 +22,17 @@ const fs::path kVersionOne = GNN_SOURCE_DIR "/tests/train/checkpoint_v1.h5";
 std::string bytes_of(const fs::path& path) { return detail::read_file(path, 1 << 30); }
 
 /// A little of all that a checkpoint holds. checkpoint_v1.h5 is this after three epochs in fp16.
-struct Net : Module {
-  explicit Net(StorageKind storage) : table(add<Embedding>("table", 6, 2, {.storage = storage})) {}
+struct TableNet : Module {
+  explicit TableNet(StorageKind storage)
+      : table(add<Embedding>("table", 6, 2, {.storage = storage})) {}
 
   Embedding& table;
   BatchNorm& norm = add<BatchNorm>("norm", 2);
   Linear& out = add<Linear>("out", -1, 1);
 };
 
-struct Session {
-  Session(const Target& target, uint64_t seed, StorageKind storage = StorageKind::RowSparse)
+struct SavedSession {
+  SavedSession(const Target& target, uint64_t seed, StorageKind storage = StorageKind::RowSparse)
       : device(target.device),
         net((manual_seed(seed), storage)),
         trainer(net, Adam({.lr = 0.1}),
@@ -64,7 +65,7 @@ struct Session {
   }
 
   Device device;
-  Net net;
+  TableNet net;
   Trainer trainer;
   History history;
 };
@@ -72,15 +73,15 @@ struct Session {
 TEST_P(Checkpoints, ResumeWithTheSameBits) {
   const TemporaryFolder folder;
   const fs::path path = folder.path() / "new folder/run.h5";
-  Session alone(GetParam(), 1);
+  SavedSession alone(GetParam(), 1);
   alone.train_until(12);
   const std::string expected = alone.saved_to(path);
   EXPECT_EQ(checkpoint_config(path), "the config");
   for (const int stop : {0, 1, 5, 8}) {
-    Session first(GetParam(), 1);
+    SavedSession first(GetParam(), 1);
     if (stop > 0) first.train_until(stop);
     first.saved_to(path);
-    Session second(GetParam(), 2);
+    SavedSession second(GetParam(), 2);
     if (stop == 5) second.train_until(2);
     second.history = load_checkpoint(path, second.trainer);
     second.train_until(12);
@@ -89,7 +90,7 @@ TEST_P(Checkpoints, ResumeWithTheSameBits) {
 }
 
 TEST_P(Checkpoints, OfVersionOneStillOpenWhole) {
-  Session session(GetParam(), 0);
+  SavedSession session(GetParam(), 0);
   session.history = load_checkpoint(kVersionOne, session.trainer);
   const TemporaryFolder folder;
   session.saved_to(folder.path() / "again.h5");
@@ -176,7 +177,7 @@ TEST(CheckpointFiles, ListAllThatDoesNotFitAndChangeNothing) {
                  "65,504");
   EXPECT_TRUE(has_values(conv.bias, {0, 0}));
 
-  Session dense({}, 0, StorageKind::Dense);
+  SavedSession dense({}, 0, StorageKind::Dense);
   dense.train_until(1);
   const std::string before = dense.saved_to(path);
   EXPECT_REFUSED(load_checkpoint(kVersionOne, dense.trainer),
@@ -205,7 +206,7 @@ TEST(CheckpointFiles, ListAllThatDoesNotFitAndChangeNothing) {
 TEST(SlowCheckpointFiles, AreRefusedOrWholeAfterDamage) {
   const TemporaryFolder folder;
   const fs::path path = folder.path() / "a.h5";
-  Session session({.dtype = DType::Float16}, 0);
+  SavedSession session({.dtype = DType::Float16}, 0);
   session.history = load_checkpoint(kVersionOne, session.trainer);
   const std::string good = session.saved_to(path);
   std::mt19937_64 random(1);
@@ -234,7 +235,7 @@ TEST(SlowCheckpointFiles, AreRefusedOrWholeAfterDamage) {
 TEST_P(Checkpoints, AreNotReplacedBySpoiltWeights) {
   const TemporaryFolder folder;
   const fs::path path = folder.path() / "a.h5";
-  Session session(GetParam(), 0);
+  SavedSession session(GetParam(), 0);
   session.train_until(1);
   const std::string good = session.saved_to(path);
   session.net.out.weight.assign(tensor({{1.0F, NAN}}));

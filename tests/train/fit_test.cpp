@@ -191,7 +191,7 @@ TEST_P(Fits, CreateDeferredParametersFromASample) {
 }
 
 TEST_P(Fits, RunTheSamplePassOnceAndChangeNothingByIt) {
-  struct Net : Module {
+  struct LazyNet : Module {
     BatchNorm& norm = add<BatchNorm>("norm", 2);
     Linear& unused = add<Linear>("unused", -1, 2);
     Parameter table =

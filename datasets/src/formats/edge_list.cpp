@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/sparse/gather.h>
 
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/node_table.h"
@@ -86,6 +88,7 @@ class Reader {
     }
     const int64_t in_table = ids_.size();
     for (Row row; table_.next(row);) add(row);
+    GNN_CHECK(ids_.size() > 0, table_.file(), "has a header, and no edges");
     note_doubts(in_table);
 
     const std::vector<int64_t> renumbered = ids_.settle(table_.rows().has_decimal_comma());
@@ -95,7 +98,10 @@ class Reader {
     if (!ids_.are_own_numbers()) dataset_.node_ids = ids_.names();
     dataset_.data.edge_index = edges_.finish(ids_.size());
     dataset_.data.edge_weight = weights_unless_ones(tensor(weights_));
-    if (nodes) nodes->join(dataset_, nodes_of_rows);
+    if (nodes) {
+      nodes->join(dataset_, nodes_of_rows);
+      note_nodes_with_no_edge();
+    }
     return std::move(dataset_);
   }
 
@@ -123,6 +129,7 @@ class Reader {
 
   void note_doubts(int64_t in_table) {
     note_lines_passed_over(table_, dataset_.notes);
+    ids_.note_twins(table_.file(), dataset_.notes);
     if (has_cut_values_) note("the Python dicts of edge attributes are passed over");
     if (options_.header || !table_.header().empty() || table_.is_numeric(0) || edges_.size() < 2) {
       return;
@@ -137,6 +144,16 @@ class Reader {
         fmt::format("line {} is read as an edge, though neither of its ids comes again; if it is "
                     "a header, name its columns source and target, or set header",
                     first_line_));
+  }
+
+  // Such as a row of totals, or ids that the two files spell differently.
+  void note_nodes_with_no_edge() {
+    const EdgeIndex& edges = dataset_.data.edge_index;
+    const Tensor alone = mask_to_index(~(index_to_mask(edges.source(), edges.num_nodes()) |
+                                         index_to_mask(edges.target(), edges.num_nodes())));
+    if (alone.numel() == 0) return;
+    note(fmt::format("nodes of the table that have no edge: {}, such as {}", alone.numel(),
+                     excerpt(dataset_.id_of(alone[-1].item<int64_t>()))));
   }
 
   void note(std::string_view text) {

@@ -1,8 +1,12 @@
 #include "datasets/src/formats/names_in_file.h"
 
+#include <fmt/core.h>
+
 #include <charconv>
 #include <numeric>
 
+#include "gnn/src/base/text.h"
+#include "io/src/file.h"
 #include "io/src/rows.h"
 
 namespace gnn::detail {
@@ -53,6 +57,20 @@ std::vector<int64_t> NamesInFile::settle(bool decimal_comma) {
     renumbered[values[i].second] = size() - 1;
   }
   return renumbered;
+}
+
+void NamesInFile::note_twins(const std::string& file, std::vector<std::string>& notes) const {
+  std::unordered_map<std::string, const std::string*> with_capitals;
+  for (const std::string& name : names_) {
+    const std::string lower = lower_case(name);
+    if (lower == name) continue;
+    const std::string* twin = numbers_.contains(lower) ? &lower : with_capitals[lower];
+    if (twin != nullptr) {
+      return notes.push_back(fmt::format("{}: {} and {} are two names, since letter case counts",
+                                         file, excerpt(*twin), excerpt(name)));
+    }
+    with_capitals[lower] = &name;
+  }
 }
 
 bool NamesInFile::are_own_numbers() const {

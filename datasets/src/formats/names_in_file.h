@@ -18,6 +18,8 @@ class NamesInFile {
   std::vector<int64_t> settle(bool decimal_comma);
   /// Whether they are 0, 1, 2 and so on.
   bool are_own_numbers() const;
+  /// Notes two names that differ in letter case alone, which is often a slip.
+  void note_twins(const std::string& file, std::vector<std::string>& notes) const;
 
  private:
   std::vector<std::string> names_;

@@ -79,6 +79,7 @@ NodeTable::NodeTable(const ReadOptions& options) : options_(options), table_(ope
   choose_columns();
   for (Row row; table_.next(row);) add(row);
   note_lines_passed_over(table_, notes_);
+  label_names_.note_twins(table_.file(), notes_);
 }
 
 size_t NodeTable::column_named(const std::string& name) const {

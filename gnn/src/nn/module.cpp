@@ -37,6 +37,15 @@ std::vector<std::pair<std::string, Tensor>> Module::named_buffers() const {
   return all;
 }
 
+std::vector<std::pair<std::string, std::string>> Module::named_aliases() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  visit("", [&](const std::string& prefix, const Module& module) {
+    for (const auto& [alias, name] : module.aliases_)
+      all.emplace_back(prefix + alias, prefix + name);
+  });
+  return all;
+}
+
 void Module::requires_grad_(bool required) const {
   for (const Parameter& parameter : parameters()) parameter.requires_grad_(required);
 }
@@ -91,6 +100,16 @@ void Module::add_child(std::string name, std::shared_ptr<Module> child) {
     detail::ParameterState::of(parameter).name = fmt::format("{}.{}", name, inner);
   }
   children_.emplace_back(std::move(name), std::move(child));
+}
+
+void Module::add_alias(const std::string& name, const std::string& child) {
+  const auto found =
+      std::ranges::find(children_, child, [](const auto& part) { return part.first; });
+  GNN_CHECK(found != children_.end(), "Module", "there is no part '{}' to name again", child);
+  take_name(name);
+  for (const auto& [inner, parameter] : found->second->named_parameters()) {
+    aliases_.emplace_back(fmt::format("{}.{}", name, inner), fmt::format("{}.{}", child, inner));
+  }
 }
 
 void Module::add_buffer(Buffer buffer) {

@@ -29,6 +29,10 @@ bool overflows(const Tensor& value, DType dtype) {
   return largest >= kRoundsToInfinity && std::isfinite(largest);
 }
 
+bool are_equal(const Tensor& a, const Tensor& b) {
+  return b.defined() && a.shape() == b.shape() && a.to_vector() == b.to_vector();
+}
+
 std::string misfit(const Tensor& value, const Shape& shape, DType dtype) {
   if (!value.defined()) return "is missing";
   if (!fits_shape(value.shape(), shape)) {
@@ -56,6 +60,11 @@ std::vector<std::string> detail::misfits(const Module& module, const StateDict& 
     const auto entry = unused.extract(name);
     return entry ? entry.mapped() : Tensor();
   };
+  for (const auto& [alias, name] : module.named_aliases()) {
+    const Tensor copy = take(alias);
+    if (!copy.defined() || !unused.contains(name) || are_equal(copy, unused.at(name))) continue;
+    report(alias, fmt::format("differs from '{}', and the model has one parameter for both", name));
+  }
   for (const auto& [name, parameter] : module.named_parameters()) {
     const Tensor value = take(name);
     if (value.defined() && was_deferred(parameter, value)) continue;
@@ -87,6 +96,10 @@ StateDict Module::state_dict() const {
   for (const auto& [name, buffer] : named_buffers()) {
     if (buffer.defined()) state.emplace_back(name, buffer.detach());
   }
+  const ByName values(state.begin(), state.end());
+  StateDict again;
+  for (const auto& [alias, name] : named_aliases()) again.emplace_back(alias, values.at(name));
+  state.insert(state.end(), again.begin(), again.end());
   return state;
 }
 

@@ -20,6 +20,7 @@ GATv2Conv::GATv2Conv(const ChannelPair& in_channels, int64_t out_channels, const
   GNN_CHECK(!options.share_weights || in_channels.senders == in_channels.receivers, "GATv2Conv",
             "share_weights needs one width on both sides, got {} and {}", in_channels.senders,
             in_channels.receivers);
+  if (options.share_weights) add_alias("lin_r", "lin_l");
 }
 
 GraphAttention::Scored GATv2Conv::score(const Edges& e, const FeaturePair& x,

@@ -35,7 +35,8 @@ Datasets datasets_of(const Module& model, const std::string& config) {
   Datasets datasets = {{"config", config}};
   const auto parameters = model.named_parameters();
   const StateDict state = model.state_dict();
-  for (size_t i = 0; i < state.size(); ++i) {
+  const size_t distinct = state.size() - model.named_aliases().size();
+  for (size_t i = 0; i < distinct; ++i) {
     const std::string path = path_in(i < parameters.size() ? "weights" : "buffers", state[i].first);
     GNN_CHECK(datasets.emplace(path, state[i].second).second, "checkpoint",
               "two parts of the model are named '{}'", state[i].first);

@@ -29,6 +29,9 @@ class Module {
   void zero_grad() const;
   /// The buffers that are tensors, named in the same way.
   std::vector<std::pair<std::string, Tensor>> named_buffers() const;
+  /// The second names of shared parameters, each with its first. A state_dict has both, as
+  /// PyTorch's does, and loading needs only the first.
+  std::vector<std::pair<std::string, std::string>> named_aliases() const;
   /// `false` freezes all its parameters.
   void requires_grad_(bool required = true) const;
 
@@ -83,6 +86,9 @@ class Module {
     return *child;
   }
 
+  /// Gives the parameters of the child named `child` a second name.
+  void add_alias(const std::string& name, const std::string& child);
+
   Parameter add_parameter(std::string name, Tensor value, const ParameterOptions& options = {});
   /// A parameter that `forward` creates with `assign`, when it first sees its input.
   Parameter add_deferred_parameter(std::string name, Shape shape,
@@ -126,6 +132,7 @@ class Module {
   std::vector<std::pair<std::string, Parameter>> parameters_;
   std::vector<Buffer> buffers_;
   std::vector<std::pair<std::string, std::shared_ptr<Module>>> children_;
+  std::vector<std::pair<std::string, std::string>> aliases_;
   bool training_ = true;
 };
 
