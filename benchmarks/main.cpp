@@ -23,7 +23,7 @@ void print_plainly(const Report& report) {
   for (const auto& field : report.items()) {
     const Report lines = field.value().is_array() ? field.value() : Report::array({field.value()});
     for (const Report& line : lines) {
-      fmt::print("{:<12}{}\n", field.key(),
+      fmt::print("{:<17}{}\n", field.key(),
                  line.is_string() ? line.get<std::string>() : line.dump());
     }
   }

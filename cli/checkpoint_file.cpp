@@ -4,6 +4,7 @@
 #include <gnn/train/checkpoint.h>
 
 #include "cli/notice.h"
+#include "cli/saved_run.h"
 #include "io/src/file.h"
 
 namespace gnn::cli {
@@ -48,6 +49,18 @@ void CheckpointFile::check(const RunConfig& config) const {
     notice(fmt::format("This run will replace {}; --resume would go on from it\n", *path_));
   }
   detail::require_writable(*path_);
+}
+
+void CheckpointFile::describe(const RunConfig& config, const DataShape& shape) {
+  config_ = saved_config(config, shape);
+  if (!path_ || !saved_settings_) return;
+  const nlohmann::json now = shape.to_json();
+  const auto before = nlohmann::json::parse(checkpoint_config(*path_)).value(kDataShapeKey, now);
+  for (const auto& fact : now.items()) {
+    if (before.contains(fact.key()) && before[fact.key()] == fact.value()) continue;
+    throw Error(fmt::format("{}: cannot be resumed, because the data has changed in its {}", *path_,
+                            fact.key()));
+  }
 }
 
 History CheckpointFile::resume(Trainer& trainer, const Score& score) {

@@ -15,8 +15,8 @@ class CheckpointFile {
   const std::optional<ConfigLayer>& saved_settings() const { return saved_settings_; }
   /// Refuses, before any training, a run that could not be resumed or saved.
   void check(const RunConfig& config) const;
-  /// The text to save with the weights.
-  void set_config(std::string text) { config_ = std::move(text); }
+  /// Takes what is to be saved with the weights. Refuses to resume on data of another shape.
+  void describe(const RunConfig& config, const DataShape& shape);
 
   History resume(Trainer& trainer, const Score& score);
   void save_if_due(const Trainer& trainer, const History& history);

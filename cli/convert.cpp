@@ -24,17 +24,18 @@ Json convert_weights(const DataSource& source, const std::string& out) {
   return {{"tensors", state.size()}};
 }
 
-void refuse_to_replace_checkpoint(const std::string& out) {
-  try {
-    checkpoint_config(out);
-  } catch (const Error&) {
-    return;
-  }
-  throw Error(fmt::format("{}: is a checkpoint, and is not replaced; name another file", out));
+void replace_only_a_graph_file(const std::string& out) try {
+  if (!std::filesystem::exists(out) || std::filesystem::is_empty(out)) return;
+  if (!detail::file_start(out).starts_with(detail::kHdf5Magic))
+    throw Error(out + ": is no graph file");
+  read_dataset(out, {.draw_split = false});
+} catch (const Error& error) {
+  throw Error(
+      fmt::format("{}; it is not replaced, so remove it or name another file", error.what()));
 }
 
 Json convert_graph(DataSource source, const std::string& out) {
-  refuse_to_replace_checkpoint(out);
+  replace_only_a_graph_file(out);
   source.options.draw_split = false;
   const GraphDataset dataset = source.load();
   write_graph_file(out, dataset);

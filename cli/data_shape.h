@@ -35,13 +35,16 @@ struct Columns {
 struct DataShape {
   /// `is_citation_graph` takes the features for words, whatever their density.
   static DataShape of(const GraphDataset& dataset, bool is_citation_graph);
+  static uint64_t hash_of_ids(const GraphDataset& dataset);
   /// The scalings are placeholders, for a checkpoint's weights to fill.
   static DataShape from_json(const nlohmann::json& saved, const std::string& origin);
   /// It leaves out names that are too long for a checkpoint's config.
   nlohmann::json to_json() const;
 
-  /// The data as the model takes it, on the CPU. Throws if it is not of this shape.
+  /// The data as the model takes it, on the CPU. Named features are found by name. Throws if it is
+  /// not of this shape.
   Batch prepare(const GraphDataset& dataset) const;
+  void require_same_labels(const GraphDataset& dataset, const std::string& origin) const;
 
   bool has_many_graphs = false;
   Columns nodes, edges;

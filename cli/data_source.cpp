@@ -13,6 +13,16 @@ namespace gnn::cli {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+void refuse_to_replace(const fs::path& input, const std::string& output) {
+  if (std::error_code absent; fs::equivalent(input, output, absent)) {
+    throw UsageError(fmt::format("{} is an input, and would be lost; name another output", output));
+  }
+}
+
+}  // namespace
+
 std::string resolve_dataset_name(const std::string& typed) {
   std::string name = detail::lower_case(typed);
   if (std::ranges::find(kNamedDatasets, name) != std::end(kNamedDatasets)) return name;
@@ -23,15 +33,17 @@ std::string resolve_dataset_name(const std::string& typed) {
                                 : fs::weakly_canonical(path.parent_path()) / path.filename();
 }
 
-void refuse_to_replace(const fs::path& input, const std::string& output) {
-  if (std::error_code absent; fs::equivalent(input, output, absent)) {
-    throw UsageError(fmt::format("{} is an input, and would be lost; name another output", output));
-  }
-}
-
 void DataSource::protect_from(const std::string& output) const {
   if (is_file()) refuse_to_replace(name, output);
   refuse_to_replace(options.nodes, output);
+  if (is_file() && fs::exists(output) &&
+      fs::canonical(fs::absolute(output).parent_path())
+          .concat("/")
+          .string()
+          .starts_with(name + '/')) {
+    throw UsageError(fmt::format(
+        "{} lies in the dataset's folder, and would be lost; name another output", output));
+  }
 }
 
 std::string DataSource::title() const { return fs::path(name).filename(); }

@@ -23,7 +23,4 @@ struct DataSource {
 /// A named dataset in lower case, or else the absolute path, so that a checkpoint finds it again.
 std::string resolve_dataset_name(const std::string& typed);
 
-/// Throws if the two name one file.
-void refuse_to_replace(const std::filesystem::path& input, const std::string& output);
-
 }  // namespace gnn::cli

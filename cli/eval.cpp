@@ -16,11 +16,7 @@ void eval(const EvalFlags& flags) {
   require_labels_and_split(dataset, source);
   const Batch data = scored_part(run.place_with(dataset));
   const DataShape shape = run.network.shape();
-  if (dataset.task != shape.task ||
-      (!shape.class_names.empty() && dataset.class_names != shape.class_names)) {
-    throw Error(
-        fmt::format("{}: its classes have changed since the model was trained", source.name));
-  }
+  shape.require_same_labels(dataset, source.name);
 
   const PrecisionGuard compute(run.precision.compute);
   const NoGradGuard no_grad;

@@ -45,8 +45,15 @@ Outcome run_ready_model(const ReadyModel& model, const PredictFlags& flags) {
 /// Other data is read as the run's was, as far as that bears on the model.
 DataSource source_for(const SavedRun& run, const PredictFlags& flags) {
   const DataSource trained = run.config.data_source();
-  if (flags.settings.empty()) return trained;
-  DataSource source = data_source_of(flags.settings);
+  trained.protect_from(flags.out);
+  const bool names_dataset = flags.settings.contains("/data/name"_json_pointer);
+  nlohmann::json settings = flags.settings;
+  if (!names_dataset) {
+    settings = {{"data", run.config.json()["data"]}};
+    if (flags.settings.contains("/data/nodes"_json_pointer)) settings["data"].erase("label");
+    settings.merge_patch(flags.settings);
+  }
+  DataSource source = data_source_of(settings);
   source.options.undirected |= trained.options.undirected;
   const std::vector<std::string> columns = run.network.shape().feature_names;
   if (!source.options.nodes.empty() && !source.options.features && !columns.empty()) {

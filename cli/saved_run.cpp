@@ -1,5 +1,6 @@
 #include "cli/saved_run.h"
 
+#include "cli/notice.h"
 #include "cli/recipe.h"
 
 namespace gnn::cli {
@@ -33,6 +34,10 @@ SavedRun::SavedRun(const std::string& path, const ComputeFlags& compute, SavedWe
 }
 
 Batch SavedRun::place_with(const GraphDataset& dataset) {
+  if (network.shape().has_edge_weights && config.name_of("model") == "gcn" &&
+      !dataset.data.edge_weight.defined()) {
+    notice("The model was trained with edge weights, and this data has none, so each is 1\n");
+  }
   network.module().to(device);
   network.module().to(precision.weights.value_or(DType::Float32));
   return placed(network.shape().prepare(dataset), device, precision);

@@ -133,7 +133,7 @@ void train(const TrainFlags& flags) {
   const RunConfig config(layers);
   explain_inputs(dataset, shape, config);
   const Batch data = placed(shape.prepare(std::exchange(dataset, {})), device, precision);
-  checkpoint.set_config(saved_config(config, shape));
+  checkpoint.describe(config, shape);
 
   const Score score = Score::of(shape.task);
   const std::string title =

@@ -58,11 +58,13 @@ def write_weights() -> None:
     layer = torch.nn.Linear(2, 1)
     run = {
         "epoch": 3,
+        "seen": {Path("graph.npz")},
         "best": np.float64(0.5),
         "model_state_dict": layer.state_dict(),
         "optimizer": torch.optim.Adam(layer.parameters()).state_dict(),
     }
     torch.save(run, FOLDER / "training_run.pt")
+    torch.save({"huge": torch.zeros(1).expand(2**20, 2**20)}, FOLDER / "expanded.pt")
     torch.save(layer, FOLDER / "whole_model.pt")
     torch.save(layer.state_dict(), FOLDER / "legacy.pt", _use_new_zipfile_serialization=False)
 
@@ -117,7 +119,9 @@ def write_zips() -> None:
         for prefix in ["adj", "attr"]
         for part in ["data", "indices", "indptr", "shape"]
     }
-    np.savez(FOLDER / "csr.npz", **parts, labels=np.int8([2, 0, 1]), names=["a", "b", "c"])
+    parts |= {"labels": np.int8([2, 0, 1]), "names": ["a", "b", "c"], "edge_attr": None}
+    np.savez(FOLDER / "csr.npz", **parts)
+    scipy.sparse.save_npz(FOLDER / "scipy.npz", matrix)
 
 
 if __name__ == "__main__":

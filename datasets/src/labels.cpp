@@ -6,6 +6,7 @@
 
 #include "gnn/src/base/names.h"
 #include "gnn/src/core/tensor_impl.h"
+#include "io/src/fields.h"
 
 namespace gnn {
 namespace detail {
@@ -52,6 +53,12 @@ void set_classes(GraphDataset& dataset, std::vector<int64_t> labels,
   if (!keeps_negatives && std::erase_if(classes, [](int64_t label) { return label < 0; }) > 0 &&
       numbers != ClassNumbers::Final) {
     dataset.notes.emplace_back("Labels below 0 are read as unknown");
+  }
+  constexpr int64_t kManyClasses = 20;
+  if (std::ssize(classes) > kManyClasses && 3 * classes.size() > labels.size()) {
+    dataset.notes.push_back(fmt::format(
+        "The {} labels make {} classes; if they are amounts, set the task to regression",
+        labels.size(), classes.size()));
   }
   constexpr int64_t kUsualClasses = 1024;
   const bool is_ranked =
@@ -105,6 +112,44 @@ void set_labels(GraphDataset& dataset, std::string_view file, const Tensor& labe
     const Tensor whole = columns.is_floating() ? where(is_nan, 0, values) : columns;
     set_classes(dataset, whole.to_vector<int64_t>(), is_nan.to_vector<bool>(), numbers);
   }
+}
+
+void set_written_labels(GraphDataset& dataset, std::string_view file, const WrittenLabels& written,
+                        std::optional<Task> task) {
+  const std::vector<std::string>& names = written.names;
+  const auto of_nodes = [&]<class T>(const std::vector<T>& of_names, T unknown) {
+    std::vector<T> labels;
+    labels.reserve(written.positions.size());
+    for (const int64_t name : written.positions)
+      labels.push_back(name < 0 ? unknown : of_names[name]);
+    return tensor(labels);
+  };
+  // Codes too long for a float are names.
+  std::vector<float> values;
+  for (const std::string& name : names) {
+    const auto value = parse_number(name, written.has_decimal_comma);
+    const bool is_code = value && std::abs(*value) >= 0x1p24 && task != Task::Regression;
+    if (value && !is_code) values.push_back(static_cast<float>(*value));
+  }
+  const bool has_fraction = std::ranges::any_of(values, [](float v) { return v != std::floor(v); });
+  if (values.size() == names.size() && !(has_fraction && task == Task::Classification)) {
+    return set_labels(dataset, file, of_nodes(values, NAN), task, ClassNumbers::Ranked);
+  }
+  GNN_CHECK(!has_fraction || task, file,
+            "the labels are partly fractions and partly words or huge numbers; set the task");
+  if (2 * values.size() > names.size()) {
+    dataset.notes.push_back(fmt::format(
+        "{}: the labels are not all plain numbers, so they are compared as text", file));
+  }
+  dataset.class_names = names;
+  std::ranges::sort(dataset.class_names);
+  std::vector<int64_t> ranks;
+  ranks.reserve(names.size());
+  for (const std::string& name : names) {
+    ranks.push_back(std::ranges::lower_bound(dataset.class_names, name) -
+                    dataset.class_names.begin());
+  }
+  dataset.data.y = of_nodes(ranks, int64_t{-1});
 }
 
 }  // namespace detail

@@ -104,6 +104,15 @@ Tensor read_npy(Input& input, std::optional<DType> dtype) {
   return permute(values, reversed).contiguous();
 }
 
+bool holds_none(Input& input) {
+  constexpr uint64_t kMostBytes = 400;
+  if (input.bytes_left() > kMostBytes) return false;
+  const std::string bytes = input.read(input.bytes_left());
+  // The pickle ends with a list to which None is appended.
+  return bytes.find("'|O', 'fortran_order': False, 'shape': ()") != bytes.npos &&
+         bytes.substr(bytes.size() - 8).find("Nat") != bytes.npos;
+}
+
 }  // namespace detail
 
 using namespace detail;

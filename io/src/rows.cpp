@@ -2,13 +2,11 @@
 
 #include <csv.h>
 
-#include <charconv>
 #include <cmath>
-#include <sstream>
 
 #include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
 #include "io/src/file.h"
+#include "io/src/separator.h"
 
 namespace gnn::detail {
 namespace {
@@ -16,35 +14,13 @@ namespace {
 constexpr size_t kLinesLookedAt = 64;
 constexpr std::string_view kBlanks = " \t";
 
-template <class T>
-std::optional<T> parse_whole_text(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  T value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
-
 bool is_comment(std::string_view line) {
   line.remove_prefix(std::min(line.find_first_not_of(kBlanks), line.size()));
+  if (line.starts_with("#N/A")) return false;
   return line.starts_with('#') || line.starts_with('%') || line.starts_with("//");
 }
 
 bool is_blank(std::string_view line) { return line.find_first_not_of(kBlanks) == line.npos; }
-
-bool has_unquoted(std::string_view line, char separator) {
-  bool is_quoted = false;
-  return std::ranges::any_of(line, [&](char letter) {
-    if (letter == '"') is_quoted = !is_quoted;
-    return letter == separator && !is_quoted;
-  });
-}
-
-bool starts_with_spaced_numbers(const std::string& line) {
-  std::string first, second;
-  std::istringstream(line) >> first >> second;
-  return parse_number(first) && parse_number(second);
-}
 
 // Between other separators, "Room #4" is a value.
 void cut_trailing_comment(std::string& line, char separator) {
@@ -57,33 +33,15 @@ void cut_trailing_comment(std::string& line, char separator) {
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text, bool decimal_comma) {
-  if (!decimal_comma || text.find(',') == text.npos) return parse_whole_text<double>(text);
-  std::string pointed(text);
-  pointed[text.find(',')] = '.';
-  return parse_whole_text<double>(pointed);
-}
-
-std::optional<int64_t> parse_integer(std::string_view text, bool decimal_comma) {
-  if (const auto exact = parse_whole_text<int64_t>(text)) return exact;
-  const double real = parse_number(text, decimal_comma).value_or(NAN);
-  if (real != std::floor(real) || std::abs(real) >= 0x1p53) return std::nullopt;
-  return static_cast<int64_t>(real);
-}
-
-bool is_missing(std::string_view text) {
-  constexpr std::string_view kWords[] = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"};
-  return text.size() <= 4 && std::ranges::find(kWords, lower_case(text)) != std::end(kWords);
-}
-
 Rows::Rows(Lines lines) : lines_(std::move(lines)) {
   size_t bytes = 0;
-  for (size_t rows = 0; rows < kLinesLookedAt && bytes < kMaxLineBytes && lines_.next(text_);) {
-    looked_at_.emplace_back(lines_.number(), text_);
-    bytes += text_.size() + sizeof(looked_at_.back());
-    rows += is_blank(text_) || is_comment(text_) ? 0 : 1;
+  std::vector<std::string_view> sample;
+  while (sample.size() < kLinesLookedAt && bytes < kMaxLineBytes && lines_.next(text_)) {
+    const std::string& line = looked_at_.emplace_back(lines_.number(), text_).second;
+    bytes += line.size() + sizeof(looked_at_.back());
+    if (!is_blank(line) && !is_comment(line)) sample.emplace_back(line);
   }
-  separator_ = choose_separator();
+  separator_ = choose_separator(sample);
   parser_.reset(new csv_parser(), [](csv_parser* parser) {
     csv_free(parser);
     delete parser;
@@ -92,26 +50,19 @@ Rows::Rows(Lines lines) : lines_(std::move(lines)) {
   csv_set_delim(parser_.get(), separator_);
   csv_set_blk_size(parser_.get(), size_t{1} << 16);
   if (separator_ == ' ') csv_set_space_func(parser_.get(), [](unsigned char) { return 0; });
+  read_commented_row();
 }
 
-char Rows::choose_separator() const {
-  const auto lines_with = [&](const auto& has) {
-    return std::ranges::count_if(looked_at_, [&](const auto& line) {
-      return !is_blank(line.second) && !is_comment(line.second) && has(line.second);
-    });
-  };
-  const auto lines_with_mark = [&](char mark) {
-    return lines_with([&](const std::string& line) { return has_unquoted(line, mark); });
-  };
-  const auto lines = lines_with([](const std::string&) { return true; });
-  const auto spaced = lines_with(starts_with_spaced_numbers);
-  // Tabs separate alone, unless some rows have spaces in their place.
-  const auto tabbed = lines_with_mark('\t');
-  if (2 * tabbed >= lines && tabbed >= spaced) return '\t';
-  for (const char mark : {';', ',', '|'}) {
-    if (2 * lines_with_mark(mark) >= lines && 2 * spaced <= lines) return mark;
+void Rows::read_commented_row() {
+  text_.clear();
+  for (const auto& [number, line] : looked_at_) {
+    if (is_blank(line)) continue;
+    if (!is_comment(line)) break;
+    text_ = line.substr(std::min(line.find_first_not_of("#%/ \t"), line.size()));
   }
-  return ' ';
+  std::erase(text_, '"');
+  if (separator_ == ' ') std::ranges::replace(text_, '\t', ' ');
+  parse(commented_row_);
 }
 
 bool Rows::next_line(std::string& text, int64_t& number) {
@@ -152,7 +103,7 @@ bool Rows::next(Row& row) {
     if (is_blank(text_)) continue;
     if (!is_comment(text_)) break;
     const bool may_be_row = text_.size() > 1 && std::isalnum(static_cast<uint8_t>(text_[1])) != 0 &&
-                            has_unquoted(text_, separator_);
+                            count_unquoted(text_, separator_) > 0;
     if (may_be_row && doubtful_comment_ == 0) doubtful_comment_ = row.line;
   }
   row.fields.clear();
@@ -166,12 +117,13 @@ bool Rows::next(Row& row) {
       refuse(row.line, "a quote opens here and never closes");
     }
   }
+  if (row.fields.empty()) row.fields.emplace_back();  // a lone ""
   return true;
 }
 
 float Rows::number(const Row& row, size_t column) const {
   const std::string& text = row.fields[column];
-  if (const auto value = parse_number(text, has_decimal_comma())) {
+  if (const auto value = parse_value(text, has_decimal_comma())) {
     if (std::isfinite(static_cast<float>(*value))) return static_cast<float>(*value);
     refuse(row.line, fmt::format("{} is not a finite float32", excerpt(text)));
   }

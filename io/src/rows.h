@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "io/src/fields.h"
 #include "io/src/lines.h"
 
 struct csv_parser;
@@ -14,13 +15,6 @@ struct Row {
   int64_t line = 0;
   std::vector<std::string> fields;
 };
-
-/// A number as people write one; none for other text. NaN and infinity count.
-std::optional<double> parse_number(std::string_view text, bool decimal_comma = false);
-/// Also takes "3.0" and "3e0", as far as they are exact.
-std::optional<int64_t> parse_integer(std::string_view text, bool decimal_comma = false);
-/// Empty, or a spreadsheet's word for that, such as "NA".
-bool is_missing(std::string_view text);
 
 /// The rows of a text whose fields are separated by tabs, semicolons, commas, bars or runs of
 /// blanks: its first lines tell which. Blank lines and comments (#, % and //) are left out.
@@ -33,6 +27,8 @@ class Rows {
   bool next(Row& row);
   /// Where semicolons separate the fields, commas may stand for decimal points.
   bool has_decimal_comma() const { return separator_ == ';'; }
+  /// A comment just above the first row, as fields: NumPy writes its header so.
+  const Row& commented_row() const { return commented_row_; }
   /// The first comment that may be a row, such as "#a,b"; 0 if there is none.
   int64_t doubtful_comment() const { return doubtful_comment_; }
 
@@ -44,13 +40,14 @@ class Rows {
 
  private:
   bool next_line(std::string& text, int64_t& number);
-  char choose_separator() const;
+  void read_commented_row();
   void parse(Row& row);
 
   Lines lines_;
   std::deque<std::pair<int64_t, std::string>> looked_at_;
   char separator_;
   std::shared_ptr<csv_parser> parser_;
+  Row commented_row_;
   std::string text_;
   bool has_ended_row_ = false;
   int64_t doubtful_comment_ = 0;

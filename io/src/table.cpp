@@ -53,7 +53,7 @@ bool Table::read(Row& row) {
 }
 
 bool Table::is_number(const std::string& text) const {
-  return !is_missing(text) && parse_number(text, true).has_value();
+  return !is_missing(text) && parse_value(text, true).has_value();
 }
 
 // Of two widths that are equally common, the earlier holds, unless only a title can have it.
@@ -83,6 +83,7 @@ bool Table::is_header(const Row& row) const {
   if (filled(row) < std::min<size_t>(width_, 2)) return false;
   if (options_.names_columns(row.fields)) return true;
   if (!has_width(row, width_)) return false;
+  if (options_.first_column_decides && is_numeric_[0] && !is_number(row.fields[0])) return true;
   bool has_word_above_numbers = false;
   for (size_t c = 0; c < width_; ++c) {
     if (is_numeric_[c] && is_number(row.fields[c])) return false;
@@ -111,11 +112,20 @@ void Table::find_header() {
   size_t titles = 0;
   while (titles + 1 < searched && is_title(head_[titles])) ++titles;
   if (options_.has_header == true && !header) header = titles;
+  // Above rows of words, with no header between, a title cannot be told from a bad row.
+  if (!is_numeric_[0]) titles = 0;
   for (size_t i = 0; i < header.value_or(titles); ++i) {
     title_line_ = head_.front().line;
     head_.pop_front();
   }
-  if (!header) return;
+  if (!header) {
+    const Row& comment = rows_.commented_row();
+    if (options_.has_header != false && comment.fields.size() == width_ &&
+        options_.names_columns(comment.fields)) {
+      header_ = comment.fields;
+    }
+    return;
+  }
   const Row names = std::move(head_.front());
   head_.pop_front();
   if (!has_width(names, width_)) {

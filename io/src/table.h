@@ -16,6 +16,8 @@ class Table {
     /// If not given: a row is the header if `names_columns`, or if it has words above numbers.
     std::optional<bool> has_header;
     NamesColumns names_columns;
+    /// Whether a word above the first column's numbers is enough.
+    bool first_column_decides = false;
     /// Tidies each row before anything else sees it.
     std::function<void(Row&)> tidy = {};
   };

@@ -15,6 +15,7 @@ namespace {
 /// A pickle can repeat a long text at no cost.
 constexpr size_t kMaxNameBytes = 1024;
 constexpr size_t kMaxEntries = 100'000;
+constexpr double kFreeElements = 1 << 24, kMostViews = 64;
 
 constexpr Named<NumberType> kStorages[] = {
     {"DoubleStorage", {NumberType::Float, 8}},  {"FloatStorage", {NumberType::Float, 4}},
@@ -31,6 +32,10 @@ std::vector<PickleGlobal> torch_globals() {
                                        {"torch", "Size"},
                                        {"torch", "device"},
                                        {"collections", "Counter"},
+                                       {"__builtin__", "set"},
+                                       {"pathlib", "PosixPath"},
+                                       {"pathlib._local", "PosixPath"},
+                                       {"pathlib", "WindowsPath"},
                                        {"argparse", "Namespace"}};
   for (const auto& storage : kStorages) globals.push_back({"torch", storage.first});
   globals.insert(globals.end(), numpy_globals().begin(), numpy_globals().end());
@@ -103,6 +108,8 @@ class Reader {
       const std::string name = name_in(entries.key(entry));
       state.emplace_back(name, tensor_of(name, entries.value(entry)));
     }
+    GNN_CHECK(viewed_ <= kFreeElements + kMostViews * stored_, file_,
+              "its tensors repeat the stored elements more than the limit of {} times", kMostViews);
     return state;
   }
 
@@ -135,6 +142,7 @@ class Reader {
     // A seventh argument marks a view that is to be negated.
     GNN_CHECK(arguments.size() < 7 || arguments[6].kind() == PickleKind::None, file_,
               "{} is a negated view; call resolve_neg() on it before saving", excerpt(name));
+    viewed_ += static_cast<double>(element_count(shape));
     return restride(storage, shape, strides, offset);
   }
 
@@ -150,6 +158,7 @@ class Reader {
       const InputPtr input = archive_.open(folder_ + "data/" + key);
       storage = read_numbers(*input, type, {id[4].integer()}, type.nearest_dtype());
       input->require_end();
+      stored_ += static_cast<double>(storage.numel());
     }
     GNN_CHECK(storage.dtype() == type.nearest_dtype(), file_,
               "is damaged: the storage {} has two types", excerpt(key));
@@ -159,6 +168,7 @@ class Reader {
   Archive archive_;
   std::string file_, folder_;
   bool big_endian_ = false;
+  double stored_ = 0, viewed_ = 0;
   std::map<std::string, Tensor> storages_;
 };
 

@@ -64,7 +64,27 @@ TEST_F(OwnFiles, TrainAndPredictOnOtherNodes) {
   EXPECT_THAT(bytes_of(scratch / "p.csv"), HasSubstr("\n-1,'=red,0."));
   expect_refused("predict --checkpoint run.h5 --dataset new.txt --out p.csv", "1 node features");
   expect_refused("predict --checkpoint run.h5 --out nodes.csv", "would be lost");
-  expect_refused("convert edges.csv run.h5", "is a checkpoint");
+  expect_refused("convert edges.csv run.h5", "it is not replaced");
+}
+
+TEST_F(OwnFiles, FindFeaturesByNameAndNoticeChangedClasses) {
+  const auto write_table = [&](bool is_swapped, const char* odd_class) {
+    std::string table = is_swapped ? "id,b,a,label\n" : "id,a,b,label\n";
+    for (int i = 0; i < 60; ++i) {
+      const int first = (i + int{is_swapped}) % 2;
+      table += fmt::format("n{},{},{},{}\n", i, first, 1 - first, i % 2 == 1 ? odd_class : "m");
+    }
+    scratch.write("t.csv", table);
+  };
+  write_table(false, "a");
+  ASSERT_EQ(gnn("train --dataset edges.csv --nodes t.csv --epochs 20 --checkpoint run.h5").status,
+            0);
+  write_table(true, "a");
+  EXPECT_EQ(gnn("eval --checkpoint run.h5 --json").json()["test_accuracy"], 1);
+  expect_refused("predict --checkpoint run.h5 --nodes nodes.csv --out p.csv", "no column 'a'");
+  write_table(false, "z");
+  expect_refused("eval --checkpoint run.h5", "classes have changed");
+  expect_refused("train --resume --checkpoint run.h5 --epochs 21", "class_names");
 }
 
 TEST_F(OwnFiles, RegressLargeValuesInHalfPrecision) {
@@ -109,6 +129,8 @@ TEST_F(OwnFiles, TrainOnManyGraphs) {
             1);
   EXPECT_EQ(gnn("predict --checkpoint run.h5 --out p.csv --json").json()["rows"], 40);
   EXPECT_THAT(bytes_of(scratch / "p.csv"), StartsWith("id,class,confidence\n1,-3,"));
+  scratch.write("T/y.npy", "");
+  expect_refused("predict --checkpoint run.h5 --out T/y.npy", "would be lost");
   expect_refused("train --dataset T --fanout 2", "has many");
   expect_refused("train --dataset T --model gine", "edge features");
   expect_refused("train --dataset T --model appnp", "for one graph");

@@ -37,18 +37,29 @@ class EdgeLists : public ::testing::Test {
 };
 
 TEST_F(EdgeLists, ReadAlikeHoweverTheyAreSaved) {
-  for (const char* text :
-       {"5 7\n7 20\n20 5", "5,7\r\n7,20\r\n\r\n20,5\r\n", "5;7\r7;20\r;\r20;5\r",
-        "\xEF\xBB\xBF"
-        "5\t7\n7\t20\n20\t5\n",
-        "  5    7\n7\t20 \n20 \t 5\n",
-        "# a, comment; here\n% another\n5 7 # why\n7 20\n// more\n20 5\n",
-        "\"5\", \"7\"\n\"7\",\"20\"\n20 , 5\n", "Source|Target\n5|7\n7|20\n20|5\n",
-        "to,from\n7,5\n20,7\n5,20\n", "citing cited\n5 7\n7 20\n20 5\n",
-        "My export,\n,\nsrc,dst\n5,7\n7,20\n20,5\n", "Karate club\nu v\n5 7\n7 20\n20 5\n",
-        "A title of some words\n5 7\n7 20\n20 5\n", "sep=;\n5;7;\n7;20;\n20;5;\n",
-        ",a,b\n0,5,7\n1,7,20\n2,20,5\n", "5.0e+00 7.0e+00\n7.0 20\n2.0e+01 5\n",
-        "5 7 {}\n7 20 {'a': 1, 'b': 2}\n20 5 {}\n"}) {
+  for (const char* text : {"5 7\n7 20\n20 5",
+                           "5,7\r\n7,20\r\n\r\n20,5\r\n",
+                           "5;7\r7;20\r;\r20;5\r",
+                           "\xEF\xBB\xBF"
+                           "5\t7\n7\t20\n20\t5\n",
+                           "  5    7\n7\t20 \n20 \t 5\n",
+                           "# a, comment; here\n% another\n5 7 # why\n7 20\n// more\n20 5\n",
+                           "\"5\", \"7\"\n\"7\",\"20\"\n20 , 5\n",
+                           "Source|Target\n5|7\n7|20\n20|5\n",
+                           "to,from\n7,5\n20,7\n5,20\n",
+                           "citing cited\n5 7\n7 20\n20 5\n",
+                           "My export,\n,\nsrc,dst\n5,7\n7,20\n20,5\n",
+                           "Karate club\nu v\n5 7\n7 20\n20 5\n",
+                           "A title of some words\n5 7\n7 20\n20 5\n",
+                           "sep=;\n5;7;\n7;20;\n20;5;\n",
+                           ",a,b\n0,5,7\n1,7,20\n2,20,5\n",
+                           ",0,1\n0,5,7\n1,7,20\n2,20,5\n",
+                           "# target source\n7 5\n20 7\n5 20\n",
+                           "source,target,tags\n5,7,x;y\n7,20,y;z\n20,5,z;x\n",
+                           "5,7,x;y\n7,20,y;z\n20,5,z;x\n",
+                           "A, b\nc, d\nfrom;to;w\n5;7;0,5\n7;20;1,5\n20;5;2,5\n",
+                           "5.0e+00 7.0e+00\n7.0 20\n2.0e+01 5\n",
+                           "5 7 {}\n7 20 {'a': 1, 'b': 2}\n20 5 {}\n"}) {
     EXPECT_EQ(edges_in(text), "5>7 7>20 20>5") << text;
     EXPECT_THAT(read(text).node_ids, ElementsAre("5", "7", "20")) << text;
   }
@@ -63,6 +74,11 @@ TEST_F(EdgeLists, KeepIdsThatAreHugeOrText) {
   EXPECT_EQ(edges_in("source,target\n\"Doe, J\",New York\n\"say \"\"hi\"\"\",\"two\nlines\"\n"),
             "Doe, J>New York say \"hi\">two\nlines");
   EXPECT_EQ(edges_in("ann bob\nbob cy\n"), "ann>bob bob>cy");
+  const char* networkx =
+      "a b {'weight': 4, 'k': 'x'}\nb c {'k': 'y', 'weight': np.float64(0.5)}\nc a {}\n";
+  EXPECT_EQ(edges_in(networkx), "a>b b>c c>a");
+  EXPECT_TRUE(has_values(read(networkx).data.edge_weight, {4, 0.5, 1}));
+  EXPECT_EQ(edges_in("source;target\nDoe, J;Roe, K\n"), "Doe, J>Roe, K");
   EXPECT_TRUE(read("1 0\n").node_ids.empty());
 }
 
@@ -72,6 +88,8 @@ TEST_F(EdgeLists, SayWhatIsInDoubt) {
   EXPECT_EQ(edges_in(text, {.header = true}), "ann>bob");
   EXPECT_EQ(edges_in("source,target\nann,bob\n", {.header = false}), "source>target ann>bob");
   EXPECT_THAT(read("1 2\n2 3\n3 x\n").notes, ElementsAre(HasSubstr("line 3 has the id 'x'")));
+  EXPECT_THAT(read("0,5,6\n1,6,7\n2,7,5\n").notes,
+              ElementsAre(HasSubstr("row numbers"), HasSubstr("as the weight")));
   EXPECT_THAT(read("Al bo\nbo al\n").notes, ElementsAre(HasSubstr("'al' and 'Al'")));
   EXPECT_THAT(with_nodes("id,f\na,1\nTotal,1\n").notes,
               Contains(HasSubstr("no edge: 1, such as 'Total'")));
@@ -97,6 +115,8 @@ TEST_F(EdgeLists, NameTheLineOfABadRow) {
   EXPECT_REFUSED(read("# c\n0 1\n\n2\n3 4\n"), "edges.txt: line 4", "1 field");
   EXPECT_REFUSED(read("0,1\r\n1,2\r\n2,3,4\r\n"), "line 3", "3 fields");
   EXPECT_REFUSED(read("0,1\n1,2\n5 6\n"), "line 3");
+  EXPECT_REFUSED(read("ann,bob,x\nbob,cy\ncy,dan\n"), "line 1", "3 fields");
+  EXPECT_REFUSED(read("0,1\n1,2\n#N/A,3\n"), "line 3", "#N/A");
   EXPECT_REFUSED(read("0,1\n,2\n"), "line 2", "empty");
   EXPECT_REFUSED(read("0 1 0.5\n1 2 heavy\n"), "line 2", "'heavy' is not a number");
   EXPECT_REFUSED(read("0 1 0,5\n1 2 1,5\n"), "line 1", "decimal comma");
@@ -140,6 +160,15 @@ TEST_F(EdgeLists, TellTheTaskFromTheLabels) {
   const Data data = with_nodes("id,label,split\na,0,Train\nb,1,test\nc,1,valid\n").data;
   EXPECT_TRUE(has_values(data.val_mask, {0, 0, 1}));
   EXPECT_FALSE(data.x.defined());
+  const Data flags =
+      with_nodes("# id,f,label,train_mask\na,True,1,0\nb,False,None,0\nc,True,0.0,1\n").data;
+  EXPECT_TRUE(has_values(flags.x, {1, 0, 1}));
+  EXPECT_TRUE(has_values(flags.y, {1, -1, 0}));
+  EXPECT_TRUE(has_values(flags.train_mask, {0, 0, 1}));
+  EXPECT_FALSE(with_nodes("id,class\na,1\n", {.features = {{"class"}}}).data.y.defined());
+  EXPECT_THAT(
+      read("1 2\n", {.nodes = scratch.write("n", "paper,0,topic\n1,5,x\n2,6,y\n")}).feature_names,
+      ElementsAre("0"));
 }
 
 TEST_F(EdgeLists, NameTheFaultOfANodeTable) {

@@ -99,19 +99,21 @@ TEST_F(GraphFiles, OgbZip) {
 }
 
 TEST_F(GraphFiles, OgbNodes) {
-  scratch.write("o/raw/num-node-list.csv", "3\n");
-  scratch.write("o/raw/num-edge-list.csv", "1\n");
-  scratch.write("o/raw/edge.csv", "2,0\n");
-  scratch.write("o/raw/node-label.csv", "4\nnan\n1\n");
-  const GraphDataset dataset = read_dataset(scratch / "o");
+  scratch.write("reddit/raw/num-node-list.csv", "3\n");
+  scratch.write("reddit/raw/num-edge-list.csv", "1\n");
+  scratch.write("reddit/raw/edge.csv", "2,0\n");
+  scratch.write("reddit/raw/node-label.csv", "4\n\"\"\n1\n");
+  const GraphDataset dataset = read_dataset(scratch / "reddit");
   EXPECT_FALSE(dataset.has_many_graphs());
   EXPECT_TRUE(has_values(dataset.data.edge_index.to_tensor(), {2, 0}));
   EXPECT_TRUE(has_values(dataset.data.y, {4, -1, 1}));
-  scratch.write("o/raw/num-edge-list.csv", "2000000000\n");
-  EXPECT_REFUSED(read_dataset(scratch / "o"), "edge.csv", "has 1 rows");
-  scratch.write("o/raw/num-edge-list.csv", "1\n");
-  scratch.write("o/raw/num-node-list.csv", "2000000000\n");
-  EXPECT_REFUSED(read_dataset(scratch / "o"), "limit");
+  std::filesystem::copy(scratch / "reddit/raw", scratch / "ogbn_products");
+  EXPECT_EQ(read_dataset(scratch / "ogbn_products").data.num_edges(), 2);
+  scratch.write("reddit/raw/num-edge-list.csv", "2000000000\n");
+  EXPECT_REFUSED(read_dataset(scratch / "reddit"), "edge.csv", "has 1 rows");
+  scratch.write("reddit/raw/num-edge-list.csv", "1\n");
+  scratch.write("reddit/raw/num-node-list.csv", "2000000000\n");
+  EXPECT_REFUSED(read_dataset(scratch / "reddit"), "limit");
 }
 
 TEST_F(GraphFiles, NumpyLayouts) {
@@ -121,6 +123,17 @@ TEST_F(GraphFiles, NumpyLayouts) {
   EXPECT_TRUE(has_values(csr.data.x.to_dense(), {0, 2, 0, 0, 0, 1, 0, 0, 0}));
   EXPECT_THAT(csr.notes, Contains(HasSubstr("passed over: 'names'")));
   expect_round_trip(csr);
+  EXPECT_TRUE(
+      has_values(read_dataset(fixture("scipy.npz")).data.edge_index.to_tensor(), {0, 1, 1, 2}));
+  const Batch parts = of_arrays({{"edges", tensor({{0, 1}})},
+                                 {"batch", tensor({0, 0, 1})},
+                                 {"x", tensor({4, 5, 6})},
+                                 {"y", tensor({0, 1, 0})},
+                                 {"train_idx", tensor({false, false, true})}})
+                          .data;
+  EXPECT_EQ(parts.x.dtype(), DType::Int64);
+  EXPECT_TRUE(has_values(parts.batch, {0, 0, 1}));
+  EXPECT_TRUE(has_values(parts.train_mask, {0, 0, 1}));
 
   const GraphDataset plain =
       of_arrays({{"edge_index", tensor({{0.0, 1.0}, {1.0, 2.0}, {2.0, 3.0}})},

@@ -93,6 +93,7 @@ TEST(StateDicts, SayHowToSaveWhatCannotBeRead) {
   for (const char* file : {"whole_model.pt", "legacy.pt"}) {
     EXPECT_REFUSED(read_state_dict(fixture(file)), file, "torch.save(model.state_dict(), ");
   }
+  EXPECT_REFUSED(read_state_dict(fixture("expanded.pt")), "limit");
   EXPECT_REFUSED(read_state_dict(fixture("graph.npz")), "data.pkl");
   EXPECT_REFUSED(read_state_dict(fixture("GCN.json")), "neither");
 }

@@ -3,6 +3,7 @@
 #include <gnn/sparse/gather.h>
 
 #include "datasets/src/formats/formats.h"
+#include "datasets/src/formats/id_tables.h"
 #include "datasets/src/formats/node_table.h"
 #include "datasets/src/graph_parts.h"
 #include "gnn/src/base/check.h"
@@ -34,11 +35,24 @@ std::optional<std::pair<size_t, size_t>> named_ends(const std::vector<std::strin
   return std::pair(*source, *target);
 }
 
-// NetworkX ends each row with a Python dict.
-void cut_dict(Row& row, bool& has_cut_values) {
+bool names_columns(const std::vector<std::string>& fields) {
+  const bool is_pandas_default =
+      fields.size() > 2 && fields[0].empty() && fields[1] == "0" && fields[2] == "1";
+  return is_pandas_default || named_ends(fields);
+}
+
+// NetworkX ends each row with a Python dict, of which the weight is kept.
+void replace_dict(Row& row, bool& has_dicts) {
   if (row.fields.size() < 3 || !row.fields[2].starts_with('{')) return;
-  has_cut_values |= row.fields[2] != "{}";
-  row.fields.resize(2);
+  has_dicts = true;
+  const std::string dict =
+      fmt::format("{}", fmt::join(row.fields.begin() + 2, row.fields.end(), " "));
+  constexpr std::string_view kKey = "'weight': ";
+  const size_t place = dict.find(kKey);
+  std::string weight = place == dict.npos ? "1" : dict.substr(place + kKey.size());
+  weight = weight.substr(0, weight.find_first_of(" ,)}"));
+  row.fields.resize(3);
+  row.fields[2] = weight.substr(weight.find('(') + 1);  // as in np.float64(0.5)
 }
 
 struct Columns {
@@ -74,8 +88,9 @@ class Reader {
   Reader(const std::filesystem::path& path, const ReadOptions& options)
       : options_(options),
         table_(gunzip_by_name(open_file(path)),
-               {options.header, [](const auto& fields) { return named_ends(fields).has_value(); },
-                [this](Row& row) { cut_dict(row, has_cut_values_); }}),
+               {.has_header = options.header,
+                .names_columns = names_columns,
+                .tidy = [this](Row& row) { replace_dict(row, has_dicts_); }}),
         columns_(choose_columns(table_, dataset_.notes)) {}
 
   GraphDataset read() {
@@ -90,6 +105,7 @@ class Reader {
     for (Row row; table_.next(row);) add(row);
     GNN_CHECK(ids_.size() > 0, table_.file(), "has a header, and no edges");
     note_doubts(in_table);
+    note_third_column();
 
     const std::vector<int64_t> renumbered = ids_.settle(table_.rows().has_decimal_comma());
     for (std::vector<int64_t>* list : {&edges_.sources, &edges_.targets, &nodes_of_rows}) {
@@ -130,7 +146,6 @@ class Reader {
   void note_doubts(int64_t in_table) {
     note_lines_passed_over(table_, dataset_.notes);
     ids_.note_twins(table_.file(), dataset_.notes);
-    if (has_cut_values_) note("the Python dicts of edge attributes are passed over");
     if (options_.header || !table_.header().empty() || table_.is_numeric(0) || edges_.size() < 2) {
       return;
     }
@@ -144,6 +159,18 @@ class Reader {
         fmt::format("line {} is read as an edge, though neither of its ids comes again; if it is "
                     "a header, name its columns source and target, or set header",
                     first_line_));
+  }
+
+  void note_third_column() {
+    if (has_dicts_) return note("of the Python dicts, only a 'weight' is read");
+    if (!table_.header().empty() || table_.width() < 3) return;
+    bool counts_rows = edges_.size() > 2;
+    for (int64_t edge = 0; counts_rows && edge < edges_.size(); ++edge) {
+      counts_rows = ids_.names()[edges_.sources[edge]] == std::to_string(edge);
+    }
+    if (counts_rows)
+      note("the sources are 0, 1, 2 and so on; if they are row numbers, add a header");
+    if (columns_.weight) note("the third column is taken as the weight");
   }
 
   // Such as a row of totals, or ids that the two files spell differently.
@@ -162,7 +189,7 @@ class Reader {
 
   const ReadOptions& options_;
   GraphDataset dataset_;
-  bool has_cut_values_ = false, has_odd_id_ = false;
+  bool has_dicts_ = false, has_odd_id_ = false;
   Table table_;
   Columns columns_;
   NamesInFile ids_;

@@ -123,7 +123,7 @@ void write_graph_file(const std::filesystem::path& path, const GraphDataset& dat
   data.x.is_sparse() ? add_sparse_features(datasets, data.x.sparse()) : add("x", data.x);
   for (const auto& [name, field] : kEdgeFields) add(name, data.*field);
   for (const auto& [name, field] : kLabelFields) add(name, data.*field);
-  add("ptr", data.ptr);
+  dataset.has_many_graphs() ? add("ptr", data.ptr) : add("batch", data.batch);
   if (data.y.defined()) {
     const bool holds_values = data.y.is_floating() && dataset.task == Task::Classification;
     datasets["task"] = std::string(to_string(holds_values ? Task::Regression : dataset.task));

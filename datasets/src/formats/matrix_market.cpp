@@ -30,7 +30,11 @@ Banner read_banner(Lines& lines) {
   const std::string where = fmt::format("{}: line {}", lines.file(), lines.number());
   return {choose<bool>(where, "format", format, {{"coordinate", false}, {"array", true}}),
           choose<bool>(where, "field", field,
-                       {{"real", true}, {"double", true}, {"integer", true}, {"pattern", false}}),
+                       {{"real", true},
+                        {"double", true},
+                        {"integer", true},
+                        {"unsigned-integer", true},
+                        {"pattern", false}}),
           choose<int>(where, "symmetry", symmetry,
                       {{"general", 0}, {"symmetric", 1}, {"skew-symmetric", -1}})};
 }

@@ -32,7 +32,7 @@ class Layout {
     has("adj_indptr") ? read_adjacency() : read_edges(labels);
     data.edge_attr = features({"edge_attr"});
     require_consistent(file_, data);
-    if (const Tensor ptr = graph_starts(); ptr.defined()) cut_into_graphs(data, file_, ptr);
+    read_graphs(labels);
     if (labels.defined()) {
       set_labels(dataset_, file_, labels, options_.task,
                  source_.is_our_own ? ClassNumbers::Final : ClassNumbers::Kept);
@@ -69,7 +69,9 @@ class Layout {
   }
 
   Tensor features(Names names) {
-    Tensor x = take(names, source_.is_our_own ? std::nullopt : std::optional(DType::Float32));
+    // In many graphs, such as molecules, integers stand for categories.
+    const bool keeps_integers = source_.is_our_own || has("ptr") || has("batch");
+    Tensor x = take(names, keeps_integers ? std::nullopt : std::optional(DType::Float32));
     if (!x.defined()) return x;
     require_shape(x.dim() == 1 || x.dim() == 2, x, "[rows, features]");
     x = x.to(is_integer(x.dtype()) ? DType::Int64 : DType::Float32);
@@ -151,22 +153,35 @@ class Layout {
     return in_file("batch", [&] { return index2ptr(batch, graphs); });
   }
 
+  /// With a label for each node, many graphs are one to learn from, and `batch` serves the norms.
+  void read_graphs(const Tensor& labels) {
+    const Tensor ptr = graph_starts();
+    if (!ptr.defined()) return;
+    Batch& data = dataset_.data;
+    cut_into_graphs(data, file_, ptr);
+    const int64_t rows = labels.defined() && labels.dim() > 0 ? labels.size(0) : -1;
+    if (rows == data.num_nodes() && rows != data.num_graphs())
+      data.ptr = data.edge_ptr = data.label_ptr = {};
+  }
+
   /// From flags, one set of flags for each split, or positions.
   Tensor mask(Names names) {
-    Tensor given = take(names, DType::Int64);
+    Tensor given = take(names);
     if (!given.defined()) return given;
+    const bool is_bool = given.dtype() == DType::Bool;
+    given = take(names, DType::Int64);
     const int64_t rows = count_label_rows(dataset_);
     const bool are_flags =
-        !last_name_.ends_with("_idx") && all((given == 0) | (given == 1)).item<bool>();
+        is_bool || (!last_name_.ends_with("_idx") && all((given == 0) | (given == 1)).item<bool>());
     if (!are_flags) {
       require_shape(given.dim() == 1, given, "one dimension, as it holds positions");
       return in_file(last_name_, [&] { return index_to_mask(given, rows); });
     }
     if (given.dim() == 2 && given.size(0) == rows && !last_name_.ends_with("masks"))
       given = given.t();
-    if (given.dim() == 1) given = given.unsqueeze(0);
-    require_shape(given.dim() == 2 && given.size(1) == rows, given,
+    require_shape((given.dim() == 1 || given.dim() == 2) && given.size(-1) == rows, given,
                   fmt::format("{} flags for each split", rows));
+    if (given.dim() == 1) given = given.unsqueeze(0);
     return given[choose_split(dataset_, file_, given.size(0), options_)] != 0;
   }
 

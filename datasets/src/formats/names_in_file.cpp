@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "gnn/src/base/text.h"
+#include "io/src/fields.h"
 #include "io/src/file.h"
-#include "io/src/rows.h"
 
 namespace gnn::detail {
 namespace {

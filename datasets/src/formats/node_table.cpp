@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "data/src/fields.h"
+#include "datasets/src/formats/id_tables.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/labels.h"
 #include "gnn/src/core/tensor_impl.h"
@@ -13,11 +12,11 @@
 namespace gnn::detail {
 namespace {
 
-constexpr size_t kMaxIdBytes = 1024;
 constexpr size_t kNamesShown = 12;
 constexpr std::string_view kIdNames[] = {"id", "nodeid", "node", "vertexid", "vertex"};
 constexpr std::string_view kLabelNames[] = {"label", "labels", "class", "target"};
 constexpr std::string_view kSplitNames[] = {"split"};
+constexpr std::string_view kMaskNames[] = {"trainmask", "valmask", "testmask"};
 constexpr Named<int64_t> kParts[] = {{"train", 0}, {"training", 0},   {"val", 1},  {"valid", 1},
                                      {"dev", 1},   {"validation", 1}, {"test", 2}, {"none", -1}};
 
@@ -37,9 +36,10 @@ Table open_table(const ReadOptions& options) {
         std::ranges::find(fields, plain_name(*label), plain_name) != fields.end();
     // pandas leaves the name of its index empty.
     return has_label || fields[0].empty() || find_named({fields[0]}, kIdNames) ||
-           find_named({fields.back()}, kLabelNames);
+           plain_name(fields[0]) == "name" || find_named({fields.back()}, kLabelNames);
   };
-  return {gunzip_by_name(open_file(options.nodes)), {{}, names_columns}};
+  return {gunzip_by_name(open_file(options.nodes)),
+          {.names_columns = names_columns, .first_column_decides = true}};
 }
 
 std::string listed(const Table& table, const std::vector<size_t>& columns) {
@@ -51,29 +51,6 @@ std::string listed(const Table& table, const std::vector<size_t>& columns) {
 }
 
 }  // namespace
-
-const std::string& id_in(const Table& table, const Row& row, size_t column) {
-  const std::string& id = row.fields[column];
-  if (id.empty()) table.rows().refuse(row.line, "an id is empty");
-  if (id.size() > kMaxIdBytes) {
-    table.rows().refuse(row.line,
-                        fmt::format("{} is past the limit of {} bytes", excerpt(id), kMaxIdBytes));
-  }
-  return id;
-}
-
-void note_lines_passed_over(const Table& table, std::vector<std::string>& notes) {
-  if (table.title_line() > 0) {
-    notes.push_back(fmt::format("{}: the text up to line {} is passed over as a title",
-                                table.file(), table.title_line()));
-  }
-  if (table.rows().doubtful_comment() > 0 && !table.is_numeric(0)) {
-    notes.push_back(
-        fmt::format("{}: line {} is passed over as a comment; put an id that starts "
-                    "with # or % in quotes",
-                    table.file(), table.rows().doubtful_comment()));
-  }
-}
 
 NodeTable::NodeTable(const ReadOptions& options) : options_(options), table_(open_table(options)) {
   choose_columns();
@@ -98,28 +75,43 @@ size_t NodeTable::column_named(const std::string& name) const {
 void NodeTable::choose_columns() {
   const std::vector<std::string>& header = table_.header();
   id_column_ = find_named(header, kIdNames).value_or(0);
-  label_column_ = options_.label ? column_named(*options_.label) : find_named(header, kLabelNames);
-  if (!label_column_ && !options_.features && header.empty() && table_.width() == 2) {
-    label_column_ = 1;
+  for (const std::string& name : options_.features.value_or(std::vector<std::string>())) {
+    feature_columns_.push_back(column_named(name));
   }
-  if (label_column_ == id_column_) label_column_.reset();
-  if (label_column_ && !options_.label) {
+  const auto is_taken = [&](std::optional<size_t> column) {
+    return column == id_column_ ||
+           std::ranges::find(feature_columns_, column) != feature_columns_.end();
+  };
+  if (options_.label) {
+    label_column_ = column_named(*options_.label);
+    GNN_CHECK(!is_taken(label_column_), table_.file(),
+              "the column {} cannot be both a feature and the label", excerpt(*options_.label));
+  } else if (const auto likely =
+                 header.empty() && table_.width() == 2 ? 1 : find_named(header, kLabelNames);
+             likely && !is_taken(likely)) {
+    label_column_ = likely;
     notes_.push_back(fmt::format("{}: the column {} is taken as the label", table_.file(),
-                                 listed(table_, {*label_column_})));
+                                 listed(table_, {*likely})));
   }
-  split_column_ = find_named(header, kSplitNames);
-  if (split_column_ == label_column_) split_column_.reset();
-  if (options_.features) {
-    for (const std::string& name : *options_.features) {
-      feature_columns_.push_back(column_named(name));
-      GNN_CHECK(feature_columns_.back() != label_column_, table_.file(),
-                "the column {} cannot be both a feature and the label", excerpt(name));
-    }
-    return;
+  const auto free_column = [&](std::span<const std::string_view> names) {
+    const std::optional<size_t> column = find_named(header, names);
+    return is_taken(column) || column == label_column_ ? std::nullopt : column;
+  };
+  split_column_ = free_column(kSplitNames);
+  for (size_t part = 0; part < mask_columns_.size(); ++part) {
+    mask_columns_[part] = free_column({&kMaskNames[part], 1});
   }
+  if (!options_.features) choose_features();
+}
+
+void NodeTable::choose_features() {
+  const std::vector<std::string>& header = table_.header();
   std::vector<size_t> left_out;
   for (size_t c = 0; c < table_.width(); ++c) {
-    if (c == id_column_ || c == label_column_ || c == split_column_) continue;
+    if (c == id_column_ || c == label_column_ || c == split_column_ ||
+        std::ranges::count(mask_columns_, c) > 0) {
+      continue;
+    }
     const bool is_row_number = c == 0 && plain_name(header[0]).starts_with("unnamed");
     const bool is_nameless = !header.empty() && (header[c].empty() || is_row_number);
     (table_.is_numeric(c) && !is_nameless ? feature_columns_ : left_out).push_back(c);
@@ -140,17 +132,35 @@ void NodeTable::add(const Row& row) {
     }
     features_.push_back(table_.rows().number(row, column));
   }
-  const auto has = [&](std::optional<size_t> column) {
-    return column && !is_missing(row.fields[*column]);
-  };
-  labels_.push_back(has(label_column_) ? label_names_.number_of(id_in(table_, row, *label_column_))
-                                       : -1);
-  if (has(label_column_) && options_.task.value_or(Task::Classification) != Task::Classification) {
-    table_.rows().number(row, *label_column_);
+  labels_.push_back(label_in(row));
+  parts_.push_back(part_in(row));
+}
+
+int64_t NodeTable::label_in(const Row& row) {
+  if (!label_column_) return -1;
+  const size_t column = *label_column_;
+  // Among words, "None" may well be a class.
+  if (is_missing(row.fields[column]) || (table_.is_numeric(column) && row.fields[column] == "None"))
+    return -1;
+  if (options_.task.value_or(Task::Classification) != Task::Classification)
+    table_.rows().number(row, column);
+  return label_names_.number_of(id_in(table_, row, column));
+}
+
+int64_t NodeTable::part_in(const Row& row) const {
+  int64_t part = -1;
+  if (split_column_ && !is_missing(row.fields[*split_column_])) {
+    part = choose(fmt::format("{}: line {}", table_.file(), row.line), "split",
+                  row.fields[*split_column_], kParts);
   }
-  parts_.push_back(has(split_column_) ? choose(fmt::format("{}: line {}", table_.file(), row.line),
-                                               "split", row.fields[*split_column_], kParts)
-                                      : -1);
+  for (int64_t mask = 0; mask < std::ssize(mask_columns_); ++mask) {
+    const std::optional<size_t> column = mask_columns_[mask];
+    if (!column || table_.rows().number(row, *column) == 0) continue;
+    if (part >= 0 && part != mask)
+      table_.rows().refuse(row.line, "the node is in two parts of the split");
+    part = mask;
+  }
+  return part;
 }
 
 void NodeTable::join_by_number(GraphDataset& dataset) const {
@@ -189,47 +199,18 @@ void NodeTable::join(GraphDataset& dataset, const std::vector<int64_t>& nodes) c
     dataset.data.x = x;
     for (const size_t c : feature_columns_) dataset.feature_names.push_back(table_.name_of(c));
   }
-  if (label_column_) join_labels(dataset, row_of_node);
+  if (label_column_) {
+    std::vector<int64_t> labels(count, -1);
+    for (size_t row = 0; row < ids_.size(); ++row) labels[nodes[row]] = labels_[row];
+    set_written_labels(dataset, table_.file(),
+                       {label_names_.names(), labels, table_.rows().has_decimal_comma()},
+                       options_.task);
+  }
   for (int64_t part = 0; part < std::ssize(kMasks); ++part) {
     std::vector<bool> mask(count);
     for (size_t row = 0; row < ids_.size(); ++row) mask[nodes[row]] = parts_[row] == part;
     if (std::ranges::count(parts_, part) > 0) dataset.data.*kMasks[part].second = tensor(mask);
   }
-}
-
-void NodeTable::join_labels(GraphDataset& dataset, const std::vector<int64_t>& row_of_node) const {
-  const std::vector<std::string>& names = label_names_.names();
-  const auto of_nodes = [&]<class T>(const std::vector<T>& of_names, T unknown) {
-    std::vector<T> labels;
-    labels.reserve(row_of_node.size());
-    for (const int64_t row : row_of_node) {
-      labels.push_back(row < 0 || labels_[row] < 0 ? unknown : of_names[labels_[row]]);
-    }
-    return tensor(labels);
-  };
-  // Codes too long for a float are names.
-  std::vector<float> values;
-  for (const std::string& name : names) {
-    const auto value = parse_number(name, table_.rows().has_decimal_comma());
-    const bool is_code = value && std::abs(*value) >= 0x1p24 && options_.task != Task::Regression;
-    if (value && !is_code) values.push_back(static_cast<float>(*value));
-  }
-  const bool has_fraction = std::ranges::any_of(values, [](float v) { return v != std::floor(v); });
-  if (values.size() == names.size() && !(has_fraction && options_.task == Task::Classification)) {
-    return set_labels(dataset, table_.file(), of_nodes(values, NAN), options_.task,
-                      ClassNumbers::Ranked);
-  }
-  GNN_CHECK(!has_fraction || options_.task, table_.file(),
-            "the labels are partly fractions and partly words or huge numbers; set the task");
-  dataset.class_names = names;
-  std::ranges::sort(dataset.class_names);
-  std::vector<int64_t> ranks;
-  ranks.reserve(names.size());
-  for (const std::string& name : names) {
-    ranks.push_back(std::ranges::lower_bound(dataset.class_names, name) -
-                    dataset.class_names.begin());
-  }
-  dataset.data.y = of_nodes(ranks, int64_t{-1});
 }
 
 }  // namespace gnn::detail

@@ -2,16 +2,12 @@
 
 #include <gnn/datasets/graph_dataset.h>
 
+#include <array>
+
 #include "datasets/src/formats/names_in_file.h"
 #include "io/src/table.h"
 
 namespace gnn::detail {
-
-/// The id in a row's field. Throws if it is empty or too long.
-const std::string& id_in(const Table& table, const Row& row, size_t column);
-
-/// Adds what the reader of a table passed over to the notes.
-void note_lines_passed_over(const Table& table, std::vector<std::string>& notes);
 
 /// A table with a row for each node: its id, and any features, label and part of the split.
 class NodeTable {
@@ -27,13 +23,16 @@ class NodeTable {
  private:
   void choose_columns();
   size_t column_named(const std::string& name) const;
+  void choose_features();
   void add(const Row& row);
-  void join_labels(GraphDataset& dataset, const std::vector<int64_t>& row_of_node) const;
+  int64_t label_in(const Row& row);
+  int64_t part_in(const Row& row) const;
 
   ReadOptions options_;
   Table table_;
   size_t id_column_ = 0;
   std::optional<size_t> label_column_, split_column_;
+  std::array<std::optional<size_t>, 3> mask_columns_;
   std::vector<size_t> feature_columns_;
   std::vector<std::string> notes_;
 

@@ -7,18 +7,34 @@
 #include "io/src/npy.h"
 
 namespace gnn::detail {
+namespace {
+
+/// scipy.sparse.save_npz gives its CSR arrays no prefix.
+void rename_scipy_matrix(const Archive& archive, NamedArrays& source) {
+  const InputPtr format = archive.open("format.npy");
+  GNN_CHECK(format->bytes_left() < 256 && format->read(format->bytes_left()).ends_with("csr"),
+            source.file, "holds a SciPy matrix that is not CSR; save its tocsr()");
+  std::map<std::string, ReadArray> renamed;
+  for (const std::string part : {"data", "indices", "indptr", "shape"}) {
+    if (source.arrays.contains(part)) renamed["adj_" + part] = source.arrays.at(part);
+  }
+  source.arrays = renamed;
+}
+
+}  // namespace
 
 std::optional<GraphDataset> read_numpy_archive(const Archive& archive, const ReadOptions& options) {
   NamedArrays source{archive.path().string()};
   for (const std::string& name : archive.names()) {
     const std::filesystem::path path = lower_case(name);
-    if (path.extension() != ".npy") continue;
+    if (path.extension() != ".npy" || holds_none(*archive.open(name))) continue;
     const auto read = [&archive, name](std::optional<DType> dtype) {
       return read_npy(*archive.open(name), dtype);
     };
     GNN_CHECK(source.arrays.emplace(path.stem().string(), read).second, source.file,
               "holds several arrays named {}", excerpt(path.stem().string()));
   }
+  if (archive.has("format.npy") && !source.has_edges()) rename_scipy_matrix(archive, source);
   if (source.arrays.empty()) return std::nullopt;
   return dataset_of_arrays(source, options);
 }

@@ -13,7 +13,7 @@
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/labels.h"
 #include "datasets/src/split.h"
-#include "gnn/src/base/text.h"
+#include "io/src/table.h"
 #include "sparse/src/edge_values.h"
 #include "sparse/src/gather.h"
 
@@ -50,11 +50,12 @@ EdgeList read_edges(const NumberFiles& files, const std::vector<int64_t>& node_s
 // The files do not say. In OGB's own table it holds for the sets with edge features, and for these.
 bool stores_one_way(const Archive& archive, const std::string& root, const Data& data) {
   const std::filesystem::path folder = std::filesystem::canonical(archive.path());
-  const std::string name = lower_case(
-      (folder.filename() == "raw" ? folder.parent_path() : folder).stem().string() + '/' + root);
-  const bool is_named = std::ranges::any_of(
-      std::array{"products", "ogbl-ppa", "ogbl_ppa", "ppassoc", "collab", "ddi"},
-      [&](const char* known) { return name.find(known) != name.npos; });
+  const std::string name = plain_name(
+      root.empty() ? (folder.filename() == "raw" ? folder.parent_path() : folder).stem().string()
+                   : root);
+  constexpr std::string_view kNames[] = {"ogbnproducts", "products", "ogblppa", "ppassoc",
+                                         "ogblcollab",   "collab",   "ogblddi", "ddi"};
+  const bool is_named = std::ranges::find(kNames, name) != std::end(kNames);
   return (data.edge_attr.defined() || is_named) && !is_undirected(data.edge_index);
 }
 
@@ -107,7 +108,9 @@ std::optional<GraphDataset> read_ogb(const Archive& archive, const ReadOptions& 
   data.edge_index = edges.finish(nodes);
   if (stores_one_way(archive, root, data)) {
     add_reverses(data);
-    dataset.notes.emplace_back("OGB stores each edge of this set one way, so its reverse is added");
+    dataset.notes.push_back(fmt::format(
+        "Each edge's reverse is added, as OGB does for {}",
+        data.edge_attr.defined() ? "its sets with edge features" : "the set of this name"));
   }
   const bool has_many = starts.size() != 2 || files.has("graph-label.csv");
   if (has_many) cut_into_graphs(data, files.path_of("num-node-list.csv"), tensor(starts));

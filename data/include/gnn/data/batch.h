@@ -9,9 +9,10 @@ namespace gnn {
 ///
 ///     gnn::global_add_pool(conv(batch.x, batch.edge_index), batch.batch, batch.num_graphs())
 struct Batch : Data {
-  /// int64 [N]: each node's graph. Undefined, with the three below, for one plain graph.
+  /// int64 [N]: each node's graph.
   Tensor batch = {};
-  /// int64 [graphs + 1]: where each graph's nodes, edges and labels start.
+  /// int64 [graphs + 1]: where each graph's nodes, edges and labels start, so the rows must keep
+  /// their order. Without these it counts as one graph.
   Tensor ptr = {}, edge_ptr = {}, label_ptr = {};
 
   /// The graphs must have the same fields, on one device. A `y` with no dimension counts as [1].
