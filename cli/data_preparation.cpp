@@ -38,6 +38,7 @@ Features in_trained_order(const Features& x, const std::vector<std::string>& giv
 Tensor table_rows(const Tensor& values, const std::vector<int64_t>& categories) {
   if (values.is_floating()) throw Error("the model was trained on integer features, not fractions");
   std::vector<int64_t> starts;
+  starts.reserve(categories.size());
   int64_t rows = 0;
   for (const int64_t count : categories) starts.push_back(std::exchange(rows, rows + count));
   const Tensor is_known = (values >= 0) & (values < tensor(categories));

@@ -21,7 +21,7 @@ nlohmann::json defaults_for_many_graphs(const std::string& model) {
 
 template <class Loader, class Loss>
 FitPlan batches_of(Loader loader, Loss loss) {
-  return {.batches = [=](const TakeStep& take_step) mutable {
+  return {.batches = [loader = std::move(loader), loss](const TakeStep& take_step) mutable {
     for (const auto& batch : loader) take_step([&] { return loss(batch); });
   }};
 }

@@ -40,8 +40,7 @@ TEST_F(EdgeLists, ReadAlikeHoweverTheyAreSaved) {
   for (const char* text : {"5 7\n7 20\n20 5",
                            "5,7\r\n7,20\r\n\r\n20,5\r\n",
                            "5;7\r7;20\r;\r20;5\r",
-                           "\xEF\xBB\xBF"
-                           "5\t7\n7\t20\n20\t5\n",
+                           "\uFEFF5\t7\n7\t20\n20\t5\n",
                            "  5    7\n7\t20 \n20 \t 5\n",
                            "# a, comment; here\n% another\n5 7 # why\n7 20\n// more\n20 5\n",
                            "\"5\", \"7\"\n\"7\",\"20\"\n20 , 5\n",

@@ -24,8 +24,10 @@ struct Batch : Data {
   Data get_example(int64_t graph) const;
   std::vector<Data> to_data_list() const;
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they keep the added fields.
   Batch to(Device device) const;
   Batch to(DType dtype) const;
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 
 }  // namespace gnn

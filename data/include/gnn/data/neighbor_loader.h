@@ -28,8 +28,10 @@ struct SampledBatch : Data {
   ///     h = conv(gnn::FeaturePair{h, h.slice(0, 0, edges.num_targets())}, edges);
   EdgeIndex layer_edges(int layer) const;
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they keep the added fields.
   SampledBatch to(Device device) const;
   SampledBatch to(DType dtype) const;
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 
 struct NeighborLoaderOptions {
