@@ -4,6 +4,7 @@ import argparse
 import warnings
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 
 import torch
 
@@ -20,6 +21,8 @@ WORKLOADS: dict[str, Callable[[Bench], None]] = {
     "arxiv-gat": full_graph.arxiv_gat,
     "reddit-gcn": partial(full_graph.shaped_gcn, "reddit"),
     "products-gcn": partial(full_graph.shaped_gcn, "products"),
+    "spmm": operations.spmm,
+    "sampling": operations.sampling,
     "spgrad": operations.spgrad,
     "latency": operations.latency,
     "embedding": operations.embedding,
@@ -33,10 +36,12 @@ def main() -> None:
     parser.add_argument("workloads", nargs="+", choices=WORKLOADS)
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--only", default="", help="time only the peers whose name has this text")
+    parser.add_argument("--dgl", action="store_true", help="time DGL in place of the others")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore")
-    for name in arguments.workloads:
-        WORKLOADS[name](Bench(name, torch.device(arguments.device), arguments.only))
+    workloads = import_module("with_dgl").WORKLOADS if arguments.dgl else WORKLOADS
+    for name in filter(workloads.__contains__, arguments.workloads):
+        workloads[name](Bench(name, torch.device(arguments.device), arguments.only))
 
 
 main()

@@ -9,10 +9,10 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 
-from graphs import Graph, planetoid, shaped
+from graphs import Graph, planetoid, shaped, with_index_type
 from measure import Bench
 from training import Recipe, training_step
-from tuned import SparseInputGCN, TunedGCN
+from tuned import Pattern, SparseInputGCN, TunedGAT, TunedGCN, TunedSAGE
 
 PYG_ON_GPU = ("fp16", "compile fp16")
 
@@ -60,6 +60,13 @@ def cora_gat(bench: Bench) -> None:
     looped = graph.edges_with_loops()
     train(bench, "pyg with loops given", recipe(False), graph, looped, ["compile cudagraph"], calls)
 
+    def tuned() -> list[torch.nn.Module]:
+        pattern, (features, _, classes) = Pattern(looped, len(graph.x)), graph.widths
+        first = TunedGAT(pattern, features, 8, heads=8, dropout=0.6, sparse_input=graph.x)
+        return [first, TunedGAT(pattern, 64, classes, dropout=0.6)]
+
+    train(bench, "tuned", Recipe(tuned, F.elu, 0.6), graph, looped, ["cudagraph"], 4 * calls)
+
 
 def shaped_gcn(name: str, bench: Bench) -> None:
     graph = shaped(name, bench.device)
@@ -75,14 +82,24 @@ def shaped_gcn(name: str, bench: Bench) -> None:
 def arxiv_sage(bench: Bench) -> None:
     graph = shaped("arxiv", bench.device)
     recipe = Recipe(chain(SAGEConv, graph.widths))
-    train(bench, "pyg", recipe, graph, graph.edges, PYG_ON_GPU)
+    if bench.cuda:  # A row for each edge takes more than 20 GB.
+        train(bench, "pyg", recipe, graph, graph.edges, PYG_ON_GPU)
     ones = torch.ones(graph.edges.size(1), device=bench.device)
     coo = torch.sparse_coo_tensor(graph.edges.flip(0), ones, (len(graph.x), len(graph.x)))
     train(bench, "pyg csr", recipe, graph, coo.coalesce().to_sparse_csr())
+    csr = with_index_type(coo.coalesce().to_sparse_csr(), torch.int32)
+    train(bench, "tuned", Recipe(chain(TunedSAGE, graph.widths)), graph, csr, ["fp16"])
 
 
 def arxiv_gat(bench: Bench) -> None:
     graph = shaped("arxiv", bench.device)
     gat = partial(GATConv, add_self_loops=False)
     recipe = Recipe(lambda: [gat(128, 64, heads=4), gat(256, 64, heads=4), gat(256, 40)])
-    train(bench, "pyg", recipe, graph, graph.edges_with_loops(), PYG_ON_GPU)
+    if bench.cuda:  # A row for each edge takes more than 20 GB.
+        train(bench, "pyg", recipe, graph, graph.edges_with_loops(), PYG_ON_GPU)
+
+    def tuned() -> list[torch.nn.Module]:
+        layer = partial(TunedGAT, Pattern(graph.edges_with_loops(), len(graph.x)))
+        return [layer(128, 64, heads=4), layer(256, 64, heads=4), layer(256, 40)]
+
+    train(bench, "tuned", Recipe(tuned), graph, graph.edges)

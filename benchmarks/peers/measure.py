@@ -33,7 +33,9 @@ class Bench:
         self.synchronize()
         return (time.perf_counter() - start) / calls
 
-    def report(self, peer: str, make_step: Callable[[], Step], calls: int = 1) -> None:
+    def report(
+        self, peer: str, make_step: Callable[[], Step], calls: int = 1, steps_per_call: int = 1
+    ) -> None:
         """`calls` steps make one sample."""
         if self.only not in peer:
             return
@@ -46,7 +48,7 @@ class Bench:
             step = make_step()
             warm_ups = [self.seconds(step, 1) for _ in range(3)]
             samples = [self.seconds(step, calls) for _ in range(3 if warm_ups[-1] > 1 else 7)]
-            row["ms"] = round(statistics.median(samples) * 1e3, 4)
+            row["ms"] = round(statistics.median(samples) * 1e3 / steps_per_call, 4)
             if self.cuda:
                 row["peak_mb"] = round(torch.cuda.max_memory_allocated() / 1e6)
         except RuntimeError as error:  # Running out of memory is a result too.

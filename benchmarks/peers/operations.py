@@ -3,9 +3,13 @@
 from functools import partial
 
 import torch
+import torch_geometric.typing
 from torch import Tensor
+from torch_geometric.data import Data
+from torch_geometric.loader import NeighborLoader
 from torch_geometric.nn import MessagePassing
 
+from graphs import shaped, with_index_type
 from measure import Bench, Step
 
 
@@ -84,3 +88,44 @@ def embedding(bench: Bench) -> None:
 
     for rows in (100_000, 10_000_000):
         bench.report(f"SparseAdam, {rows} rows", partial(lazy_adam, rows), 10)
+
+
+def spmm(bench: Bench) -> None:
+    """The geometric mean over the widths, through MKL or cuSPARSE with int32 indices."""
+    graph = shaped("arxiv", bench.device)
+    n = len(graph.x)
+    values = torch.rand(graph.edges.size(1), device=bench.device)
+    coo = torch.sparse_coo_tensor(graph.edges.flip(0), values, (n, n))
+    a = with_index_type(coo.coalesce().to_sparse_csr(), torch.int32)
+
+    def product(width: int) -> Step:
+        return partial(torch.matmul, a, torch.randn(n, width, device=bench.device))
+
+    for width in (16, 41, 64, 128, 256):
+        bench.report(f"csr, width {width}", partial(product, width))
+
+
+def sampling(bench: Bench) -> None:
+    """pyg-lib's compiled sampler, with no features. A sample is 64 batches."""
+    if not torch_geometric.typing.WITH_PYG_LIB or bench.cuda:
+        return
+    graph = shaped("products", bench.device)
+    data = Data(edge_index=graph.edges, num_nodes=len(graph.x))
+    batches = 64
+
+    def epoch(workers: int) -> Step:
+        loader = NeighborLoader(
+            data,
+            [25, 10],
+            input_nodes=torch.arange(batches * 1024),
+            batch_size=1024,
+            shuffle=True,
+            is_sorted=True,
+            num_workers=workers,
+            persistent_workers=workers > 0,
+        )
+        return lambda: sum(1 for _ in loader)
+
+    bench.report("pyg-lib", partial(epoch, 0), steps_per_call=batches)
+    workers = torch.get_num_threads()
+    bench.report(f"pyg-lib, {workers} workers", partial(epoch, workers), steps_per_call=batches)

@@ -10,6 +10,9 @@ from torch import Tensor
 from graphs import Graph
 from measure import Step
 
+# On a CPU it came with PyTorch 2.4, and DGL needs an older one.
+HAS_FUSED_ADAM = torch.__version__ >= "2.4"
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -58,7 +61,7 @@ def training_step(recipe: Recipe, graph: Graph, adjacency: Tensor, switches: str
         x, adjacency = x.half(), adjacency.half()
     model = Stack(recipe).to(device)
     optimizer = torch.optim.Adam(
-        model.parameters(), lr=0.01, weight_decay=5e-4, fused=True, capturable=capture
+        model.parameters(), lr=0.01, weight_decay=5e-4, fused=HAS_FUSED_ADAM, capturable=capture
     )
     if compiled:
         model(x, adjacency)  # Fills the layers' caches.
@@ -67,7 +70,9 @@ def training_step(recipe: Recipe, graph: Graph, adjacency: Tensor, switches: str
 
     def step() -> None:
         optimizer.zero_grad()
-        with torch.autocast(device.type, torch.float16, enabled=half, cache_enabled=False):
+        with torch.autocast(
+            device.type, torch.float16 if half else None, enabled=half, cache_enabled=False
+        ):
             loss = F.cross_entropy(run(x, adjacency).index_select(0, graph.train), labels)
         loss.backward()
         optimizer.step()
