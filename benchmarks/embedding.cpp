@@ -9,6 +9,7 @@
 
 #include <cmath>
 
+#include "benchmarks/limit.h"
 #include "benchmarks/measure.h"
 #include "benchmarks/workloads.h"
 
@@ -47,8 +48,11 @@ Report time_table(int64_t rows, const Setting& setting) {
   });
   trainer.optimizer().set_lr(1e-3);
   reset_peak_memory(setting.device);
-  const double ms = median_ms(setting.device, [&] { step_on(fresh_ids()); });
-  return {{"rows", rows}, {"ms", ms}, {"peak_mb", peak_mb(setting.device)}};
+  const auto step = [&] { step_on(fresh_ids()); };
+  return {{"rows", rows},
+          {"ms", median_ms(setting.device, step)},
+          {"peak_mb", peak_mb(setting.device)},
+          {"limit_ms", find_limit(setting, step)["limit_ms"]}};
 }
 
 }  // namespace
@@ -58,6 +62,7 @@ Report embedding(const Setting& setting) {
   const Report large = time_table(setting.rows, setting);
   return {{"ms", large["ms"]},
           {"peak_mb", large["peak_mb"]},
+          {"limit_ms", large["limit_ms"]},
           {"ratio", large["ms"].get<double>() / small["ms"].get<double>()},
           {"tables", {small, large}}};
 }

@@ -8,6 +8,7 @@
 #include <gnn/ops/random.h>
 
 #include "benchmarks/layer_checks.h"
+#include "benchmarks/limit.h"
 #include "benchmarks/measure.h"
 
 namespace gnn::bench {
@@ -53,11 +54,13 @@ Report latency(const Setting& setting) {
     check_against("InteractionNetwork", fused, model.forward(x, edges), setting.precision);
   }
   reset_peak_memory(setting.device);
-  const double ms = median_ms(setting.device, [&] {
+  const auto step = [&] {
     model.forward(x, new_graph(setting.device));
     synchronize(setting.device);
-  });
-  return {{"ms", ms}, {"peak_mb", peak_mb(setting.device)}};
+  };
+  Report report = {{"ms", median_ms(setting.device, step)}, {"peak_mb", peak_mb(setting.device)}};
+  report.update(find_limit(setting, step));
+  return report;
 }
 
 }  // namespace gnn::bench

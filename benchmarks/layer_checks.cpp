@@ -2,9 +2,11 @@
 
 #include <gnn/layers/explain.h>
 #include <gnn/layers/gcn_conv.h>
+#include <gnn/ops/join.h>
 #include <gnn/sparse/gather.h>
 
 #include <cmath>
+#include <span>
 
 #include "benchmarks/measure.h"
 #include "benchmarks/reference_rows.h"
@@ -12,17 +14,27 @@
 namespace gnn::bench {
 namespace {
 
-// For a graph with no loops, as all the workloads' are.
-HostMatrix normalized_adjacency(const EdgeIndex& edges) {
-  std::vector<int64_t> sources = edges.source().to_vector<int64_t>();
-  std::vector<int64_t> targets = edges.target().to_vector<int64_t>();
+EdgeIndex edges_to_checked_rows(const EdgeIndex& edges) {
   const int64_t nodes = edges.num_nodes();
-  for (int64_t node = 0; node < nodes; ++node) {
+  const Tensor is_checked = index_to_mask(tensor(checked_rows(nodes)).to(edges.device()), nodes);
+  const Tensor kept = mask_to_index(is_checked[edges.target()]);
+  return {stack({edges.source()[kept], edges.target()[kept]}), nodes};
+}
+
+// The checked rows alone, of a graph with no loops, as all the workloads' are.
+HostMatrix normalized_adjacency(const EdgeIndex& edges) {
+  const int64_t nodes = edges.num_nodes();
+  const Tensor all_targets = edges.target().to(Device::cpu());
+  std::vector<double> degree(nodes, 1);
+  for (const int64_t target : std::span(all_targets.data<int64_t>(), all_targets.numel()))
+    ++degree[target];
+  const EdgeIndex checked = edges_to_checked_rows(edges);
+  std::vector<int64_t> sources = checked.source().to_vector<int64_t>();
+  std::vector<int64_t> targets = checked.target().to_vector<int64_t>();
+  for (const int64_t node : checked_rows(nodes)) {
     sources.push_back(node);
     targets.push_back(node);
   }
-  std::vector<double> degree(nodes);
-  for (const int64_t target : targets) ++degree[target];
   std::vector<float> weights(sources.size());
   for (size_t e = 0; e < weights.size(); ++e) {
     weights[e] = static_cast<float>(1 / std::sqrt(degree[sources[e]] * degree[targets[e]]));
@@ -44,13 +56,6 @@ void check_gcn(const GCNConv& conv, const Features& x, const EdgeIndex& edges, c
     }
     return expected;
   });
-}
-
-EdgeIndex edges_to_checked_rows(const EdgeIndex& edges) {
-  const int64_t nodes = edges.num_nodes();
-  const Tensor is_checked = index_to_mask(tensor(checked_rows(nodes)).to(edges.device()), nodes);
-  const Tensor kept = mask_to_index(is_checked[edges.target()]);
-  return {index_select(edges.to_tensor(), 1, kept), nodes};
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "benchmarks/measure.h"
 #include "benchmarks/workloads.h"
 #include "cli/program.h"
 
@@ -10,9 +11,11 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"cora-gcn", [](const Setting& setting) { return citation("cora", "gcn", setting); }},
     {"cora-gat", [](const Setting& setting) { return citation("cora", "gat", setting); }},
     {"citeseer-gcn", [](const Setting& setting) { return citation("citeseer", "gcn", setting); }},
-    {"arxiv-gcn", [](const Setting& setting) { return arxiv("gcn", setting); }},
-    {"arxiv-sage", [](const Setting& setting) { return arxiv("sage", setting); }},
-    {"arxiv-gat", [](const Setting& setting) { return arxiv("gat", setting); }},
+    {"arxiv-gcn", [](const Setting& setting) { return shaped("arxiv", "gcn", setting); }},
+    {"arxiv-sage", [](const Setting& setting) { return shaped("arxiv", "sage", setting); }},
+    {"arxiv-gat", [](const Setting& setting) { return shaped("arxiv", "gat", setting); }},
+    {"reddit-gcn", [](const Setting& setting) { return shaped("reddit", "gcn", setting); }},
+    {"products-gcn", [](const Setting& setting) { return shaped("products", "gcn", setting); }},
     {"embedding", gnn::bench::embedding},
     {"latency", gnn::bench::latency},
     {"sampling", gnn::bench::sampling},
@@ -37,7 +40,9 @@ int main(int argc, char** argv) {
   std::vector<std::string> graphs;
   int64_t rows = 10'000'000;
   gnn::cli::ComputeFlags compute;
-  bool epoch = false;
+  bool epoch = false, profile = false;
+  double scale = 1;
+  std::string form = "power-law";
   bool json = false;
   app.add_option("name", name, "The workload")
       ->required()
@@ -53,17 +58,31 @@ int main(int argc, char** argv) {
       ->check(CLI::Range(100, std::numeric_limits<int>::max()))
       ->transform(gnn::cli::decimal());
   app.add_flag("--epoch", epoch, "For sampling: also train GraphSAGE for one sampled epoch");
+  app.add_option("--scale", scale, "Times the usual nodes and edges of a generated graph")
+      ->check(CLI::Range(0.001, 100.0));
+  app.add_option("--form", form,
+                 "Of a generated graph: power-law, or a star or a chain of its size")
+      ->transform(CLI::IsMember({"power-law", "star", "chain"}, CLI::ignore_case));
+  app.add_flag("--profile", profile, "Print one step's ops to stderr");
   add_compute_flags(app, compute);
   app.add_flag("--json", json, "Print the result as one JSON object");
   app.callback([&] {
     if (graphs.empty()) graphs = {name == "sampling" ? "products" : "arxiv"};
-    const Setting setting{compute.select_device(), compute.select_precision(), graphs, rows, epoch};
+    const Setting setting{compute.select_device(),
+                          compute.select_precision(),
+                          graphs,
+                          rows,
+                          epoch,
+                          profile,
+                          scale,
+                          form};
     Report report = {{"name", name},
                      {"device", to_string(setting.device)},
                      {"hardware", device_name(setting.device)},
                      {"threads", gnn::num_threads()},
                      {"precision", gnn::cli::describe(setting.precision)}};
     report.update(kWorkloads.at(name)(setting));
+    report["process_mb"] = gnn::bench::process_mb();
     json ? fmt::print("{}\n", report.dump()) : print_plainly(report);
   });
   return gnn::cli::run(app, argc, argv);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gnn/core/memory.h>
 #include <gnn/core/runtime.h>
+#include <sys/resource.h>
 
 #include <chrono>
 
@@ -32,6 +33,12 @@ double median_ms(Device device, const std::function<void()>& work) {
 }
 
 double peak_mb(Device device) { return static_cast<double>(memory_stats(device).peak_bytes) / 1e6; }
+
+double process_mb() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+}
 
 std::vector<int64_t> checked_rows(int64_t rows) {
   constexpr int64_t kCount = 32;

@@ -14,6 +14,8 @@ double elapsed_ms(Device device, const std::function<void()>& work);
 double median_ms(Device device, const std::function<void()>& work);
 
 double peak_mb(Device device);
+/// The most host memory that the whole process has held.
+double process_mb();
 
 /// Some rows, spread over all.
 std::vector<int64_t> checked_rows(int64_t rows);

@@ -7,7 +7,6 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/scatter.h>
 #include <gnn/train/trainer.h>
-#include <sys/resource.h>
 
 #include "benchmarks/measure.h"
 #include "benchmarks/workloads.h"
@@ -91,8 +90,8 @@ Report train_epoch(const Data& data, const Setting& setting) {
 }  // namespace
 
 Report sampling(const Setting& setting) {
-  const Data data =
-      cli::placed(shaped_graph(setting.graphs[0], true), setting.device, setting.precision);
+  const Data data = cli::placed(shaped_graph(setting.graphs[0], true, setting), setting.device,
+                                setting.precision);
   empty_cache();
   reset_peak_memory(setting.device);
   SampledBatch first;
@@ -107,10 +106,7 @@ Report sampling(const Setting& setting) {
   first = {};
   empty_cache(setting.device);
   if (setting.epoch) report.update(train_epoch(data, setting));
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   report["peak_mb"] = peak_mb(setting.device);
-  report["process_mb"] = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
   return report;
 }
 

@@ -8,6 +8,7 @@
 
 #include <numeric>
 
+#include "benchmarks/limit.h"
 #include "benchmarks/measure.h"
 #include "benchmarks/reference_rows.h"
 #include "benchmarks/workloads.h"
@@ -58,8 +59,10 @@ Report spgrad(const Setting& setting) {
   check(a, x, step(), setting.precision);
   reset_peak_memory(setting.device);
   const double ms = median_ms(setting.device, step);
-  return {
+  Report report = {
       {"ms", ms}, {"peak_mb", peak_mb(setting.device)}, {"setup_ms", std::max(0.0, first_ms - ms)}};
+  report.update(find_limit(setting, step));
+  return report;
 }
 
 }  // namespace gnn::bench

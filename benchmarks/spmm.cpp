@@ -3,6 +3,7 @@
 #include <gnn/sparse/products.h>
 
 #include "benchmarks/cusparse_spmm.h"
+#include "benchmarks/limit.h"
 #include "benchmarks/measure.h"
 #include "benchmarks/reference_rows.h"
 #include "benchmarks/workloads.h"
@@ -24,6 +25,7 @@ Report time_product(const SparseMatrix& matrix, const HostMatrix& reference, int
   Report report = {{"width", width},
                    {"ms", median_ms(setting.device, [&] { matmul(matrix, x); })},
                    {"peak_mb", peak_mb(setting.device)}};
+  report["limit_ms"] = find_limit(setting, [&] { matmul(matrix, x); })["limit_ms"];
   if constexpr (GNN_WITH_CUDA != 0) {
     if (setting.device.is_cuda()) report["cusparse_ms"] = cusparse_spmm_ms(matrix, x, check);
   }
@@ -44,7 +46,7 @@ Report spmm(const Setting& setting) {
   double setup_ms = 0;
   for (const std::string& graph : setting.graphs) {
     const SparsePattern pattern =
-        shaped_graph(graph, false).edge_index.adjacency().to(setting.device);
+        shaped_graph(graph, false, setting).edge_index.adjacency().to(setting.device);
     const SparseMatrix matrix(pattern, rand({pattern.nnz()}, setting.device));
     const HostMatrix reference(matrix);
     setup_ms += elapsed_ms(setting.device, [&] {
@@ -57,7 +59,10 @@ Report spmm(const Setting& setting) {
     }
     empty_cache(setting.device);
   }
-  Report report = {{"ms", geometric_mean(cases, "ms")}, {"peak_mb", peak}, {"setup_ms", setup_ms}};
+  Report report = {{"ms", geometric_mean(cases, "ms")},
+                   {"peak_mb", peak},
+                   {"setup_ms", setup_ms},
+                   {"limit_ms", geometric_mean(cases, "limit_ms")}};
   if (setting.device.is_cuda()) report["cusparse_ms"] = geometric_mean(cases, "cusparse_ms");
   report["cases"] = cases;
   return report;

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "benchmarks/layer_checks.h"
+#include "benchmarks/limit.h"
 #include "benchmarks/measure.h"
 #include "benchmarks/workloads.h"
 #include "cli/recipe.h"
@@ -32,13 +33,19 @@ Report time_training(const Data& data, cli::Stack& model, double lr, const Setti
   reset_peak_memory(setting.device);
   const double ms = median_ms(setting.device, [&] { step(); });
   // A replay allocates nothing, so the peak is taken from a step that is not captured.
-  const double loss = trainer.step(loss_function).item();
+  double loss = 0, peak = 0;
+  const Report limit = find_limit(setting, [&] {
+    loss = trainer.step(loss_function).item();
+    peak = peak_mb(setting.device);
+  });
   if (!std::isfinite(loss)) throw Error(fmt::format("the loss became {}", loss));
-  return {{"ms", ms},
-          {"peak_mb", peak_mb(setting.device)},
-          {"setup_ms", std::max(0.0, first_steps_ms - 2 * ms)},
-          {"captured", step.is_captured()},
-          {"loss", loss}};
+  Report report = {{"ms", ms},
+                   {"peak_mb", peak},
+                   {"setup_ms", std::max(0.0, first_steps_ms - 2 * ms)},
+                   {"captured", step.is_captured()},
+                   {"loss", loss}};
+  report.update(limit);
+  return report;
 }
 
 }  // namespace
@@ -51,10 +58,12 @@ Report citation(const std::string& dataset, const std::string& model, const Sett
   return time_training(data, dynamic_cast<cli::Stack&>(*made), recipe.lr, setting);
 }
 
-Report arxiv(const std::string& model, const Setting& setting) {
-  const Data data = cli::placed(shaped_graph("arxiv", true), setting.device, setting.precision);
+Report shaped(const std::string& graph, const std::string& model, const Setting& setting) {
+  const Data data =
+      cli::placed(shaped_graph(graph, true, setting), setting.device, setting.precision);
   const int64_t hidden = model == "gat" ? 64 : 256;
-  const std::vector<int64_t> widths = {data.num_features(), hidden, hidden, data.num_classes()};
+  std::vector<int64_t> widths = {data.num_features(), hidden, hidden, data.num_classes()};
+  if (graph == "reddit") widths.erase(widths.begin() + 1);
   const cli::AttentionRecipe attention = {
       .heads = 4, .activation = "relu", .dropout = 0.5, .attention_dropout = 0};
   const auto stack = model == "gat"    ? cli::gat_stack(widths, attention)

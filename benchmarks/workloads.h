@@ -16,6 +16,10 @@ struct Setting {
   int64_t rows;
   /// Whether `sampling` also trains for an epoch.
   bool epoch;
+  bool profile;
+  /// For the shaped workloads: times the usual size, and "power-law", "star" or "chain".
+  double scale;
+  std::string form;
 
   DType dtype() const { return precision.compute.autocast.value_or(DType::Float32); }
 };
@@ -25,7 +29,7 @@ using Report = nlohmann::ordered_json;
 
 Report citation(const std::string& dataset, const std::string& model, const Setting& setting);
 /// `model` is "gcn", "sage" or "gat".
-Report arxiv(const std::string& model, const Setting& setting);
+Report shaped(const std::string& graph, const std::string& model, const Setting& setting);
 Report embedding(const Setting& setting);
 Report latency(const Setting& setting);
 Report sampling(const Setting& setting);
@@ -33,6 +37,6 @@ Report spmm(const Setting& setting);
 Report spgrad(const Setting& setting);
 
 /// A generated graph of the size of "arxiv", "reddit" or "products".
-Data shaped_graph(const std::string& name, bool with_features);
+Data shaped_graph(const std::string& name, bool with_features, const Setting& setting);
 
 }  // namespace gnn::bench

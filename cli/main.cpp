@@ -117,6 +117,7 @@ void add_train(CLI::App& program, TrainFlags& flags) {
       ->needs(checkpoint);
   app.add_option("--out", flags.out, "A folder for config.json, metrics.jsonl and report.html")
       ->check(kPath);
+  app.add_flag("--profile", flags.profile, "Print each op's time, bytes and path to stderr");
   app.add_flag("--json", flags.json, kJsonHelp);
   app.callback([&] { train(flags); });
 }

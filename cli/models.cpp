@@ -121,8 +121,8 @@ Stack::Stack(std::vector<GraphLayer> layers, Activation between, double p)
 
 Features Stack::input_of(size_t i, Features h) const {
   if (i == 0) return dropout(h, dropout_rate, drops_input && training());
-  h = activation(Tensor(h));
-  return dropout(h, dropout_rate, training());
+  Tensor own = std::exchange(h, {});
+  return dropout(activation(std::move(own)), dropout_rate, training());
 }
 
 Tensor Stack::forward(const Data& data) const {

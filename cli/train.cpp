@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <gnn/core/memory.h>
+#include <gnn/core/profile.h>
 #include <gnn/ops/random.h>
 #include <gnn/train/metrics.h>
 
@@ -148,7 +149,10 @@ void train(const TrainFlags& flags) {
 
   Results results;
   try {
+    std::optional<ProfileGuard> profile;
+    if (flags.profile) profile.emplace();
     results = train_all({config, shape, data, precision, checkpoint, out ? &*out : nullptr});
+    if (profile) notice(profile->table());
     if (stop_signal() != 0) {
       const bool is_saved = flags.checkpoint && results.epochs > 0;
       throw Interrupted(

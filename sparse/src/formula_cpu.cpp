@@ -58,7 +58,13 @@ class TileSpan {
   HWY_NOINLINE void load(const TermView& term, float* to) const {
     if (term.data == nullptr) return fill_features(term.constant, size(), to);
     if (term.dtype == DType::Int32) return load_winners(term, to);
-    with_floating_type(term.dtype, [&]<class T>() { load_rows<T>(term, to); });
+    with_floating_type(term.dtype, [&]<class T>() {
+      const bool is_whole_row = term.elements == width_ && term.spread == 1;
+      if (is_whole_row && width_ == 1) return load_narrow_rows<T, 1>(term, to);
+      if (is_whole_row && width_ == 4) return load_narrow_rows<T, 4>(term, to);
+      if (is_whole_row && width_ == 8) return load_narrow_rows<T, 8>(term, to);
+      load_rows<T>(term, to);
+    });
   }
 
  private:
@@ -89,6 +95,15 @@ class TileSpan {
       for (int i = 0, run = first_run; i < width; i += run, run = term.spread) {
         fill_features(convert<float>(*row++), std::min(run, width - i), to + i);
       }
+    }
+  }
+
+  // Scores for each head are so narrow that the general loop's tests would cost more than the copy.
+  template <class T, int Width>
+  void load_narrow_rows(const TermView term, float* to) const {
+    const T* data = static_cast<const T*>(term.data);
+    for (int j = 0, count = entries_; j < count; ++j) {
+      copy_features(data + row_of(term, j) * Width, Width, to + j * Width);
     }
   }
 
@@ -123,11 +138,12 @@ HWY_INLINE void join_features(const float* __restrict values, int32_t entry, int
   }
 }
 
-template <Reduce Kind>
+// `Width` is the span's, if that is known here, and else 0.
+template <Reduce Kind, int Width = 0>
 void reduce_tile(const ReduceFormulaKernel& kernel, RowItems items, int first) {
   const CsrView& csr = kernel.csr;
   TileSpan span(kernel.program, first);
-  const int width = span.width();
+  const int width = Width > 0 ? Width : span.width();
   const int32_t last_position = items.bounds(csr, items.end - 1)[1];
   int32_t span_begin = 0;
   HWY_ALIGN float totals[kTile + kLanes];
@@ -144,19 +160,17 @@ void reduce_tile(const ReduceFormulaKernel& kernel, RowItems items, int first) {
     for (int32_t k = begin; k < end; ++k) {
       if (k - span_begin >= span.entries()) {
         span_begin = k;
-        auto own = static_cast<int32_t>(items.are_chunks ? kernel.row[kernel.entry(k)] : item);
         span.advance(last_position - k, [&](int j, int32_t& row, int32_t& column, int32_t& entry) {
-          while (k + j >= csr.offsets[own + 1]) ++own;
-          row = own;
           column = static_cast<int32_t>(csr.column(k + j));
           entry = kernel.entry(k + j);
+          row = static_cast<int32_t>(kernel.row[entry]);
         });
       }
+      const float* values = span.values_of(0) + (k - span_begin) * width;
       if (k == begin) {
-        copy_features(span.values_of(k - span_begin), width, totals);
+        copy_features(values, width, totals);
       } else {
-        join_features<Kind>(span.values_of(k - span_begin), kernel.entry(k), width, totals,
-                            winners);
+        join_features<Kind>(values, kernel.entry(k), width, totals, winners);
       }
     }
 
@@ -181,13 +195,21 @@ void reduce_tile(const ReduceFormulaKernel& kernel, RowItems items, int first) {
   }
 }
 
+template <Reduce Kind>
+void reduce_tile_of_any_width(const ReduceFormulaKernel& kernel, RowItems items, int first) {
+  if (kernel.program.width == 1) return reduce_tile<Kind, 1>(kernel, items, first);
+  if (kernel.program.width == 4) return reduce_tile<Kind, 4>(kernel, items, first);
+  if (kernel.program.width == 8) return reduce_tile<Kind, 8>(kernel, items, first);
+  reduce_tile<Kind>(kernel, items, first);
+}
+
 void reduce_formula_items(const ReduceFormulaKernel& kernel, RowItems items) {
   for (int64_t first = 0; first < kernel.program.width; first += kTile) {
     switch (kernel.reduce) {
-      case Reduce::Max: reduce_tile<Reduce::Max>(kernel, items, first); break;
+      case Reduce::Max: reduce_tile_of_any_width<Reduce::Max>(kernel, items, first); break;
       case Reduce::Min: reduce_tile<Reduce::Min>(kernel, items, first); break;
       case Reduce::Prod: reduce_tile<Reduce::Prod>(kernel, items, first); break;
-      default: reduce_tile<Reduce::Sum>(kernel, items, first);
+      default: reduce_tile_of_any_width<Reduce::Sum>(kernel, items, first);
     }
   }
 }

@@ -19,8 +19,10 @@ Tensor detail::take_rows(const Tensor& x, const Tensor& index) {
   Tensor out = empty(with_rows(x.shape(), index.numel()), x.dtype(), x.device());
   if (out.numel() == 0) return out;
   const auto row_bytes = static_cast<int64_t>(row_width(x.shape()) * size_of(x.dtype()));
-  run(x.device(), GatherKernel{address<char>(rows), address(index), index.dtype(),
-                               address<char>(out), index.numel(), row_bytes});
+  run(x.device(),
+      GatherKernel{address<char>(rows), address(index), index.dtype(), address<char>(out),
+                   index.numel(), row_bytes},
+      rows_read(rows, index.numel()));
   return out;
 }
 

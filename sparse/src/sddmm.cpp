@@ -16,17 +16,19 @@ Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DTy
   Shape shape = with_rows(a.shape(), pattern.nnz());
   shape.resize(head_dims + 1);
   const Tensor out = empty(shape, dtype, a.device());
-  run(a.device(), SddmmKernel{.entries = pattern.nnz(),
-                              .row = address<int64_t>(pattern.row_indices()),
-                              .column = address<int64_t>(pattern.col_indices()),
-                              .order = address<int32_t>(row_groups(pattern)->order()),
-                              .a = address(left),
-                              .b = address(right),
-                              .dtype = left.dtype(),
-                              .heads = row_width(shape),
-                              .width = element_count(std::span(a.shape()).subspan(head_dims + 1)),
-                              .out = address(out),
-                              .out_dtype = dtype});
+  run(a.device(),
+      SddmmKernel{.entries = pattern.nnz(),
+                  .row = address<int64_t>(pattern.row_indices()),
+                  .column = address<int64_t>(pattern.col_indices()),
+                  .order = address<int32_t>(row_groups(pattern)->order()),
+                  .a = address(left),
+                  .b = address(right),
+                  .dtype = left.dtype(),
+                  .heads = row_width(shape),
+                  .width = element_count(std::span(a.shape()).subspan(head_dims + 1)),
+                  .out = address(out),
+                  .out_dtype = dtype},
+      rows_read(right, pattern.nnz()));
   const auto times = [](const SparsePattern& entries, const Tensor& other) {
     return [entries, other = Saved(other)](const Tensor& grad) {
       return spmm(entries, grad, other.get(), Reduce::Sum);

@@ -45,15 +45,17 @@ Tensor sum_rows(const CsrView& csr, const EntryWeights& weights, const Tensor& x
   Tensor out = empty(with_rows(x.shape(), csr.rows), x.dtype(), x.device());
   if (out.numel() == 0) return out;
   const Tensor partial_sums = empty({csr.chunks, width}, DType::Float32, x.device());
-  run(x.device(), SpmmKernel{.csr = csr,
-                             .weights = weights,
-                             .mean = reduce == Reduce::Mean,
-                             .x = address(rows),
-                             .x_rows = x.size(0),
-                             .out = address(out),
-                             .dtype = x.dtype(),
-                             .width = width,
-                             .partial_sums = address<float>(partial_sums)});
+  run(x.device(),
+      SpmmKernel{.csr = csr,
+                 .weights = weights,
+                 .mean = reduce == Reduce::Mean,
+                 .x = address(rows),
+                 .x_rows = x.size(0),
+                 .out = address(out),
+                 .dtype = x.dtype(),
+                 .width = width,
+                 .partial_sums = address<float>(partial_sums)},
+      rows_read(rows, csr.entries));
   return out;
 }
 

@@ -35,6 +35,20 @@ TEST(CommandLine, TrainsWithNoDataAndRepeatsItself) {
   }
 }
 
+TEST(CommandLine, ProfilesWithoutChangingTheResult) {
+  const std::string command = "gnn train --dataset generated --epochs 5 --json";
+  const Outcome profiled = run(command + " --profile");
+  EXPECT_THAT(profiled.err, HasSubstr("fused: source * edge, sum"));
+  EXPECT_EQ(profiled.json()["final_loss"], run(command).json()["final_loss"]);
+}
+
+TEST(Benchmarks, PassTheirChecksOnEveryFormOfGraph) {
+  for (const char* form : {"power-law", "star", "chain"}) {
+    const auto report = run(fmt::format("gnn-bench arxiv-gcn --scale 0.01 --form {} --json", form));
+    EXPECT_GT(report.json()["limit_ms"], 0) << form;
+  }
+}
+
 TEST(CommandLine, ReadsNumbersAsDecimal) {
   const auto loss = [](const char* numbers) {
     return run(fmt::format("gnn train --dataset generated --json {}", numbers))

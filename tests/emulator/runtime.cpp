@@ -97,6 +97,9 @@ class EmulatedRuntime final : public gnn::detail::GpuRuntime {
   }
   void destroy_graph(GraphHandle graph) noexcept override { delete static_cast<Graph*>(graph); }
 
+  void push_range(const char*) noexcept override { ++open_ranges_; }
+  void pop_range() noexcept override { require(open_ranges_-- > 0, "no NVTX range is open"); }
+
  private:
   EmulatedRuntime()
       : memory_(static_cast<char*>(mmap(nullptr, kDeviceBytes, PROT_NONE,
@@ -111,6 +114,7 @@ class EmulatedRuntime final : public gnn::detail::GpuRuntime {
   }
 
   char* const memory_;
+  static inline thread_local int open_ranges_ = 0;
   size_t used_ = 0;
   std::map<void*, size_t> sizes_;
   std::map<StreamHandle, Graph> captures_;

@@ -15,6 +15,18 @@ using namespace detail;
 
 namespace {
 
+void run_update(Device device, const UpdateOperands& operands, const UpdateRule& rule) {
+  Work work;
+  for (int i = 0; active_profiler != nullptr && i < operands.batch.size; ++i) {
+    const ParameterView& view = operands.batch.views[i];
+    const auto arrays =
+        2 + std::ranges::count_if(view.state, [](const float* state) { return state != nullptr; });
+    // The gradient is read; the weights and each state are read and written.
+    work.bytes += static_cast<double>(view.count * sizeof(float) * (2 * arrays - 1));
+  }
+  run(device, UpdateKernel{operands, rule}, work);
+}
+
 using Names = std::vector<std::string>;
 
 float narrow(double value) { return static_cast<float>(value); }
@@ -67,7 +79,7 @@ void SGD::apply(Device device, const ParameterBatch& batch, const StepControl& c
   if (options_.momentum > 0) {
     rule = SgdRule<true>{narrow(options_.momentum), narrow(options_.dampening), options_.nesterov};
   }
-  run(device, UpdateKernel{{batch, control}, rule});
+  run_update(device, {batch, control}, rule);
 }
 
 Adam::Adam(const AdamOptions& options)
@@ -77,7 +89,7 @@ Adam::Adam(const AdamOptions& options)
 }
 
 void Adam::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
-  run(device, UpdateKernel{{batch, control}, adam_rule(options_, false)});
+  run_update(device, {batch, control}, adam_rule(options_, false));
 }
 
 AdamW::AdamW(const AdamWOptions& options)
@@ -87,7 +99,7 @@ AdamW::AdamW(const AdamWOptions& options)
 }
 
 void AdamW::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
-  run(device, UpdateKernel{{batch, control}, adam_rule(options_, true)});
+  run_update(device, {batch, control}, adam_rule(options_, true));
 }
 
 Adagrad::Adagrad(const AdagradOptions& options)
@@ -100,7 +112,7 @@ Adagrad::Adagrad(const AdagradOptions& options)
 void Adagrad::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
   const AdagradRule rule{options_.lr_decay, narrow(options_.initial_accumulator_value),
                          narrow(options_.eps)};
-  run(device, UpdateKernel{{batch, control}, rule});
+  run_update(device, {batch, control}, rule);
 }
 
 RMSprop::RMSprop(const RMSpropOptions& options)
@@ -115,7 +127,7 @@ RMSprop::RMSprop(const RMSpropOptions& options)
 void RMSprop::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
   const UpdateRule rule =
       options_.momentum > 0 ? rmsprop_rule<true>(options_) : rmsprop_rule<false>(options_);
-  run(device, UpdateKernel{{batch, control}, rule});
+  run_update(device, {batch, control}, rule);
 }
 
 }  // namespace gnn

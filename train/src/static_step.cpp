@@ -14,8 +14,10 @@ StaticStep::~StaticStep() = default;
 
 Tensor StaticStep::operator()() {
   Optimizer& optimizer = *trainer_.optimizer_;
+  if (detail::active_profiler != nullptr) graph_.reset();  // a replay would hide its kernels
   // An eager step comes before each capture: it fills the caches of graphs and masks.
-  if (can_capture_ && loss_.defined() && loss_.device().is_cuda()) {
+  if (can_capture_ && detail::active_profiler == nullptr && loss_.defined() &&
+      loss_.device().is_cuda()) {
     if (optimizer.prepare() != prepared_layout_ || (graph_ && graph_->is_stale())) {
       graph_.reset();
     } else if (!graph_) {

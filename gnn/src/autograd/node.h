@@ -28,6 +28,8 @@ struct Node {
   /// Detached, since the result itself holds this node.
   std::optional<Saved> result;
   PrecisionSettings precision;
+  /// A dropout may then take this node over.
+  bool is_relu = false;
   /// Set on a lookup in a leaf with a row-sparse gradient. backward() hands it the result's
   /// gradient, and makes no dense one.
   std::function<void(const Tensor&)> push_rows;

@@ -4,6 +4,7 @@
 
 #include <gnn/base/device.h>
 
+#include "gnn/src/backend/profiling.h"
 #include "gnn/src/backend/stream.h"
 
 namespace gnn::detail {
@@ -23,7 +24,7 @@ class DeviceScope {
 };
 
 template <class Kernel>
-void run(Device device, const Kernel& kernel) {
+void launch_on(Device device, const Kernel& kernel) {
   if constexpr (kCudaBuilt) {
     if (device.is_cuda()) {
       const DeviceScope scope(device);
@@ -33,6 +34,13 @@ void run(Device device, const Kernel& kernel) {
   }
   require_eager("computing on the CPU");
   kernel.run_cpu();
+}
+
+template <class Kernel>
+void run(Device device, const Kernel& kernel, Work work = {}) {
+  if (active_profiler == nullptr) return launch_on(device, kernel);
+  if (work.named_after == nullptr) work.named_after = &typeid(Kernel);
+  run_profiled(device, work, [&] { launch_on(device, kernel); });
 }
 
 }  // namespace gnn::detail

@@ -35,6 +35,10 @@ class GpuRuntime {
   virtual void abandon_capture(StreamHandle stream) noexcept = 0;
   virtual void launch_graph(GraphHandle graph, StreamHandle stream) = 0;
   virtual void destroy_graph(GraphHandle graph) noexcept = 0;
+
+  /// NVTX's ranges, for NVIDIA's profilers.
+  virtual void push_range(const char* name) noexcept = 0;
+  virtual void pop_range() noexcept = 0;
 };
 
 /// Throws in a build without CUDA.

@@ -136,6 +136,8 @@ class BackwardPass {
       return;
     }
     const PrecisionGuard precision(node.precision);
+    ProfilePath path;
+    if (path.is_active()) path.name("backward of " + node.op);
     for (Node::Input& input : node.inputs) {
       Visit& earlier = visits_[input.node.get()];
       if (!earlier.needed) continue;

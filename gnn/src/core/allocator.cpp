@@ -1,6 +1,7 @@
 #include "gnn/src/core/allocator.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -119,6 +120,11 @@ void* Allocator::take_from_system(size_t capacity) {
   const auto attempt = [&] {
     return device_.is_cuda() ? gpu_runtime().allocate(capacity) : allocate_on_host(capacity);
   };
+  // Linux does not refuse memory that it lacks, but kills the process later.
+  static const auto kHostBudget = sysconf(_SC_PHYS_PAGES) / 4 * 3 * sysconf(_SC_PAGESIZE);
+  if (!device_.is_cuda() && stats_.reserved_bytes + static_cast<int64_t>(capacity) > kHostBudget) {
+    release_pools([](void*) { return true; });
+  }
   void* memory = attempt();
   if (memory == nullptr && !is_capturing()) {
     release_pools([&](void* stream) { return !pinned_streams_.contains(stream); });

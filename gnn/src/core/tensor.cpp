@@ -2,6 +2,7 @@
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/src/core/profiler.h"
 #include "gnn/src/core/tensor_impl.h"
 
 namespace gnn {
@@ -28,8 +29,8 @@ Tensor TensorImpl::make(std::shared_ptr<Storage> storage, DType dtype, Shape sha
   return tensor;
 }
 
-bool TensorImpl::is_sole_owner(const Tensor& tensor) {
-  return tensor.impl_.use_count() == 1 && tensor.impl_->storage.use_count() == 1 &&
+bool TensorImpl::is_sole_owner(const Tensor& tensor, int other_views) {
+  return tensor.impl_.use_count() == 1 && tensor.impl_->storage.use_count() == 1 + other_views &&
          !tensor.impl_->storage->exposed;
 }
 
@@ -106,7 +107,9 @@ bool Tensor::is_contiguous() const {
 
 const void* Tensor::raw_data() const {
   const TensorImpl& impl = TensorImpl::of(*this);
-  return static_cast<char*>(impl.storage->use()) + impl.offset * size_of(impl.dtype);
+  const char* first = static_cast<char*>(impl.storage->use()) + impl.offset * size_of(impl.dtype);
+  if (active_profiler != nullptr) active_profiler->note_operand(*this, first);
+  return first;
 }
 
 void Tensor::require_dtype(DType wanted) const {

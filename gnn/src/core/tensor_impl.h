@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "gnn/src/backend/profiling.h"
 #include "gnn/src/base/check.h"
 #include "gnn/src/base/shapes.h"
 #include "gnn/src/core/derived_cache.h"
@@ -31,8 +32,8 @@ struct TensorImpl {
   static TensorImpl& of(const Tensor& tensor);
   static Tensor make(std::shared_ptr<Storage> storage, DType dtype, Shape shape, Shape strides,
                      int64_t offset);
-  /// No other handle or view can see these elements.
-  static bool is_sole_owner(const Tensor& tensor);
+  /// No other handle or view can see these elements, but for the views that the caller knows of.
+  static bool is_sole_owner(const Tensor& tensor, int other_views = 0);
 };
 
 inline Storage& storage_of(const Tensor& tensor) { return *TensorImpl::of(tensor).storage; }
@@ -41,6 +42,14 @@ inline Storage& storage_of(const Tensor& tensor) { return *TensorImpl::of(tensor
 template <class T = void>
 T* address(const Tensor& tensor) {
   return tensor.defined() ? static_cast<T*>(const_cast<void*>(tensor.raw_data())) : nullptr;
+}
+
+/// For a profile: a kernel reads `count` rows of `table` through an index.
+inline Work rows_read(const Tensor& table, int64_t count) {
+  if (active_profiler == nullptr) return {};
+  return {.table = address(table),
+          .table_bytes =
+              static_cast<double>(count * row_width(table.shape()) * size_of(table.dtype()))};
 }
 
 /// A view with no gradient. `shift` is added to the offset.

@@ -15,13 +15,6 @@ namespace {
 
 using namespace detail;
 
-Tensor pass_if_positive(const Tensor& value, const Tensor& gate) {
-  return record("relu", map("relu", functor::PassIfPositive(), {value, gate}),
-                {{value, [gate = Saved(gate.detach())](const Tensor& grad) {
-                    return pass_if_positive(grad, gate.get());
-                  }}});
-}
-
 Tensor leak(const Tensor& value, const Tensor& gate, double slope) {
   return record("leaky_relu", map("leaky_relu", functor::Leak(), {value, gate, slope}),
                 {{value, [slope, gate = Saved(gate.detach())](const Tensor& grad) {
@@ -40,10 +33,6 @@ Tensor squash(std::string_view op, const functor::Any& function, const Tensor& x
 }
 
 }  // namespace
-
-Tensor relu(const Tensor& x) {
-  return record("relu", map("relu", functor::Relu(), {x}), {{x, pass_if_positive}});
-}
 
 Tensor leaky_relu(const Tensor& x, double negative_slope) {
   require_floating("leaky_relu", x);

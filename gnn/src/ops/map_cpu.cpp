@@ -10,6 +10,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace gnn::detail::HWY_NAMESPACE {
 
+/// Up to this, a call to the converters costs more than the copy.
+constexpr int64_t kShortRun = 16;
+
 // Cuts `count` elements from `first` on into runs along the innermost dimension, and calls
 // body(elements before the run, its offset in the array, its length) for each.
 template <class Body>
@@ -49,9 +52,18 @@ HWY_NOINLINE const T* fetch(const MapLayout& layout, const MapArray& array, int6
     return buffer;
   }
   if (array.contiguous) return read_tile(array.data, array.dtype, first, count, buffer);
-  for_each_run(layout, array, first, count, [&](int64_t done, int64_t offset, int64_t length) {
-    widen(array.data, array.dtype, offset, array.stride[0], length, buffer + done);
+  // One row for all, such as a bias, is read once and then doubled.
+  const bool repeats = layout.dims == 2 && array.stride[1] == 0;
+  int64_t filled = repeats ? std::min(count, layout.size[0]) : count;
+  for_each_run(layout, array, first, filled, [&](int64_t done, int64_t offset, int64_t length) {
+    if (array.dtype != dtype_of<T>() || length > kShortRun) {
+      return widen(array.data, array.dtype, offset, array.stride[0], length, buffer + done);
+    }
+    const T* from = static_cast<const T*>(array.data) + offset;
+    for (int64_t i = 0; i < length; ++i) buffer[done + i] = from[i * array.stride[0]];
   });
+  for (; filled < count; filled *= 2)
+    std::copy_n(buffer, std::min(filled, count - filled), buffer + filled);
   return buffer;
 }
 
@@ -60,7 +72,11 @@ HWY_NOINLINE void deliver(const MapLayout& layout, int64_t first, int64_t count,
   const MapArray& out = layout.out;
   if (out.contiguous) return narrow(values, count, out.data, out.dtype, first, 1);
   for_each_run(layout, out, first, count, [&](int64_t done, int64_t offset, int64_t length) {
-    narrow(values + done, length, out.data, out.dtype, offset, out.stride[0]);
+    if (out.dtype != dtype_of<T>() || length > kShortRun) {
+      return narrow(values + done, length, out.data, out.dtype, offset, out.stride[0]);
+    }
+    T* to = static_cast<T*>(out.data) + offset;
+    for (int64_t i = 0; i < length; ++i) to[i * out.stride[0]] = values[done + i];
   });
 }
 

@@ -79,8 +79,10 @@ GNN_FLOATING(Erf, (float a), erff(a));
 GNN_FLOATING(Ceil, (float a), ceilf(a));
 GNN_FLOATING(Round, (float a), rintf(a));
 
+GNN_FLOATING(SquareGradient, (float grad, float a), grad*(2 * a));
+
 GNN_FLOATING(Relu, (float a), a < 0 ? 0 : a);
-GNN_FLOATING(PassIfPositive, (float value, float gate), gate > 0 ? value : 0);
+GNN_FLOATING(PassIfPositive, (float value, float gate, float scale), gate > 0 ? value * scale : 0);
 GNN_FLOATING(Leak, (float value, float gate, float slope), gate > 0 ? value : value * slope);
 GNN_FLOATING(Elu, (float a, float alpha), a > 0 ? a : alpha * expm1f(a));
 GNN_FLOATING(EluGradient, (float grad, float a, float alpha),
@@ -119,11 +121,12 @@ GNN_FLOATING(LogSoftmaxGradient, (float grad, float result, float total),
 #undef GNN_NUMERIC
 #undef GNN_FLOATING
 
-using Any = std::variant<Copy, Add, Subtract, Multiply, Maximum, Minimum, Sign, Equal, NotEqual,
-                         Less, LessEqual, Where, FloorDivide, Remainder, Abs, Divide, Power, Exp,
-                         Log, Sqrt, Rsqrt, Expm1, Log1p, Sin, Cos, Erf, Ceil, Round, Relu,
-                         PassIfPositive, Leak, Elu, EluGradient, Sigmoid, Tanh, SquashGradient,
-                         Silu, SiluGradient, Gelu, GeluGradient, Softplus, LogSoftmaxGradient>;
+using Any =
+    std::variant<Copy, Add, Subtract, Multiply, Maximum, Minimum, Sign, Equal, NotEqual, Less,
+                 LessEqual, Where, FloorDivide, Remainder, Abs, Divide, Power, Exp, Log, Sqrt,
+                 Rsqrt, Expm1, Log1p, Sin, Cos, Erf, Ceil, Round, Relu, PassIfPositive,
+                 SquareGradient, Leak, Elu, EluGradient, Sigmoid, Tanh, SquashGradient, Silu,
+                 SiluGradient, Gelu, GeluGradient, Softplus, LogSoftmaxGradient>;
 
 }  // namespace functor
 

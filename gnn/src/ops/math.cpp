@@ -1,4 +1,5 @@
 #include <gnn/autograd/record.h>
+#include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
@@ -125,8 +126,11 @@ Tensor pow(const Operand& base, const Tensor& exponent) {
 }
 
 Tensor square(const Tensor& x) {
-  return record("square", map("square", functor::Multiply(), {x, x}),
-                {{x, [saved = Saved(x)](const Tensor& grad) { return grad * (2 * saved.get()); }}});
+  const auto gradient = [saved = Saved(x)](const Tensor& grad) {
+    return grad_enabled() ? grad * (2 * saved.get())
+                          : map("square", functor::SquareGradient(), {grad, saved.get()});
+  };
+  return record("square", map("square", functor::Multiply(), {x, x}), {{x, gradient}});
 }
 
 Tensor abs(const Tensor& x) {

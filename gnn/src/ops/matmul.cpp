@@ -57,18 +57,20 @@ Tensor multiply(Tensor a, Tensor b, const Tensor& bias) {
   const Tensor host_bias = bias.defined() && !on_gpu ? packed(bias, DType::Float32) : Tensor();
   const Tensor workspace =
       on_gpu ? empty({GemmKernel::kWorkspaceBytes}, DType::Bool, a.device()) : Tensor();
-  run(a.device(), GemmKernel{.dtype = a.dtype(),
-                             .batch = a.dim() == 3 ? a.size(0) : 1,
-                             .m = a.size(-2),
-                             .n = b.size(-1),
-                             .k = a.size(-1),
-                             .a = operand_of(a),
-                             .b = operand_of(b),
-                             .out = address(out),
-                             .bias = address<float>(host_bias),
-                             .adds_to_out = bias.defined(),
-                             .allows_tf32 = precision_settings().tf32,
-                             .workspace = address(workspace)});
+  run(a.device(),
+      GemmKernel{.dtype = a.dtype(),
+                 .batch = a.dim() == 3 ? a.size(0) : 1,
+                 .m = a.size(-2),
+                 .n = b.size(-1),
+                 .k = a.size(-1),
+                 .a = operand_of(a),
+                 .b = operand_of(b),
+                 .out = address(out),
+                 .bias = address<float>(host_bias),
+                 .adds_to_out = bias.defined(),
+                 .allows_tf32 = precision_settings().tf32,
+                 .workspace = address(workspace)},
+      {.table = address(workspace), .flops = 2.0 * static_cast<double>(out.numel() * a.size(-1))});
   return out;
 }
 

@@ -1,5 +1,6 @@
 // oneDNN's sgemm on blocks, one thread to a block. Half types are widened a block at a time, so
-// they run on any CPU; the blocks stay in L2 between conversion, product and bias.
+// they run on any CPU; the blocks stay in L2 between conversion, product and bias. A CPU that
+// multiplies bf16 itself gets whole blocks as they are.
 
 #include <dnnl.h>
 #include <gnn/core/tensor.h>
@@ -11,6 +12,7 @@
 #include "gnn/src/backend/parallel.h"
 #include "gnn/src/backend/tiles.h"
 #include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/bf16_product.h"
 #include "gnn/src/ops/matmul_kernel.h"
 
 namespace gnn::detail {
@@ -138,11 +140,12 @@ class BlockedProduct {
     const int64_t end = (task % splits_ + 1) * depth_blocks_ / splits_;
     for (int64_t step = begin; step < end; ++step) {
       const Range depth = block_of(step, gemm_.k);
+      const SignalsHeld held(depth.size);
+      if (multiply_natively(place, depth, sums, step != begin)) continue;
       const FloatBlock a =
           float_block(gemm_.a, gemm_.dtype, place.item, place.rows, depth, buffers);
       const FloatBlock b =
           float_block(gemm_.b, gemm_.dtype, place.item, depth, place.columns, buffers + a_floats_);
-      const SignalsHeld held(depth.size);
       if (dnnl_sgemm(a.transpose, b.transpose, place.rows.size, place.columns.size, depth.size, 1,
                      a.data, a.leading, b.data, b.leading, step == begin ? 0 : 1, sums,
                      leading) != dnnl_success) {
@@ -150,6 +153,26 @@ class BlockedProduct {
       }
     }
     if (splits_ == 1) finish(place, sums, leading);
+  }
+
+  // The last block's size changes from batch to batch, and so is not worth a kernel of its own.
+  bool multiply_natively(const Place& place, Range depth, float* sums, bool adds) const {
+    const bool is_whole = (gemm_.m >= gemm_.k ? place.rows.size : depth.size) == kBlock;
+    if (gemm_.dtype != DType::BFloat16 || !is_whole || !has_native_bf16()) return false;
+    const auto block = [&](const GemmOperand& matrix, int64_t row, int64_t column) {
+      if (matrix.transposed) std::swap(row, column);
+      const int64_t first = place.item * matrix.batch_stride + row * matrix.leading + column;
+      return Bf16Product::Matrix{static_cast<const BFloat16*>(matrix.data) + first,
+                                 matrix.transposed, matrix.leading};
+    };
+    return Bf16Product{place.rows.size,
+                       place.columns.size,
+                       depth.size,
+                       block(gemm_.a, place.rows.begin, depth.begin),
+                       block(gemm_.b, depth.begin, place.columns.begin),
+                       sums,
+                       adds}
+        .multiply();
   }
 
   void join_splits(int64_t block) const {

@@ -5,6 +5,7 @@
 #include "gnn/src/core/generator.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/ops/copy.h"
+#include "gnn/src/ops/in_place.h"
 #include "gnn/src/ops/random_kernel.h"
 
 namespace gnn {
@@ -19,19 +20,24 @@ Tensor draw(Shape shape, Device device, bool normal) {
 }
 
 Tensor drop(const Tensor& x, double p, const RandomKey& key) {
-  const Tensor values = packed(x);
   const Tensor out = empty(x.shape(), x.dtype(), x.device());
-  run(x.device(), DropoutKernel{.key = key,
-                                .drop_below = static_cast<uint32_t>(std::lround(p * 65536)),
-                                .scale = p < 1 ? static_cast<float>(1 / (1 - p)) : 0,
-                                .x = address(values),
-                                .out = address(out),
-                                .dtype = x.dtype(),
-                                .count = x.numel()});
+  drop_into(out, packed(x), p, key);
   return record("dropout", out, {{x, [=](const Tensor& grad) { return drop(grad, p, key); }}});
 }
 
 }  // namespace
+
+float detail::drop_into(const Tensor& out, const Tensor& x, double p, const RandomKey& key) {
+  const float scale = p < 1 ? static_cast<float>(1 / (1 - p)) : 0;
+  run(x.device(), DropoutKernel{.key = key,
+                                .drop_below = static_cast<uint32_t>(std::lround(p * 65536)),
+                                .scale = scale,
+                                .x = address(x),
+                                .out = address(out),
+                                .dtype = x.dtype(),
+                                .count = x.numel()});
+  return scale;
+}
 
 void manual_seed(uint64_t seed) { seed_generator(seed); }
 

@@ -66,17 +66,18 @@ Attended GraphAttention::forward_with_attention(const FeaturePair& x, const Edge
   if (options_.add_self_loops) graph = with_new_loops(graph, options_.fill_value.choice());
 
   Tensor weights;
-  const Tensor heads = propagate(graph.edge_index, [&](const Edges& e) {
+  Tensor heads = propagate(graph.edge_index, [&](const Edges& e) {
     const auto [values, scores] = score(e, x, graph.edge_attr);
     weights = dropout(e.softmax(scores), options_.dropout, training());
     return e.source(split_heads(values, options_.heads)) * e.edge(weights);
   });
 
-  const Tensor out = merge_heads(heads, options_.concat);
+  Tensor out = merge_heads(std::exchange(heads, {}), options_.concat);
   const bool is_residual = res != nullptr && x.receivers.defined();
   if (is_residual) res->materialize(x.receivers.size(1));
-  return {is_residual ? out + linear(x.receivers, res->weight, bias) : plus_bias(out, bias),
-          graph.edge_index, weights};
+  return {
+      is_residual ? out + linear(x.receivers, res->weight, bias) : plus_bias(std::move(out), bias),
+      graph.edge_index, weights};
 }
 
 }  // namespace gnn

@@ -1,7 +1,10 @@
 #include "layers/src/conv/neighbours.h"
 
+#include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/matmul.h>
+
+#include "gnn/src/ops/in_place.h"
 
 namespace gnn::detail {
 
@@ -18,7 +21,11 @@ bool projects_first(const Features& x, const Tensor& weight) {
 
 Tensor project_neighbours(const MessagePassing& layer, const WeightedEdges& graph,
                           const Features& x, const Tensor& weight, const Tensor& bias) {
-  if (layer.aggr().is_linear() && projects_first(x, weight)) {
+  // At equal sizes the work is the same, and a first product saves only `x`, which is held anyway.
+  const bool spares_memory = weight.size(0) == weight.size(1) && !x.is_sparse() && grad_enabled() &&
+                             Tensor(x).requires_grad() &&
+                             graph.edge_index.num_sources() == graph.edge_index.num_targets();
+  if (layer.aggr().is_linear() && (projects_first(x, weight) || spares_memory)) {
     return plus_bias(aggregate_neighbours(layer, graph, linear(x, weight)), bias);
   }
   return linear(aggregate_neighbours(layer, graph, x), weight, bias);
@@ -32,12 +39,14 @@ Tensor neighbours_and_root(const MessagePassing& layer, const WeightedEdges& gra
   }
   root->materialize(x.receivers.size(1));
   // The root's product adds the bias at no cost.
-  return project_neighbours(layer, graph, x.senders, neighbours.weight, {}) +
-         linear(x.receivers, root->weight, neighbours.bias);
+  Tensor received = project_neighbours(layer, graph, x.senders, neighbours.weight, {});
+  return add_into(std::move(received), linear(x.receivers, root->weight, neighbours.bias));
 }
 
-Tensor plus_bias(const Tensor& x, const Tensor& bias) {
-  return bias.defined() ? x + bias.to(x.dtype()) : x;
+Tensor plus_bias(Tensor x, const Tensor& bias) {
+  if (!bias.defined()) return x;
+  const Tensor cast = bias.to(x.dtype());
+  return add_into(std::move(x), cast);
 }
 
 }  // namespace gnn::detail

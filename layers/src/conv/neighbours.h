@@ -24,6 +24,6 @@ Tensor neighbours_and_root(const MessagePassing& layer, const WeightedEdges& gra
                            const FeaturePair& x, const Linear& neighbours, const Linear* root);
 
 /// `bias` may be undefined.
-Tensor plus_bias(const Tensor& x, const Tensor& bias);
+Tensor plus_bias(Tensor x, const Tensor& bias);
 
 }  // namespace gnn::detail

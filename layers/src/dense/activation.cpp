@@ -47,6 +47,9 @@ Activation::Activation(const std::string& name, std::optional<double> parameter)
 }
 
 Tensor Activation::operator()(const Tensor& x) const { return activated(kind_, parameter_, x); }
+Tensor Activation::operator()(Tensor&& x) const {
+  return kind_ == Kind::Relu ? relu(std::move(x)) : activated(kind_, parameter_, x);
+}
 Message Activation::operator()(const Message& x) const { return activated(kind_, parameter_, x); }
 
 }  // namespace gnn

@@ -32,7 +32,7 @@ Tensor MLP::forward_graphs(const Features& x, const Tensor& batch) const {
     h = lins[i]->forward(i == 0 ? x : Features(h));
     if (is_plain(i)) break;
     h = norm_and_activation(std::move(h), norms.empty() ? nullptr : norms[i], options_, batch);
-    h = dropout(h, options_.dropout, training());
+    h = dropout(std::move(h), options_.dropout, training());
   }
   return h;
 }

@@ -9,9 +9,9 @@ namespace gnn::detail {
 template <class Value, class Options, class... Batch>
 Value norm_and_activation(Value h, const FeatureLayer* norm, const Options& options,
                           const Batch&... batch) {
-  if (options.act_first) h = options.act(h);
+  if (options.act_first) h = options.act(std::move(h));
   if (norm != nullptr) h = (*norm)(h, batch...);
-  if (!options.act_first) h = options.act(h);
+  if (!options.act_first) h = options.act(std::move(h));
   return h;
 }
 

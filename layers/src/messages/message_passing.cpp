@@ -108,7 +108,7 @@ Tensor reduced(const MessageNode& node, const EdgeIndex& edges, const Aggregatio
 
 Tensor MessagePassing::aggregate(const EdgeIndex& edges,
                                  const std::function<Message(const Edges&)>& message) const {
-  const PathNote path;
+  PathNote path;
   MessageNode node = node_of(message(Edges(edges))).over("propagate", edges);
   GNN_CHECK(is_floating(node.dtype), "propagate", "needs a floating message, got {}",
             to_string(node.dtype));

@@ -68,11 +68,13 @@ void detail::note_gather() { ++gathers; }
 
 PathNote::PathNote() : gathers_before_(gathers) {}
 
-void PathNote::finish(const MessageNode& message, const Aggregation& aggr) const {
-  if (explanation == nullptr) return;
-  *explanation += message.is_lazy() && gathers == gathers_before_
-                      ? fmt::format("fused: {}, {}\n", text_of(message), to_string(aggr))
-                      : fmt::format("gather and scatter, {}\n", to_string(aggr));
+void PathNote::finish(const MessageNode& message, const Aggregation& aggr) {
+  if (explanation == nullptr && !profile_.is_active()) return;
+  const std::string line = message.is_lazy() && gathers == gathers_before_
+                               ? fmt::format("fused: {}, {}", text_of(message), to_string(aggr))
+                               : fmt::format("gather and scatter, {}", to_string(aggr));
+  if (explanation != nullptr) *explanation += line + '\n';
+  profile_.name(line);
 }
 
 std::string explain(const std::function<void()>& forward) {

@@ -2,6 +2,7 @@
 
 #include <gnn/layers/aggregation.h>
 
+#include "gnn/src/backend/profiling.h"
 #include "layers/src/messages/message_node.h"
 
 namespace gnn::detail {
@@ -11,14 +12,15 @@ bool fusion_enabled();
 /// Call when node features are about to be stored for each edge.
 void note_gather();
 
-/// Watches one propagate for explain().
+/// Watches one propagate for explain(), and for a profile.
 class PathNote {
  public:
   PathNote();
-  void finish(const MessageNode& message, const Aggregation& aggr) const;
+  void finish(const MessageNode& message, const Aggregation& aggr);
 
  private:
   uint64_t gathers_before_;
+  ProfilePath profile_;
 };
 
 }  // namespace gnn::detail

@@ -58,7 +58,7 @@ Tensor BasicGNN::forward(const Features& x, const EdgeIndex& edges,
     if (i + 1 == convs_.size() && lin_ == nullptr) return h;
     h = norm_and_activation(std::move(h), norms_.empty() ? nullptr : norms_[i], options_,
                             inputs.batch);
-    h = dropout(h, options_.dropout, training());
+    h = dropout(std::move(h), options_.dropout, training());
     if (jk_ != nullptr) outputs.push_back(h);
   }
   return lin_->forward(jk_ != nullptr ? jk_->forward(outputs) : h);

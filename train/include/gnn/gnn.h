@@ -11,6 +11,7 @@
 #include <gnn/core/guards.h>
 #include <gnn/core/memory.h>
 #include <gnn/core/operand.h>
+#include <gnn/core/profile.h>
 #include <gnn/core/runtime.h>
 #include <gnn/core/tensor.h>
 #include <gnn/data/batch.h>
@@ -75,6 +76,7 @@
 #include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/in_place.h>
 #include <gnn/ops/join.h>
 #include <gnn/ops/losses.h>
 #include <gnn/ops/math.h>

@@ -23,6 +23,7 @@ class Activation {
 
   Kind kind() const { return kind_; }
   Tensor operator()(const Tensor& x) const;
+  Tensor operator()(Tensor&& x) const;
   Message operator()(const Message& x) const;
 
  private:

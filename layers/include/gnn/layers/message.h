@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gnn/ops/in_place.h>
 #include <gnn/sparse/edge_index.h>
 
 namespace gnn {

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <gnn/core/profile.h>
+#include <gnn/core/tensor.h>
+
+#include <map>
+#include <tuple>
+
+#include "gnn/src/backend/profiling.h"
+
+namespace gnn::detail {
+
+/// A kernel's operands are the tensors whose addresses were taken since the last launch.
+class Profiler {
+ public:
+  void note_operand(const Tensor& tensor, const void* address);
+  void run(Device device, const Work& work, const std::function<void()>& launch);
+
+  /// Returns the number to hand to close_path.
+  size_t open_path();
+  void close_path(size_t first_launch, const std::string& path);
+  std::vector<ProfileRow> rows() const;
+
+ private:
+  struct Operand {
+    double bytes;
+    DType dtype;
+    Shape shape;
+  };
+
+  void settle();
+
+  std::map<const void*, Operand> operands_;
+  /// Launches whose path may still be named.
+  std::vector<ProfileRow> unsettled_;
+  int open_paths_ = 0;
+  /// By op, path and the power of two of the operands' size, so that changing batches share rows.
+  std::map<std::tuple<std::string, std::string, int>, ProfileRow> rows_;
+};
+
+}  // namespace gnn::detail

@@ -1,0 +1,90 @@
+// ReLU, and the ops around it that can reuse a temporary's memory.
+
+#include "gnn/src/ops/in_place.h"
+
+#include <gnn/ops/arithmetic.h>
+
+#include "gnn/src/autograd/node.h"
+#include "gnn/src/core/generator.h"
+#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/map.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+bool is_plain(const Tensor& x) {
+  return x.defined() && x.is_floating() && x.is_contiguous() && !storage_of(x).frozen;
+}
+
+/// Whether `x` is what a ReLU gave, and only that ReLU's gradient still needs it.
+bool is_unshared_relu(const Tensor& x) {
+  if (!is_plain(x) || !grad_enabled()) return false;
+  const std::shared_ptr<Node>& node = TensorImpl::of(x).node;
+  return node && node->is_relu && node.use_count() == 1 && node->result &&
+         TensorImpl::is_sole_owner(x, /*other_views=*/1);
+}
+
+}  // namespace
+
+bool detail::can_overwrite(const Tensor& x) { return is_plain(x) && TensorImpl::is_sole_owner(x); }
+
+Tensor detail::add_into(Tensor a, const Tensor& b) {
+  if (!can_overwrite(a) || a.dtype() != b.dtype() || a.device() != b.device() ||
+      broadcast_shapes(a.shape(), b.shape()) != a.shape()) {
+    return a + b;
+  }
+  map_into(a, functor::Add(), {a, b});
+  const auto unchanged = [](const Tensor& grad) { return grad; };
+  return record("add", a, {{a, unchanged}, {b, unchanged}});
+}
+
+Tensor detail::pass_if_positive(const Tensor& value, const Tensor& gate, double scale) {
+  if (!grad_enabled() && can_overwrite(value) && value.dtype() == gate.dtype()) {
+    map_into(value, functor::PassIfPositive(), {value, gate, scale});
+    return value;
+  }
+  return record("relu", map("relu", functor::PassIfPositive(), {value, gate, scale}),
+                {{value, [scale, gate = Saved(gate.detach())](const Tensor& grad) {
+                    return pass_if_positive(grad, gate.get(), scale);
+                  }}});
+}
+
+namespace {
+
+Tensor record_relu(const Tensor& out, const Tensor& x) {
+  Tensor result = record("relu", out, {{x, [](const Tensor& grad, const Tensor& gate) {
+                                          return pass_if_positive(grad, gate, 1);
+                                        }}});
+  if (result.requires_grad()) TensorImpl::of(result).node->is_relu = true;
+  return result;
+}
+
+}  // namespace
+
+Tensor relu(const Tensor& x) { return record_relu(map("relu", functor::Relu(), {x}), x); }
+
+Tensor relu(Tensor&& x) {
+  if (!can_overwrite(x)) return relu(x);
+  const Tensor own = std::move(x);
+  map_into(own, functor::Relu(), {own});
+  return record_relu(own, own);
+}
+
+// After a ReLU, the result is positive exactly where both ops let an element through. So the ReLU's
+// node serves for the two, and the mask is not drawn again.
+Tensor dropout(Tensor&& x, double p, bool training) {
+  if (!training || !(p > 0 && p <= 1) || !is_unshared_relu(x)) return dropout(x, p, training);
+  const float scale = drop_into(x, x, p, next_random_key());
+  Node& node = *TensorImpl::of(x).node;
+  node.op = "relu and dropout";
+  node.is_relu = false;
+  node.inputs[0].compute = [scale](const Tensor& grad, const Tensor& gate) {
+    return pass_if_positive(grad, gate, scale);
+  };
+  return std::move(x);
+}
+
+}  // namespace gnn
