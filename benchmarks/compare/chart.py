@@ -17,8 +17,10 @@ def chart(results: dict[str, Result]) -> str:
     unit = BARS / max([1, *(ratio for _, ratio, _ in bars)])
     height = TOP + ROW * len(bars) + 24
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{height}" '
-        'font-family="sans-serif" font-size="13" fill="#1c2330">',
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{height}" '
+            'font-family="sans-serif" font-size="13" fill="#1c2330">'
+        ),
         '<rect width="100%" height="100%" fill="#fff"/>',
         '<text x="10" y="22" font-weight="bold">Times faster than the best peer, in fp32</text>',
     ]
@@ -27,8 +29,10 @@ def chart(results: dict[str, Result]) -> str:
         parts += [
             f'<text x="{LEFT - 8}" y="{y + 14}" text-anchor="end">{name}</text>',
             f'<rect x="{LEFT}" y="{y}" width="{ratio * unit:.0f}" height="18" fill="#1f66c1"/>',
-            f'<text x="{LEFT + max(ratio, 1) * unit + 6:.0f}" y="{y + 14}">{ratio:.1f} × '
-            f'<tspan fill="#5b6575">{escape(peer)}</tspan></text>',
+            (
+                f'<text x="{LEFT + max(ratio, 1) * unit + 6:.0f}" y="{y + 14}">{ratio:.1f} × '
+                f'<tspan fill="#5b6575">{escape(peer)}</tspan></text>'
+            ),
         ]
     parts += [
         f'<path d="M{LEFT + unit:.0f} {TOP - 4}V{height - 22}" stroke="#c4510a"/>',

@@ -64,7 +64,12 @@ class Sitting:
     def gnn(self, name: str, *flags: str) -> Result:
         repeats = 3 if name in SHORT and self.device == "cpu" else 1
         runs = [self.lines_of(self.bench, name, "--json", *flags)[-1] for _ in range(repeats)]
-        return sorted(runs, key=lambda run: run.get("ms", 0))[repeats // 2]
+        failures = [run for run in runs if "error" in run]
+        return (
+            failures[0]
+            if failures
+            else sorted(runs, key=lambda run: run.get("ms", 0))[repeats // 2]
+        )
 
     def peers(self, name: str) -> list[Result]:
         def python(environment: str) -> Path | None:
@@ -76,15 +81,26 @@ class Sitting:
         if self.device == "cpu" and (dgl := python("dgl")):
             rows += self.lines_of(dgl, PEERS, name, "--dgl")
         times = [row["ms"] for row in rows if "ms" in row]
-        if name == "spmm" and len(times) == len(rows):
-            return [{"peer": "csr", "ms": statistics.geometric_mean(times), "cases": rows}]
+        if name == "spmm":
+            failures = [row for row in rows if "error" in row]
+            return failures or [
+                {"peer": "csr", "ms": statistics.geometric_mean(times), "cases": rows}
+            ]
         return rows
 
     def workload(self, name: str) -> Result:
         on_cpu = self.device == "cpu"
         precisions = ["fp32"] if on_cpu and name in FP32_ALONE_ON_CPU else ["fp32", "fp16", "bf16"]
-        own = {precision: self.gnn(name, "--precision", precision) for precision in precisions}
-        return {"gnn": own, "peers": [] if on_cpu and name in LARGEST else self.peers(name)}
+        # On a GPU, gnn-bench times cuSPARSE itself, on all three graphs.
+        is_own_peer = name == "spmm" and not on_cpu
+        flags = ["--graphs", "arxiv,reddit,products"] * is_own_peer
+        own = {
+            precision: self.gnn(name, *flags, "--precision", precision) for precision in precisions
+        }
+        return {
+            "gnn": own,
+            "peers": [] if is_own_peer or (on_cpu and name in LARGEST) else self.peers(name),
+        }
 
     def growth(self, cases: dict[str, list[str]]) -> Result:
         return {"gnn": {case: self.gnn("arxiv-gcn", *flags) for case, flags in cases.items()}}

@@ -10,11 +10,23 @@ def best_peer(result: Result, half: bool = False) -> Result | None:
     rows = [
         row
         for row in result["peers"]
-        if "ms" in row and ("16" in row["peer"]) == half and ", 100000 rows" not in row["peer"]
+        if "ms" in row
+        and ("fp16" in row["peer"].split()) == half
+        and ", 100000 rows" not in row["peer"]
     ]
     if "cusparse_ms" in (own := result["gnn"].get("fp16" if half else "fp32", {})):
         rows.append({"peer": "cuSPARSE", "ms": own["cusparse_ms"]})
-    return min(rows, key=lambda row: row["ms"], default=None)
+    best = min(rows, key=lambda row: row["ms"], default=None)
+    was_cut_short = any("peer" not in row for row in result["peers"])
+    return (
+        best | {"peer": f"{best['peer']} (others did not finish)"}
+        if best and was_cut_short
+        else best
+    )
+
+
+def pyg_of(result: Result) -> Result:
+    return next((row for row in result["peers"] if row.get("peer") == "pyg"), {})
 
 
 def figure(value: float | None) -> str:
@@ -36,17 +48,16 @@ def against(own: Result, peer: Result | None) -> list[str]:
 
 def speed_row(name: str, result: Result, with_half_peers: bool) -> list[str]:
     own = result["gnn"]
-    pyg = next((row.get("ms") for row in result["peers"] if row.get("peer") == "pyg"), None)
     return [
         f"`{name}`",
         *(figure(own.get(precision, {}).get("ms")) for precision in ("fp32", "fp16", "bf16")),
-        figure(pyg),
+        figure(pyg_of(result).get("ms")),
         *against(own["fp32"], best_peer(result)),
         *(against(own.get("fp16", {}), best_peer(result, True)) if with_half_peers else []),
     ]
 
 
-def cost_row(name: str, result: Result) -> list[str]:
+def cost_row(name: str, result: Result, with_pyg_memory: bool) -> list[str]:
     own = result["gnn"]["fp32"]
     share = f"{100 * own['limit_ms'] / own['ms']:.0f} %" if "limit_ms" in own else ""
     half = result["gnn"].get("bf16", {})
@@ -55,12 +66,14 @@ def cost_row(name: str, result: Result) -> list[str]:
         figure(own.get("limit_ms")),
         share,
         *map(figure, (own.get("peak_mb"), half.get("peak_mb"), own.get("setup_ms"))),
+        *[figure(pyg_of(result).get("peak_mb"))] * with_pyg_memory,
     ]
 
 
 def tables(results: dict[str, Result]) -> str:
     workloads = {name: result for name, result in results.items() if name != "growth"}
     with_half = any(best_peer(result, True) for result in workloads.values())
+    with_memory = any("peak_mb" in pyg_of(result) for result in workloads.values())
     header = ["Workload", "fp32", "fp16", "bf16", "PyG", "Best peer", "÷ fp32"]
     parts = [
         table(
@@ -68,8 +81,9 @@ def tables(results: dict[str, Result]) -> str:
             (speed_row(name, result, with_half) for name, result in workloads.items()),
         ),
         table(
-            ["Workload", "Limit, ms", "Share", "Peak in fp32, MB", "In bf16, MB", "Set-up, ms"],
-            (cost_row(name, result) for name, result in workloads.items()),
+            ["Workload", "Limit, ms", "Share", "Peak in fp32, MB", "In bf16, MB", "Set-up, ms"]
+            + ["PyG's peak, MB"] * with_memory,
+            (cost_row(name, result, with_memory) for name, result in workloads.items()),
         ),
     ]
     if "growth" in results:

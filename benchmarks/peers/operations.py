@@ -21,10 +21,10 @@ def spgrad(bench: Bench) -> None:
         random = partial(torch.randn, device=bench.device, dtype=dtype)
         return random(entries), random(n, 200, requires_grad=True)
 
-    def native(dtype: torch.dtype, csr: bool) -> Step:
+    def native(dtype: torch.dtype, index_type: torch.dtype | None) -> Step:
         values, dense = operands(dtype)
         a = torch.sparse_coo_tensor(index, values, (n, n)).coalesce()
-        a = (a.to_sparse_csr() if csr else a).requires_grad_()
+        a = (with_index_type(a.to_sparse_csr(), index_type) if index_type else a).requires_grad_()
         return lambda: torch.autograd.grad(torch.sparse.mm(a, dense).sum(), (a, dense))
 
     def scattered(dtype: torch.dtype) -> Step:
@@ -38,9 +38,11 @@ def spgrad(bench: Bench) -> None:
         return step
 
     for dtype in (torch.float32, torch.float16) if bench.cuda else (torch.float32,):
-        bench.report(f"coo {dtype}", partial(native, dtype, False))
-        bench.report(f"csr {dtype}", partial(native, dtype, True))
-        bench.report(f"gather and scatter {dtype}", partial(scattered, dtype))
+        name, calls = "" if dtype == torch.float32 else " fp16", 10 if bench.cuda else 1
+        bench.report(f"csr int32{name}", partial(native, dtype, torch.int32), calls)
+        bench.report(f"csr{name}", partial(native, dtype, torch.int64), calls)
+        bench.report(f"coo{name}", partial(native, dtype, None), calls)
+        bench.report(f"gather and scatter{name}", partial(scattered, dtype), calls)
 
 
 def mlp(width: int) -> torch.nn.Module:
@@ -59,19 +61,31 @@ class Interaction(MessagePassing):
     def message(self, x_i: Tensor, x_j: Tensor) -> Tensor:
         return self.edge(torch.cat([x_i, x_j], 1))
 
+    def tuned(self, x: Tensor, edges: Tensor) -> Tensor:
+        """Both of the edges' products are taken for each node: one before the gather, one after."""
+        first, last = self.edge[0], self.edge[2]
+        of_target, of_source = first.weight.chunk(2, 1)
+        own, sent = torch.addmm(first.bias, x, of_target.t()), x @ of_source.t()
+        messages = own.index_select(0, edges[1]).add_(sent.index_select(0, edges[0])).relu_()
+        sums = torch.zeros_like(x).index_add_(0, edges[1], messages)
+        counts = torch.bincount(edges[1], minlength=len(x)).to(x.dtype)
+        received = torch.addmm(torch.outer(counts, last.bias), sums, last.weight.t())
+        return x + self.node(torch.cat([x, received], 1))
+
 
 def latency(bench: Bench) -> None:
     x = torch.randn(1000, 64, device=bench.device)
     layers = [Interaction(64).to(bench.device) for _ in range(4)]
 
-    def step() -> None:
+    def step(tuned: bool) -> None:
         with torch.inference_mode():
             h, edges = x, torch.randint(1000, (2, 8000), device=bench.device)
             for layer in layers:
-                h = layer(h, edges)
+                h = layer.tuned(h, edges) if tuned else layer(h, edges)
         bench.synchronize()
 
-    bench.report("pyg", lambda: step, 20)
+    bench.report("tuned", lambda: partial(step, True), 20)
+    bench.report("pyg", lambda: partial(step, False), 20)
 
 
 def embedding(bench: Bench) -> None:
@@ -102,7 +116,7 @@ def spmm(bench: Bench) -> None:
         return partial(torch.matmul, a, torch.randn(n, width, device=bench.device))
 
     for width in (16, 41, 64, 128, 256):
-        bench.report(f"csr, width {width}", partial(product, width))
+        bench.report(f"csr, width {width}", partial(product, width), 20 if bench.cuda else 1)
 
 
 def sampling(bench: Bench) -> None:

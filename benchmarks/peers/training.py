@@ -20,6 +20,8 @@ class Recipe:
     activation: Callable[[Tensor], Tensor] = F.relu
     dropout: float = 0.5
     drop_input: bool = False
+    # For ReLU, which commutes with dropout, so that both can reuse the layer's result.
+    in_place: bool = False
 
 
 class Stack(torch.nn.Module):
@@ -31,7 +33,11 @@ class Stack(torch.nn.Module):
         if self.recipe.drop_input:
             x = F.dropout(x, self.recipe.dropout)
         for conv in self.convs[:-1]:
-            x = F.dropout(self.recipe.activation(conv(x, adjacency)), self.recipe.dropout)
+            x = conv(x, adjacency)
+            if self.recipe.in_place:
+                x = F.dropout(x, self.recipe.dropout, inplace=True).relu_()
+            else:
+                x = F.dropout(self.recipe.activation(x), self.recipe.dropout)
         return self.convs[-1](x, adjacency)
 
 

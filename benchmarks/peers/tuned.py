@@ -88,12 +88,14 @@ class TunedSAGE(torch.nn.Module):
         super().__init__()
         self.lin = torch.nn.Linear(fan_in, fan_out, bias=False)
         self.root = torch.nn.Linear(fan_in, fan_out)
+        self.share: Tensor | None = None
 
     def forward(self, x: Tensor, a: Tensor) -> Tensor:
-        share = a.crow_indices().diff().clamp(min=1).reciprocal().unsqueeze(1)
+        if self.share is None:
+            self.share = a.crow_indices().diff().clamp(min=1).reciprocal().unsqueeze(1).to(a.dtype)
         if self.lin.in_features < self.lin.out_features:
-            return self.lin(SymmetricSpmm.apply(a, x) * share) + self.root(x)
-        return torch.addcmul(self.root(x), SymmetricSpmm.apply(a, self.lin(x)), share)
+            return self.lin(SymmetricSpmm.apply(a, x) * self.share) + self.root(x)
+        return torch.addcmul(self.root(x), SymmetricSpmm.apply(a, self.lin(x)), self.share)
 
 
 class Pattern:

@@ -34,6 +34,20 @@ struct Compiled {
   }
 };
 
+/// A column's terms are read again for each entry.
+Work work_of(const Formula& formula, const Tensor& out) {
+  if (active_profiler == nullptr) return {};
+  int64_t bytes = out.numel() * size_of(out.dtype()) + formula.entries.count() * sizeof(int64_t);
+  for (const auto& [rule, term] : formula.steps) {
+    if (!term.tensor.defined()) continue;
+    const int64_t elements = term.side == Side::Column
+                                 ? formula.entries.count() * row_width(term.tensor.shape())
+                                 : term.tensor.numel();
+    bytes += elements * size_of(term.tensor.dtype());
+  }
+  return {.bytes = static_cast<double>(bytes)};
+}
+
 bool is_plain_sum(const Formula& formula, Reduce reduce, DType dtype) {
   const Term& term = formula.steps[0].term;
   return formula.steps.size() == 1 && (reduce == Reduce::Sum || reduce == Reduce::Mean) &&
@@ -61,16 +75,18 @@ RowResults run_reduction(const Formula& formula, Reduce reduce, DType dtype) {
   const Tensor partial_totals = empty({csr.chunks, formula.width()}, DType::Float32, device);
   const Tensor partial_winners = winners_of(partial_totals.shape());
   const Compiled compiled(formula);
-  run(device, ReduceFormulaKernel{.program = compiled.program,
-                                  .reduce = reduce,
-                                  .csr = csr,
-                                  .order = address<int32_t>(rows.order()),
-                                  .row = address<int64_t>(rows.index()),
-                                  .out = address(results.values),
-                                  .dtype = dtype,
-                                  .winners = address<int32_t>(results.winners),
-                                  .partial_totals = address<float>(partial_totals),
-                                  .partial_winners = address<int32_t>(partial_winners)});
+  run(device,
+      ReduceFormulaKernel{.program = compiled.program,
+                          .reduce = reduce,
+                          .csr = csr,
+                          .order = address<int32_t>(rows.order()),
+                          .row = address<int64_t>(rows.index()),
+                          .out = address(results.values),
+                          .dtype = dtype,
+                          .winners = address<int32_t>(results.winners),
+                          .partial_totals = address<float>(partial_totals),
+                          .partial_winners = address<int32_t>(partial_winners)},
+      work_of(formula, results.values));
   return results;
 }
 
@@ -88,7 +104,8 @@ Tensor run_map(const Formula& formula, int64_t group, DType dtype) {
           .column = pattern.defined() ? address<int64_t>(pattern.col_indices()) : nullptr,
           .group = static_cast<int32_t>(group),
           .out = address(out),
-          .dtype = dtype});
+          .dtype = dtype},
+      work_of(formula, out));
   return out;
 }
 

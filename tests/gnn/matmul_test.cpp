@@ -1,5 +1,7 @@
 #include <gnn/core/guards.h>
+#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
 #include <gnn/ops/matmul.h>
 
 #include <atomic>
@@ -48,6 +50,21 @@ TEST_P(Matmul, CrossesBlocksInEveryDirection) {
     EXPECT_TRUE(agrees([](auto& in) { return linear(in[0], in[1], in[2]); }, affine,
                        {random({m, k}, cases), random({n, k}, cases), random({n}, cases)},
                        {.order = 0}));
+  }
+}
+
+// Whole blocks take a CPU's own bf16 products.
+TEST_P(Matmul, CrossesWholeBlocksInEveryLayout) {
+  Cases cases;
+  const Threads threads(3);
+  for (const auto& [m, k, n] : {std::tuple(520, 530, 3), std::tuple(5, 1600, 4)}) {
+    const Tensor a = random({m, k}, cases), b = random({k, n}, cases);
+    const Array expected = product(Array(a), Array(b));
+    for (const Tensor& left : {a, a.t().contiguous().t()}) {
+      for (const Tensor& right : {b, b.t().contiguous().t()})
+        EXPECT_TRUE(is_close(matmul(left, right), expected));
+    }
+    EXPECT_TRUE(is_close(matmul(stack({-a, a}), stack({b, b}))[1], expected));
   }
 }
 

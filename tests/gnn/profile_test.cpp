@@ -1,4 +1,5 @@
 #include <gnn/core/profile.h>
+#include <gnn/ops/in_place.h>
 #include <gnn/ops/matmul.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/gather.h>
@@ -33,6 +34,8 @@ TEST_P(Profiles, CountCallsBytesAndWorkByPath) {
   EXPECT_EQ(product.bytes, 2 * (24 + 20 + 30) * element);
   EXPECT_EQ(row_named(profile, "gather", "").bytes, 2 * 3 * 5 * element + 3 * 8);
   EXPECT_EQ(row_named(profile, "gemm", "backward of matmul").calls, 1);
+  relu(b.clone());
+  EXPECT_EQ(row_named(profile, "relu", "").bytes, 2 * 20 * element);
   {
     const ProfileGuard inner;
     matmul(a, b);

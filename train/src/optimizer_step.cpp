@@ -16,6 +16,14 @@ using namespace detail;
 
 namespace {
 
+Work reading_gradients(const ParameterBatch& batch) {
+  Work work;
+  for (int i = 0; active_profiler != nullptr && i < batch.size; ++i) {
+    work.bytes += static_cast<double>(batch.views[i].count * size_of(batch.views[i].grad_dtype));
+  }
+  return work;
+}
+
 bool is_same_memory(const Tensor& a, const Tensor& b) {
   return a.defined() && b.defined() ? &storage_of(a) == &storage_of(b) : a.defined() == b.defined();
 }
@@ -147,7 +155,7 @@ Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& batches,
   const Tensor squares = empty({tiles}, DType::Float32, grad_norm_.device());
   float* next = address<float>(squares);
   for (const ParameterBatch& batch : batches) {
-    run(squares.device(), SquaresKernel{batch, control, next});
+    run(squares.device(), SquaresKernel{batch, control, next}, reading_gradients(batch));
     next += batch.tiles();
   }
   Tensor norm = grad_norm_;
@@ -188,7 +196,8 @@ void Optimizer::update(LossScaler* scaler) const {
     end.growth_interval = scaler->growth_interval_;
   }
   if (may_overflow) {
-    for (const ParameterBatch& batch : all) run(device, FindOverflowKernel{batch, end.overflowed});
+    for (const ParameterBatch& batch : all)
+      run(device, FindOverflowKernel{batch, end.overflowed}, reading_gradients(batch));
   }
   StepControl control{address<float>(device_lr_), end.loss_scale, nullptr, end.overflowed,
                       1 / static_cast<float>(std::max(1, held_gradients_))};

@@ -17,7 +17,8 @@ inline constinit thread_local Profiler* active_profiler = nullptr;
 struct Work {
   /// Names the op; by default the kernel's type.
   const std::type_info* named_after = nullptr;
-  /// If the kernel reads rows through an index: their bytes, in place of the table's.
+  /// If the kernel reads rows through an index: their bytes, in place of the table's. With 0, the
+  /// table is no operand at all.
   const void* table = nullptr;
   double table_bytes = 0;
   /// If not 0, all that it moves, in place of its operands' sizes.

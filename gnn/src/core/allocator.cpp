@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <fstream>
 #include <utility>
 
 #include "gnn/src/backend/dispatch.h"
@@ -32,6 +33,14 @@ thread_local void* private_cache = nullptr;
 size_t capacity_for(size_t bytes) {
   const size_t step = std::max(kSmallestBlock, std::bit_floor(bytes) / 8);
   return (bytes + step - 1) / step * step;
+}
+
+/// The machine's, or its container's.
+int64_t host_memory() {
+  const int64_t machine = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  int64_t container = 0;
+  return std::ifstream("/sys/fs/cgroup/memory.max") >> container ? std::min(machine, container)
+                                                                 : machine;
 }
 
 void* allocate_on_host(size_t capacity) {
@@ -121,9 +130,9 @@ void* Allocator::take_from_system(size_t capacity) {
     return device_.is_cuda() ? gpu_runtime().allocate(capacity) : allocate_on_host(capacity);
   };
   // Linux does not refuse memory that it lacks, but kills the process later.
-  static const auto kHostBudget = sysconf(_SC_PHYS_PAGES) / 4 * 3 * sysconf(_SC_PAGESIZE);
+  static const int64_t kHostBudget = host_memory() / 4 * 3;
   if (!device_.is_cuda() && stats_.reserved_bytes + static_cast<int64_t>(capacity) > kHostBudget) {
-    release_pools([](void*) { return true; });
+    release_pools([](void* cache) { return cache == nullptr; });
   }
   void* memory = attempt();
   if (memory == nullptr && !is_capturing()) {

@@ -45,6 +45,7 @@ void Profiler::run(Device device, const Work& work, const std::function<void()>&
   ProfileRow row{.op = op_name(*work.named_after), .calls = 1, .flops = work.flops};
   double largest = -1;
   for (const auto& [address, operand] : std::exchange(operands_, {})) {
+    if (address == work.table && work.table_bytes == 0) continue;
     row.operand_bytes += operand.bytes;
     row.bytes += address == work.table ? work.table_bytes : operand.bytes;
     if (operand.bytes <= largest) continue;

@@ -22,6 +22,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Device device() const { return device_; }
   /// The address, for work that is about to be queued on the current stream.
   void* use();
+  /// Work on another stream may still be reading it.
+  bool is_used_on_other_streams() const { return used_on_other_streams_; }
 
   /// Counts the changes made in place.
   std::atomic<uint64_t> version = 0;

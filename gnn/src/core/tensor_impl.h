@@ -52,6 +52,13 @@ inline Work rows_read(const Tensor& table, int64_t count) {
               static_cast<double>(count * row_width(table.shape()) * size_of(table.dtype()))};
 }
 
+/// For a profile: a kernel writes `out`, having read it if it is also the input `x`.
+inline Work updating(const Tensor& out, const Tensor& x) {
+  if (active_profiler == nullptr || address(x) != address(out)) return {};
+  return {.table = address(out),
+          .table_bytes = 2.0 * static_cast<double>(out.numel() * size_of(out.dtype()))};
+}
+
 /// A view with no gradient. `shift` is added to the offset.
 Tensor restride(const Tensor& tensor, Shape shape, Shape strides, int64_t shift = 0);
 

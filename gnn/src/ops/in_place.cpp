@@ -16,7 +16,8 @@ using namespace detail;
 namespace {
 
 bool is_plain(const Tensor& x) {
-  return x.defined() && x.is_floating() && x.is_contiguous() && !storage_of(x).frozen;
+  return x.defined() && x.is_floating() && x.is_contiguous() && !storage_of(x).frozen &&
+         !storage_of(x).is_used_on_other_streams();
 }
 
 /// Whether `x` is what a ReLU gave, and only that ReLU's gradient still needs it.

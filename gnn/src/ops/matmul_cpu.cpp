@@ -157,7 +157,8 @@ class BlockedProduct {
 
   // The last block's size changes from batch to batch, and so is not worth a kernel of its own.
   bool multiply_natively(const Place& place, Range depth, float* sums, bool adds) const {
-    const bool is_whole = (gemm_.m >= gemm_.k ? place.rows.size : depth.size) == kBlock;
+    // Nodes are the rows, but for a weight's gradient, whose first factor is transposed.
+    const bool is_whole = (gemm_.a.transposed ? depth.size : place.rows.size) == kBlock;
     if (gemm_.dtype != DType::BFloat16 || !is_whole || !has_native_bf16()) return false;
     const auto block = [&](const GemmOperand& matrix, int64_t row, int64_t column) {
       if (matrix.transposed) std::swap(row, column);

@@ -29,13 +29,15 @@ Tensor drop(const Tensor& x, double p, const RandomKey& key) {
 
 float detail::drop_into(const Tensor& out, const Tensor& x, double p, const RandomKey& key) {
   const float scale = p < 1 ? static_cast<float>(1 / (1 - p)) : 0;
-  run(x.device(), DropoutKernel{.key = key,
-                                .drop_below = static_cast<uint32_t>(std::lround(p * 65536)),
-                                .scale = scale,
-                                .x = address(x),
-                                .out = address(out),
-                                .dtype = x.dtype(),
-                                .count = x.numel()});
+  run(x.device(),
+      DropoutKernel{.key = key,
+                    .drop_below = static_cast<uint32_t>(std::lround(p * 65536)),
+                    .scale = scale,
+                    .x = address(x),
+                    .out = address(out),
+                    .dtype = x.dtype(),
+                    .count = x.numel()},
+      updating(out, x));
   return scale;
 }
 

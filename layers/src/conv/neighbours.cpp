@@ -1,6 +1,5 @@
 #include "layers/src/conv/neighbours.h"
 
-#include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/matmul.h>
 
@@ -22,8 +21,7 @@ bool projects_first(const Features& x, const Tensor& weight) {
 Tensor project_neighbours(const MessagePassing& layer, const WeightedEdges& graph,
                           const Features& x, const Tensor& weight, const Tensor& bias) {
   // At equal sizes the work is the same, and a first product saves only `x`, which is held anyway.
-  const bool spares_memory = weight.size(0) == weight.size(1) && !x.is_sparse() && grad_enabled() &&
-                             Tensor(x).requires_grad() &&
+  const bool spares_memory = weight.size(0) == weight.size(1) &&
                              graph.edge_index.num_sources() == graph.edge_index.num_targets();
   if (layer.aggr().is_linear() && (projects_first(x, weight) || spares_memory)) {
     return plus_bias(aggregate_neighbours(layer, graph, linear(x, weight)), bias);

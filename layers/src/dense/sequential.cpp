@@ -6,6 +6,12 @@
 #include "layers/src/layer_checks.h"
 
 namespace gnn {
+namespace {
+
+/// With no other handle left, an op can reuse the memory.
+Tensor take_dense(Features& h) { return std::exchange(h, {}); }
+
+}  // namespace
 
 using namespace detail;
 
@@ -45,9 +51,11 @@ Tensor Sequential::forward(const Features& x, const EdgeIndex& edges, const Tens
       GNN_CHECK(edges.defined(), "Sequential", "holds a graph layer, and so needs edges");
       h = (*conv)(h, edges, edge_values);
     } else if (const auto* activation = std::get_if<Activation>(&step.what)) {
-      h = (*activation)(Tensor(h));
+      h = (*activation)(take_dense(h));
     } else {
-      h = dropout(h, std::get<Dropout>(step.what).p, training());
+      const double p = std::get<Dropout>(step.what).p;
+      h = h.is_sparse() ? dropout(h, p, training())
+                        : Features(dropout(take_dense(h), p, training()));
     }
   }
   return h.to_dense();
