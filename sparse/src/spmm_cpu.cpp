@@ -21,7 +21,8 @@ struct Items : RowItems {
   int64_t head, first_feature, end_feature;
 };
 
-template <class T, class D, int N>
+// With `HeadEach`, every vector is a whole head, from `items.head` on.
+template <class T, class D, int N, bool HeadEach = false>
 HWY_NOINLINE void sum_tile(const SpmmKernel& kernel, Items items, int64_t first) {
   const D d;
   constexpr int64_t kStep = hn::MaxLanes(D());
@@ -50,9 +51,12 @@ HWY_NOINLINE void sum_tile(const SpmmKernel& kernel, Items items, int64_t first)
         for (int64_t byte = 0; byte < kBytes; byte += 64) prefetch_line(ahead + byte);
       }
       const T* row = x + csr.column(k) * width;
-      const auto weight = hn::Set(d, spmm.weights.at(k, items.head));
+      auto weight = hn::Set(d, spmm.weights.at(k, items.head));
 #pragma GCC unroll 16
-      for (int v = 0; v < N; ++v) sums[v] = hn::MulAdd(weight, load(d, row + offset(v)), sums[v]);
+      for (int v = 0; v < N; ++v) {
+        if (HeadEach && v > 0) weight = hn::Set(d, spmm.weights.at(k, items.head + v));
+        sums[v] = hn::MulAdd(weight, load(d, row + offset(v)), sums[v]);
+      }
     }
     const int64_t start = item * width + first;
     const auto divisor = hn::Set(d, spmm.divisor(length));
@@ -102,7 +106,17 @@ void sum_items_of(const SpmmKernel& spmm, Items items) {
 void sum_items(const SpmmKernel& spmm, RowItems rows) {
   const int64_t features = spmm.head_width();
   with_floating_type(spmm.dtype, [&]<class T>() {
-    for (int64_t head = 0; head < spmm.weights.heads; ++head) {
+    int64_t head = 0;
+    // A pass for each narrow head would spend its time on the walk along the edges.
+    constexpr int kNarrow = 8, kTogether = 8;
+    if constexpr (kLanes >= kNarrow) {
+      for (; features == kNarrow && head + kTogether <= spmm.weights.heads; head += kTogether) {
+        const Items items{rows, head, head * features, (head + kTogether) * features};
+        sum_tile<T, hn::CappedTag<float, kNarrow>, kTogether, true>(spmm, items,
+                                                                    items.first_feature);
+      }
+    }
+    for (; head < spmm.weights.heads; ++head) {
       sum_items_of<T>(spmm, {rows, head, head * features, (head + 1) * features});
     }
   });

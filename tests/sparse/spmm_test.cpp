@@ -2,6 +2,7 @@
 #include <gnn/ops/factories.h>
 #include <gnn/sparse/products.h>
 
+#include "sparse/src/spmm.h"
 #include "tests/sparse/entries.h"
 #include "tests/support/devices.h"
 
@@ -29,6 +30,20 @@ TEST_P(Spmm, AgreesAtEveryWidthWithLongRows) {
     EXPECT_TRUE(product_agrees(entries, {values, random({30, width}, cases)},
                                width % 2 == 0 ? Reduce::Sum : Reduce::Mean, 0))
         << width;
+  }
+}
+
+TEST_P(Spmm, WeighsEachOfManyNarrowHeads) {
+  constexpr int64_t kHeads = 17, kFeatures = 8;
+  Cases cases;
+  const Entries entries(4, 30, 2500, cases);
+  const Tensor values = random({entries.size(), kHeads}, cases),
+               x = random({30, kHeads, kFeatures}, cases);
+  const Tensor out = detail::spmm(entries.pattern(device()), values, x, Reduce::Sum);
+  for (int64_t head = 0; head < kHeads; ++head) {
+    const Array expected =
+        entries.times(Array(values.select(1, head)), Array(x.select(1, head)), fold::sum);
+    EXPECT_TRUE(is_close(out.select(1, head), expected)) << head;
   }
 }
 
