@@ -6,8 +6,7 @@
 #include <gnn/ops/factories.h>
 #include <gnn/ops/reduce.h>
 
-#include <cmath>
-#include <numeric>
+#include <map>
 
 #include "data/src/draws.h"
 #include "data/src/fields.h"
@@ -24,7 +23,10 @@ std::vector<int64_t> shuffled_by_class(std::vector<int64_t> rows, const Tensor& 
   shuffle(rows, {RandomKey{seed, uint64_t{1} << 63}, 0});
   if (labels.is_floating()) return rows;
   const std::vector<int64_t> classes = labels.to_vector<int64_t>();
-  std::ranges::stable_sort(rows, {}, [&](int64_t row) { return classes[row]; });
+  std::map<int64_t, std::vector<int64_t>> by_class;
+  for (const int64_t row : rows) by_class[classes[row]].push_back(row);
+  auto next = rows.begin();
+  for (const auto& entry : by_class) next = std::ranges::copy(entry.second, next).out;
   return rows;
 }
 

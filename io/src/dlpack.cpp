@@ -20,7 +20,7 @@ constexpr std::pair<DType, uint8_t> kCodes[] = {
 struct Export {
   Tensor tensor;
   Shape shape = tensor.shape(), strides = tensor.strides();
-  DLManagedTensor managed = {};
+  DLManagedTensor managed = {.dl_tensor = {.device = {kDLCPU, 0}}};
 };
 
 DType dtype_from(DLDataType type) {

@@ -54,7 +54,7 @@ std::vector<Entry> entries_of(const std::string& file, const std::string& header
   for (const auto& item : fields.items()) {
     if (item.key() != kMetadata) entries.push_back(entry_of(file, item.key(), item.value()));
   }
-  std::ranges::stable_sort(entries, {}, &Entry::offsets);
+  std::ranges::sort(entries, {}, &Entry::offsets);
   return entries;
 } catch (const Json::exception& error) {
   const std::string_view cause = error.what();
@@ -91,8 +91,9 @@ using namespace detail;
 void write_safetensors(const std::filesystem::path& path, const StateDict& state) {
   // With the widest types first, every tensor is aligned.
   StateDict sorted = state;
-  std::ranges::stable_sort(sorted, std::greater(),
-                           [](const auto& entry) { return size_of(entry.second.dtype()); });
+  std::ranges::sort(sorted, std::greater(), [](const auto& entry) {
+    return std::pair(size_of(entry.second.dtype()), std::string_view(entry.first));
+  });
   Json fields = {{kMetadata, {{"format", "pt"}}}};
   uint64_t offset = 0;
   for (const auto& [name, tensor] : sorted) {

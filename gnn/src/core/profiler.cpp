@@ -103,7 +103,7 @@ std::vector<ProfileRow> Profiler::rows() const {
   std::vector<ProfileRow> rows;
   rows.reserve(rows_.size());
   for (const auto& entry : rows_) rows.push_back(entry.second);
-  std::ranges::stable_sort(rows, std::greater(), &ProfileRow::ms);
+  std::ranges::sort(rows, std::greater(), &ProfileRow::ms);
   return rows;
 }
 

@@ -77,7 +77,8 @@ Tensor relu(Tensor&& x) {
 // After a ReLU, the result is positive exactly where both ops let an element through. So the ReLU's
 // node serves for the two, and the mask is not drawn again.
 Tensor dropout(Tensor&& x, double p, bool training) {
-  if (!training || !(p > 0 && p <= 1) || !is_unshared_relu(x)) return dropout(x, p, training);
+  const bool drops = training && p > 0 && p <= 1;
+  if (!drops || !is_unshared_relu(x)) return dropout(x, p, training);
   const float scale = drop_into(x, x, p, next_random_key());
   Node& node = *TensorImpl::of(x).node;
   node.op = "relu and dropout";
