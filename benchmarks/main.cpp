@@ -18,6 +18,7 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"products-gcn", [](const Setting& setting) { return shaped("products", "gcn", setting); }},
     {"embedding", gnn::bench::embedding},
     {"latency", gnn::bench::latency},
+    {"ranks", gnn::bench::ranks},
     {"sampling", gnn::bench::sampling},
     {"spmm", gnn::bench::spmm},
     {"spgrad", gnn::bench::spgrad}};
@@ -49,7 +50,7 @@ int main(int argc, char** argv) {
       ->transform(CLI::IsMember(kWorkloads, CLI::ignore_case));
   app.add_option("--graphs", graphs,
                  "The generated graphs, with commas between them: by default arxiv for spmm, and "
-                 "products for sampling")
+                 "products for sampling and ranks")
       ->delimiter(',')
       ->transform(CLI::IsMember({"arxiv", "reddit", "products"}, CLI::ignore_case));
   app.add_option("--rows", rows,
@@ -67,7 +68,8 @@ int main(int argc, char** argv) {
   add_compute_flags(app, compute);
   app.add_flag("--json", json, "Print the result as one JSON object");
   app.callback([&] {
-    if (graphs.empty()) graphs = {name == "sampling" ? "products" : "arxiv"};
+    if (graphs.empty()) graphs = {name == "sampling" || name == "ranks" ? "products" : "arxiv"};
+    if (name != "ranks") gnn::cli::require_one_rank(name);
     const Setting setting{compute.select_device(),
                           compute.select_precision(),
                           graphs,
@@ -83,6 +85,7 @@ int main(int argc, char** argv) {
                      {"precision", gnn::cli::describe(setting.precision)}};
     report.update(kWorkloads.at(name)(setting));
     report["process_mb"] = gnn::bench::process_mb();
+    if (gnn::rank() > 0) return;
     json ? fmt::print("{}\n", report.dump()) : print_plainly(report);
   });
   return gnn::cli::run(app, argc, argv);

@@ -33,6 +33,8 @@ Report shaped(const std::string& graph, const std::string& model, const Setting&
 Report embedding(const Setting& setting);
 Report latency(const Setting& setting);
 Report sampling(const Setting& setting);
+/// On each rank of the job, or in this process alone.
+Report ranks(const Setting& setting);
 Report spmm(const Setting& setting);
 Report spgrad(const Setting& setting);
 

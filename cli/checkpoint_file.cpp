@@ -48,7 +48,7 @@ void CheckpointFile::check(const RunConfig& config) const {
     }
     notice(fmt::format("This run will replace {}; --resume would go on from it\n", *path_));
   }
-  detail::require_writable(*path_);
+  if (rank() == 0) detail::require_writable(*path_);
 }
 
 void CheckpointFile::describe(const RunConfig& config, const DataShape& shape) {

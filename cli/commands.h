@@ -21,6 +21,7 @@ struct TrainFlags {
   std::optional<std::string> config, checkpoint, out;
   std::optional<int> checkpoint_every;
   bool resume = false;
+  bool shard_features = false;
   bool profile = false;
   bool json = false;
 };

@@ -62,6 +62,10 @@ Features prepared(const Features& x, const Columns& columns, std::string_view no
 
 }  // namespace
 
+Tensor DataShape::prepare_own_features(const GraphDataset& dataset) const {
+  return prepared(dataset.own_features, nodes, "node").to_dense();
+}
+
 Batch DataShape::prepare(const GraphDataset& dataset) const {
   Batch data = dataset.data;
   if (has_many_graphs && !dataset.has_many_graphs()) {
@@ -69,7 +73,9 @@ Batch DataShape::prepare(const GraphDataset& dataset) const {
   } else if (!has_many_graphs && dataset.has_many_graphs()) {
     throw Error("the model was trained on the nodes of one graph, and this data has many graphs");
   }
-  if (nodes.kind == Columns::NodeIds) {
+  if (dataset.own_features.defined()) {
+    data.x = arange(data.num_nodes()).unsqueeze(1);
+  } else if (nodes.kind == Columns::NodeIds) {
     if (hash_of_ids(dataset) != id_hash) {
       throw Error(
           "the model has an embedding for each node that it was trained on, and this "

@@ -44,6 +44,8 @@ struct DataShape {
   /// The data as the model takes it, on the CPU. Named features are found by name. Throws if it is
   /// not of this shape.
   Batch prepare(const GraphDataset& dataset) const;
+  /// The same for a shard of the features. prepare() then gives the nodes' numbers in their place.
+  Tensor prepare_own_features(const GraphDataset& dataset) const;
   void require_same_labels(const GraphDataset& dataset, const std::string& origin) const;
 
   bool has_many_graphs = false;

@@ -50,10 +50,13 @@ struct SageStack : Stack {
     return h;
   }
 
-  Tensor forward_large(const Data& data) const override {
-    return infer_layerwise(
-        {data.x, data.edge_index}, static_cast<int>(convs.size()),
-        [&](int i, const SampledBatch& batch) { return layer(i, batch.x, batch.layer_edges(0)); });
+  Tensor forward_large(const Data& data, const Embed& embed) const override {
+    return infer_layerwise({data.x, data.edge_index}, static_cast<int>(convs.size()),
+                           [&](int i, const SampledBatch& batch) {
+                             return layer(i, i == 0 ? embed(batch).x : batch.x,
+                                          batch.layer_edges(0));
+                           },
+                           {.distributed = true});
   }
 };
 

@@ -11,13 +11,18 @@ namespace gnn::cli {
 
 /// Gives a row for each node.
 struct NodeModel : Module {
+  using Embed = std::function<Data(const Data&)>;
+
   virtual Tensor forward(const Data& data) const = 0;
   /// The rows of the seeds.
   virtual Tensor forward_sampled(const SampledBatch& batch) const {
     return forward(batch).slice(0, 0, batch.batch_size);
   }
-  /// In evaluation, for a graph that is large enough to be sampled.
-  virtual Tensor forward_large(const Data& data) const { return forward(data); }
+  /// In evaluation, for a graph that is large enough to be sampled. `embed` turns the graph, or a
+  /// part of it, into the model's input.
+  virtual Tensor forward_large(const Data& data, const Embed& embed) const {
+    return forward(embed(data));
+  }
 
   using Module::adopt;
 };

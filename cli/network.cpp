@@ -49,8 +49,11 @@ struct Network::Scaler : Module {
   Tensor &mean, &scale;
 };
 
-Network::Network(const NetworkOptions& options, const DataShape& shape)
-    : options_(options), shape_(shape), body_(make_body(options, shape)) {
+Network::Network(const NetworkOptions& options, const DataShape& shape, Parameter features)
+    : options_(options),
+      shape_(shape),
+      features_(std::move(features)),
+      body_(make_body(options, shape)) {
   node_table_ = add_table("node_embedding", shape.nodes, kEmbeddingWidth);
   if (options.model == "gine")
     edge_table_ = add_table("edge_embedding", shape.edges, kEmbeddingWidth);
@@ -73,11 +76,13 @@ const Embedding* Network::add_table(const char* name, const Columns& columns, in
   EmbeddingOptions options;
   if (columns.kind == Columns::Categories) options.padding_idx = rows;
   if (options_.hops > 0) options.grad_storage = StorageKind::RowSparse;
+  if (options_.hops > 0 && columns.kind == Columns::NodeIds)
+    options.storage = StorageKind::RowSparse;
   const int64_t spare_rows = options.padding_idx ? 1 : 0;
   const auto table = std::make_shared<Embedding>(rows + spare_rows, width, options);
   // From PyTorch's unit deviation, a row that is seldom seen would stay mostly noise.
   constexpr double kDeviation = 0.1;
-  table->weight.assign(table->weight.data().detach() * kDeviation);
+  table->weight.assign(table->state_dict()[0].second * kDeviation);
   return &body_->adopt(name, table);
 }
 
@@ -93,7 +98,9 @@ DataShape Network::shape() const {
 }
 
 Data Network::embedded(Data data) const {
-  if (shape_.nodes.kind == Columns::NodeIds && options_.hops == 0) {
+  if (features_.defined()) {
+    data.x = features_.row_sparse_data(Tensor(data.x).squeeze(1));
+  } else if (shape_.nodes.kind == Columns::NodeIds && options_.hops == 0) {
     data.x = node_table_->weight;
   } else if (node_table_ != nullptr) {
     data.x = looked_up(*node_table_, data.x);
@@ -120,7 +127,9 @@ Tensor Network::forward(const SampledBatch& batch) const {
 }
 
 Tensor Network::predict(const Batch& data) const {
-  if (options_.hops > 0) return finished(body_->forward_large(embedded(data)));
+  if (options_.hops > 0) {
+    return finished(body_->forward_large(data, [&](const Data& part) { return embedded(part); }));
+  }
   if (data.num_graphs() <= kGraphsAtOnce) return forward(data);
   std::vector<Tensor> parts;
   for (const Batch& batch : DataLoader(data, {.batch_size = kGraphsAtOnce})) {

@@ -20,7 +20,8 @@ struct NetworkOptions {
 /// graphs a pooling and a head behind. It takes data that DataShape has prepared.
 class Network {
  public:
-  Network(const NetworkOptions& options, const DataShape& shape);
+  /// With `features`, the data's `x` holds the numbers of its rows there.
+  Network(const NetworkOptions& options, const DataShape& shape, Parameter features = {});
 
   Module& module() const { return *body_; }
   /// With the scalings that the module holds now, as after loading its weights.
@@ -43,6 +44,7 @@ class Network {
 
   NetworkOptions options_;
   DataShape shape_;
+  Parameter features_;
   std::unique_ptr<NodeModel> body_;
   const Embedding *node_table_ = nullptr, *edge_table_ = nullptr;
   const MLP* head_ = nullptr;

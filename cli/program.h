@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 #include <gnn/datasets/error.h>
+#include <gnn/train/process_group.h>
 
 #include <CLI/CLI.hpp>
 
@@ -42,13 +43,21 @@ inline void add_compute_flags(CLI::App& app, ComputeFlags& flags) {
   app.add_option("--threads", flags.threads, "CPU threads; by default all")->transform(decimal());
 }
 
+inline void require_one_rank(std::string_view command) {
+  if (world_size() == 1) return;
+  throw UsageError(fmt::format("{} is one process's work; run it without mpirun", command));
+}
+
 /// Parses the arguments, which runs the app's callbacks, and returns the exit status.
 inline int run(CLI::App& app, int argc, char** argv) {
+  std::string speaker = app.get_name();
   const auto report = [&](const std::exception& error, int status) {
-    notice(fmt::format("{}: {}\n", app.get_name(), error.what()));
+    notice(fmt::format("{}: {}\n", speaker, error.what()));
     return status;
   };
   try {
+    const ProcessGroup group;
+    if (world_size() > 1) speaker += fmt::format(", rank {}", rank());
     app.parse(argc, argv);
     if (std::fflush(stdout) != 0) throw Error("the result could not be written to standard output");
     return 0;

@@ -27,7 +27,7 @@ ProgressBar::ProgressBar(int64_t total) : total_(total), on_terminal_(isatty(STD
 
 ProgressBar::~ProgressBar() {
   if (timed_ > 0 && drawn_at_ != done_) draw();
-  if (on_terminal_ && timed_ > 0) std::fputc('\n', stderr);
+  if (on_terminal_ && timed_ > 0) notice("\n");
 }
 
 void ProgressBar::start_at(int64_t done) {

@@ -1,5 +1,8 @@
 #include "cli/stop_signal.h"
 
+#include <gnn/ops/reduce.h>
+#include <gnn/ranks/ranks.h>
+
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -33,6 +36,6 @@ void defer_stop_signals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-int stop_signal() { return received; }
+int stop_signal() { return amax(all_gather(tensor({received.load()}))).item<int32_t>(); }
 
 }  // namespace gnn::cli

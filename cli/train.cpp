@@ -30,15 +30,19 @@ struct Job {
   const RunConfig& config;
   const DataShape& shape;
   const Batch& data;
+  /// Undefined unless the features are sharded.
+  const Parameter& features;
   Precision precision;
   CheckpointFile& checkpoint;
+  /// All ranks work for a report, and only the first has the folder.
+  bool reports;
   OutFolder* out;
 };
 
 void train_once(const Job& job, uint64_t seed, ProgressBar& progress, Results& results) {
   const Score score = Score::of(job.shape.task);
   manual_seed(seed);
-  const Network network(job.config.network(), job.shape);
+  const Network network(job.config.network(), job.shape, job.features);
   network.module().to(job.data.x.device());
   Trainer trainer(network.module(), job.config.make_optimizer(score.goal),
                   {.precision = job.precision});
@@ -73,13 +77,13 @@ void train_once(const Job& job, uint64_t seed, ProgressBar& progress, Results& r
   results.test_score.push_back(history.best().metrics.at(score.key_for("test")));
   results.val_score.push_back(history.best().metrics.at(score.key_for("val")));
   results.final_loss.push_back(history.epochs.back().loss);
-  if (job.out == nullptr || job.shape.task != Task::Classification ||
+  if (!job.reports || job.shape.task != Task::Classification ||
       job.shape.outputs > kMostClassesInReport) {
     return;
   }
   network.module().load_state_dict(history.best_weights);
-  job.out->add_confusion(
-      confusion_matrix(trainer.evaluate(predict)[data.test_mask], data.y[data.test_mask]));
+  const Tensor scores = trainer.evaluate(predict)[data.test_mask];
+  if (job.out != nullptr) job.out->add_confusion(confusion_matrix(scores, data.y[data.test_mask]));
 }
 
 Results train_all(const Job& job) {
@@ -126,13 +130,18 @@ void train(const TrainFlags& flags) {
   given.make_optimizer(Goal::Maximize);  // for its checks, before any file is touched
   checkpoint.check(given);
 
-  const DataSource source = given.data_source();
+  DataSource source = given.data_source();
+  if (flags.shard_features && (given.fanout().empty() || !source.is_file())) {
+    throw UsageError("--shard-features needs an HDF5 graph file, and --fanout");
+  }
+  source.options.shard_features = flags.shard_features;
   GraphDataset dataset = source.load();
   require_labels_and_split(dataset, source);
   const DataShape shape = DataShape::of(dataset, !source.is_file());
   layers.insert(layers.begin(), defaults_for(shape, given));
   const RunConfig config(layers);
   explain_inputs(dataset, shape, config);
+  const Parameter features = sharded_features(dataset, shape, device, precision);
   const Batch data = placed(shape.prepare(std::exchange(dataset, {})), device, precision);
   checkpoint.describe(config, shape);
 
@@ -140,25 +149,27 @@ void train(const TrainFlags& flags) {
   const std::string title =
       fmt::format("{} on {} in {}", config.name_of("model"), source.title(), describe(precision));
   std::optional<OutFolder> out;
-  if (flags.out) {
+  if (flags.out && rank() == 0) {
     out.emplace(*flags.out, Report{title, json_text(config.json(), 2), score, shape.class_names});
   }
   if (flags.checkpoint || flags.out) defer_stop_signals();
-  notice(fmt::format("Training {}, on {} ({})\n", title, to_string(device), device_name(device)));
+  notice(fmt::format("Training {}, on {} ({}){}\n", title, to_string(device), device_name(device),
+                     world_size() > 1 ? fmt::format(", as {} ranks", world_size()) : ""));
   reset_peak_memory(device);
 
   Results results;
   try {
     std::optional<ProfileGuard> profile;
     if (flags.profile) profile.emplace();
-    results = train_all({config, shape, data, precision, checkpoint, out ? &*out : nullptr});
+    results = train_all({config, shape, data, features, precision, checkpoint,
+                         flags.out.has_value(), out ? &*out : nullptr});
     if (profile) notice(profile->table());
-    if (stop_signal() != 0) {
+    if (const int signal = stop_signal(); signal != 0) {
       const bool is_saved = flags.checkpoint && results.epochs > 0;
       throw Interrupted(
           fmt::format("stopped after epoch {}{}", results.epochs,
                       is_saved ? "; it is saved, and --resume goes on from there" : ""),
-          stop_signal());
+          signal);
     }
   } catch (const Error& error) {
     if (out) out->write_report(fmt::format("The run did not finish: {}", error.what()));
@@ -166,6 +177,7 @@ void train(const TrainFlags& flags) {
   }
   const double peak_mb = static_cast<double>(memory_stats(device).peak_bytes) / 1e6;
   if (out) out->write_report(summary(results, config, score, peak_mb));
+  if (rank() > 0) return;
   if (!flags.json) return fmt::print("{}\n", summary(results, config, score, peak_mb));
   const Json result = {{score.key_for("test"), average(results.test_score)},
                        {score.key_for("test") + "_std", standard_deviation(results.test_score)},
@@ -175,6 +187,7 @@ void train(const TrainFlags& flags) {
                        {"peak_mb", peak_mb},
                        {"device", to_string(device)},
                        {"precision", describe(precision)},
+                       {"ranks", world_size()},
                        {"runs", config.runs()},
                        {"epochs", results.epochs}};
   fmt::print("{}\n", result.dump());

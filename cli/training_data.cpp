@@ -69,6 +69,9 @@ void explain_inputs(const GraphDataset& dataset, const DataShape& shape, const R
     notice(fmt::format("There are no features, so an embedding is trained for each {}\n",
                        shape.has_many_graphs ? "degree" : "node"));
   }
+  if (world_size() > 1 && !shape.has_many_graphs && config.fanout().empty()) {
+    notice("Every rank computes the whole graph, which saves no time; --fanout divides the work\n");
+  }
   const std::string model = config.name_of("model");
   if (dataset.data.edge_weight.defined() && !(shape.has_edge_weights && model == "gcn")) {
     notice("The edge weights are left out: only gcn takes them, and only if none is negative\n");
@@ -78,11 +81,24 @@ void explain_inputs(const GraphDataset& dataset, const DataShape& shape, const R
   }
 }
 
+Parameter sharded_features(const GraphDataset& dataset, const DataShape& shape, Device device,
+                           const Precision& precision) {
+  if (!dataset.own_features.defined()) return {};
+  if (shape.has_many_graphs) throw UsageError("--shard-features is for one graph, not many");
+  Parameter table = Parameter::from_own_rows(
+      shape.prepare_own_features(dataset).to(precision.compute.autocast.value_or(DType::Float32)),
+      dataset.data.num_nodes(), /*stays_on_host=*/true);
+  table.requires_grad_(false);
+  table.to(device);
+  return table;
+}
+
 FitPlan steps_for(const Network& network, const Batch& data, const RunConfig& config) {
   const int64_t batch_size = config.batch_size().value_or(1);
   if (data.ptr.defined()) {
     return batches_of(
-        DataLoader(data[data.train_mask], {.batch_size = batch_size, .shuffle = true}),
+        DataLoader(data[data.train_mask],
+                   {.batch_size = batch_size, .shuffle = true, .distributed = true}),
         [&](const Batch& batch) { return network.loss(network.forward(batch), batch.y); });
   }
   if (!config.fanout().empty()) {
@@ -91,7 +107,8 @@ FitPlan steps_for(const Network& network, const Batch& data, const RunConfig& co
     return batches_of(NeighborLoader(graph, {.num_neighbors = config.fanout(),
                                              .input_nodes = data.train_mask,
                                              .batch_size = batch_size,
-                                             .shuffle = true}),
+                                             .shuffle = true,
+                                             .distributed = true}),
                       [&](const SampledBatch& batch) {
                         return network.loss(network.forward(batch),
                                             batch.y.slice(0, 0, batch.batch_size));

@@ -1,7 +1,7 @@
 # gnn::core         everything that computes, and PyTorch's weights; it needs no network library and no HDF5
 # gnn::datasets     graph files and downloads
 # gnn::checkpoints  saving and loading
-# gnn::gnn          all three
+# gnn::gnn          all three, and gnn::distributed
 #
 # Files under a vendor/ folder call NVIDIA's libraries; the emulated device replaces them.
 
@@ -29,7 +29,7 @@ function(gnn_library name)
   add_library(gnn::${name} ALIAS gnn_${name})
   gnn_compile_options(gnn_${name})
   gnn_glob(sources *.cpp ${ARGN})
-  list(FILTER sources EXCLUDE REGEX "/vendor/[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/(vendor|src/distributed)/[^/]*$")
   set(needs_hdf5 "/src/(hdf5|checkpoint)/[^/]*$")
   if(name STREQUAL "checkpoints")
     list(FILTER sources INCLUDE REGEX ${needs_hdf5})
@@ -62,6 +62,7 @@ gnn_glob(GNN_KERNEL_SOURCES *_cuda.cu ${core_folders})
 if(GNN_REAL_CUDA)
   gnn_glob(vendor_sources *.c[pu]* ${core_folders})
   list(FILTER vendor_sources INCLUDE REGEX "/vendor/[^/]*\\.(cpp|cu)$")
+  list(FILTER vendor_sources EXCLUDE REGEX "/src/distributed/vendor/[^/]*$")
   target_sources(gnn_core PRIVATE ${GNN_KERNEL_SOURCES} ${vendor_sources})
   # The static runtime looks for the driver only when it is called.
   target_link_libraries(gnn_core PRIVATE CUDA::cudart_static CUDA::cublas)

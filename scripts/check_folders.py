@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CORE = ["base", "backend", "core", "autograd", "ops", "linalg", "backprop", "nn"]
+CORE = ["base", "backend", "core", "autograd", "ops", "linalg", "backprop", "ranks", "nn"]
 LIBRARY = [*CORE, "sparse", "layers", "data", "io", "datasets", "train"]
 PROGRAMS = ["cli", "examples", "benchmarks"]
 ORDER = [*LIBRARY, *PROGRAMS, "tests"]

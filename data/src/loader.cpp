@@ -8,6 +8,7 @@
 #include "data/src/draws.h"
 #include "gnn/src/core/generator.h"
 #include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ranks/job.h"
 
 namespace gnn::detail {
 namespace {
@@ -25,8 +26,11 @@ class Epoch {
   }
 
   std::any next() {
-    if (plan_.num_workers == 0) return started_ < batches_ ? make(started_++) : std::any();
-    if (pending_.empty()) return {};
+    share_.reset();
+    if (handed_out_ == batches_) return {};
+    if (plan_.distributed) share_.emplace(own_inputs(handed_out_).count);
+    ++handed_out_;
+    if (plan_.num_workers == 0) return make(started_++);
     std::future<std::any> first = std::move(pending_.front());
     pending_.pop_front();
     std::any batch = first.get();
@@ -35,10 +39,17 @@ class Epoch {
   }
 
  private:
-  std::any make(int64_t batch) const {
+  RowRange own_inputs(int64_t batch) const {
     const int64_t first = batch * plan_.batch_size;
-    return makers_[batch % makers_.size()](order_.slice(0, first, first + plan_.batch_size),
-                                           Draws(key_, batch + 1).seed());
+    const RowRange part =
+        rows_of_rank(std::min(plan_.batch_size, plan_.inputs - first), rank_, ranks_);
+    return {first + part.first, part.count};
+  }
+
+  std::any make(int64_t batch) const {
+    const auto [first, count] = own_inputs(batch);
+    return makers_[batch % makers_.size()](order_.slice(0, first, first + count),
+                                           Draws(key_, batch + 1).seed() + rank_);
   }
 
   void start_next() {
@@ -55,7 +66,10 @@ class Epoch {
   }
 
   LoaderPlan plan_;
-  int64_t batches_, started_ = 0;
+  int rank_ = plan_.distributed ? rank() : 0;
+  int ranks_ = plan_.distributed ? world_size() : 1;
+  std::optional<BatchShareGuard> share_;
+  int64_t batches_, started_ = 0, handed_out_ = 0;
   RandomKey key_;
   Tensor order_;
   std::vector<BatchMaker> makers_;
@@ -81,7 +95,8 @@ int64_t LoaderBase::size() const {
 BatchSource LoaderBase::start_epoch() {
   require_eager("loading a batch");
   // Epochs count down from the top, far from the calls that dropout makes under the same seed.
-  const RandomKey key = plan_.seed ? RandomKey{*plan_.seed, ~epoch_++} : reserve_random_calls(1);
+  RandomKey key = plan_.seed ? RandomKey{*plan_.seed, ~epoch_++} : reserve_random_calls(1);
+  if (plan_.distributed) key = first_ranks(key);
   return [epoch = std::make_shared<Epoch>(plan_, size(), key)] { return epoch->next(); };
 }
 

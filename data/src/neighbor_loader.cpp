@@ -42,6 +42,7 @@ LoaderPlan plan_of(const char* op, const Data& data, int64_t inputs, const Optio
           options.drop_last,
           options.seed,
           options.num_workers,
+          options.distributed,
           new_maker};
 }
 

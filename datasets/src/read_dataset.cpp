@@ -42,8 +42,10 @@ GraphDataset with_node_table(GraphDataset dataset, const ReadOptions& options) {
 
 // The content decides, since files are often named wrongly or not at all.
 GraphDataset read_by_format(const fs::path& path, const ReadOptions& options) {
+  const std::string start = fs::is_directory(path) ? "" : file_start(path);
+  GNN_CHECK(!options.shard_features || start.starts_with(kHdf5Magic), path.string(),
+            "only an HDF5 graph file can be read in shards; make one with gnn convert");
   if (fs::is_directory(path)) return read_archive(Archive(path), options);
-  const std::string start = file_start(path);
   if (start.starts_with(kZipMagic)) return read_archive(Archive(path), options);
   if (start.starts_with(kHdf5Magic)) {
     refuse_node_table(path, options);
@@ -84,6 +86,7 @@ GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) {
   Batch& data = dataset.data;
   require_consistent(file, data);
   require_finite(file, "x", data.x.is_sparse() ? data.x.sparse().values() : Tensor(data.x));
+  require_finite(file, "this rank's part of x", dataset.own_features);
   for (const auto& [name, field] : kEdgeFields) require_finite(file, name, data.*field);
   if (options.undirected) make_undirected(data);
   settle_split(dataset, options);

@@ -32,27 +32,32 @@ std::error_code write_new_file(const fs::path& path, std::string_view bytes) {
   return written ? std::error_code() : last_error();
 }
 
+/// Removes its file, if that is still there.
+struct Partial {
+  fs::path path;
+
+  ~Partial() {
+    std::error_code ignored;
+    fs::remove(path, ignored);
+  }
+};
+
 template <class Finish>
 void write_beside(const fs::path& path, std::string_view bytes, const Finish& finish) {
   // A name of its own, since several processes may be writing the same file.
-  const fs::path partial = fmt::format("{}.{:08x}.part", path.string(), std::random_device()());
+  const Partial partial{fmt::format("{}.{:08x}.part", path.string(), std::random_device()())};
   std::error_code error;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-  if (!error) error = write_new_file(partial, bytes);
-  if (!error) finish(partial, error);
-  if (!error) return;
-  std::error_code ignored;
-  fs::remove(partial, ignored);
-  fail(path.string(), "cannot be written: {}", error.message());
+  if (!error) error = write_new_file(partial.path, bytes);
+  if (!error) finish(partial.path, error);
+  GNN_CHECK(!error, path.string(), "cannot be written: {}", error.message());
 }
 
-// The rename lasts through a power cut only once its folder is synced. If that fails, the old file
-// may come back, but whole.
-void sync_folder_of(const fs::path& path) {
-  const int folder = open((path.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) return;
-  fsync(folder);
-  close(folder);
+std::error_code sync_to_disk(const fs::path& file_or_folder) {
+  const int opened = open(file_or_folder.c_str(), O_RDONLY | O_CLOEXEC);
+  const std::error_code error = opened < 0 || fsync(opened) != 0 ? last_error() : std::error_code();
+  if (opened >= 0) close(opened);
+  return error;
 }
 
 }  // namespace
@@ -77,16 +82,22 @@ std::string file_start(const fs::path& path) {
   return input->read(std::min(input->bytes_left(), kBytes));
 }
 
-void write_file_atomically(const fs::path& path, std::string_view bytes) {
+void write_file_atomically(const fs::path& path, std::string_view bytes,
+                           const std::function<void(const fs::path&)>& amend) {
   write_beside(path, bytes, [&](const fs::path& partial, std::error_code& error) {
-    fs::rename(partial, path, error);
+    if (amend) {
+      amend(partial);
+      error = sync_to_disk(partial);
+    }
+    if (!error) fs::rename(partial, path, error);
   });
-  sync_folder_of(path);
+  // The rename lasts through a power cut only once its folder is synced. If that fails, the old
+  // file may come back, but whole.
+  sync_to_disk(path.parent_path() / ".");
 }
 
 void require_writable(const fs::path& path) {
-  write_beside(path, "", [&](const fs::path& partial, std::error_code& error) {
-    fs::remove(partial, error);
+  write_beside(path, "", [&](const fs::path&, std::error_code& error) {
     if (fs::is_directory(path)) error = std::make_error_code(std::errc::is_a_directory);
   });
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -21,8 +22,9 @@ inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 inline constexpr std::string_view kHdf5Magic = "\x89HDF";
 
 /// Writes beside `path`, syncs and renames, so that no reader ever sees a part, even after a crash.
-/// Creates the folder.
-void write_file_atomically(const std::filesystem::path& path, std::string_view bytes);
+/// Creates the folder. `amend` may change the new file before it takes its place.
+void write_file_atomically(const std::filesystem::path& path, std::string_view bytes,
+                           const std::function<void(const std::filesystem::path&)>& amend = {});
 
 /// Throws what write_file_atomically would, short of a full disk, and leaves `path` as it is.
 void require_writable(const std::filesystem::path& path);

@@ -20,7 +20,7 @@ Tensor checked_host_ids(const ParameterState& state, const Tensor& row_ids) {
   require_index(kOp, row_ids);
   GNN_CHECK(row_ids.dim() == 1, kOp, "the ids must be a vector, got {}", describe(row_ids));
   GNN_CHECK(!state.deferred_shape, kOp, "{} has no value yet", state.title());
-  const int64_t rows = state.value.size(0);
+  const int64_t rows = state.sharded_rows.value_or(state.value.size(0));
   GNN_CHECK(rows <= kLargestIndex, kOp, "{} has {} rows, and the limit is 2^31 - 1", state.title(),
             rows);
   Tensor ids = frozen_index(row_ids.to(Device::cpu()));
@@ -47,7 +47,9 @@ Tensor Parameter::row_sparse_data(const Tensor& row_ids) const {
   if (!state.store) return gather(data(), row_ids.to(device()));
   const Tensor ids = checked_host_ids(state, row_ids);
   const Device home = state.value.device();
-  const auto dense_gradient = [ids, home, rows = state.value.size(0)](const Tensor& grad) {
+  const auto dense_gradient = [ids, home, rows = state.value.size(0),
+                               is_sharded = state.sharded_rows.has_value()](const Tensor& grad) {
+    GNN_CHECK(!is_sharded, kOp, "a sharded table gets its gradient from backward() alone");
     return scatter_groups(grad.to(home), Groups::of(kOp, ids.to(home), rows), Reduce::Sum);
   };
   Tensor rows = record(kOp, state.store->pull(ids), {{state.value, dense_gradient}});

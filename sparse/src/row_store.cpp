@@ -43,11 +43,15 @@ void RowStore::init(Tensor table, Device compute) {
 }
 
 Tensor RowStore::pull(const Tensor& ids) const {
-  return take_rows(table_, ids.to(table_.device())).to(compute_);
+  if (!shard_) return take_rows(table_, ids.to(table_.device())).to(compute_);
+  const auto [distinct_ids, places] = distinct(ids);
+  return take_rows(pull_from_owners(*shard_, tensor(distinct_ids)).to(compute_),
+                   tensor(places).to(compute_));
 }
 
 void RowStore::push(const Tensor& ids, const Tensor& rows) {
   constexpr size_t kFewParts = 16;
+  is_exchanged_ = false;
   pushed_ids_.push_back(ids);
   // The caller of backward() may still hold its seed, and change it.
   const bool is_own = TensorImpl::is_sole_owner(rows) || is_half(rows.dtype());

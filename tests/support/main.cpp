@@ -1,3 +1,4 @@
+#include <gnn/train/process_group.h>
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
@@ -5,6 +6,7 @@
 #include <string_view>
 
 int main(int argc, char** argv) {
+  const gnn::ProcessGroup group;
   ::testing::InitGoogleTest(&argc, argv);
   // Lets the CPU kernels of older processors be tested on a newer one.
   if (const char* widest = std::getenv("GNN_TEST_SIMD")) {

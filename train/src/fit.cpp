@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "train/src/option_checks.h"
+#include "train/src/replicas.h"
 
 namespace gnn {
 
@@ -141,9 +142,12 @@ History Trainer::fit(const FitPlan& plan, History history) {
   };
   Epochs epochs(*this, plan, precision_, history);
   try {
-    while (!is_over(plan, history)) {
+    // Ranks that decided differently would wait for each other.
+    while (!(is_distributed_ ? on_any_rank(is_over(plan, history)) : is_over(plan, history))) {
       EpochRecord record = epochs.train(static_cast<int>(history.epochs.size()) + 1);
+      if (is_distributed_) copy_first_ranks_buffers(model_);
       if (plan.validate) record.metrics = evaluate(plan.validate);
+      if (is_distributed_) record.metrics = mean_over_ranks(record.metrics);
       schedule.advance(plan.monitor ? value_of(plan.monitor->metric, record) : record.loss);
       history.epochs.push_back(record);
       if (plan.monitor && last_is_best(*plan.monitor, history)) {

@@ -82,6 +82,12 @@ int Optimizer::add_group(const std::vector<Parameter>& parameters, const GroupSe
   return group;
 }
 
+std::vector<Parameter> Optimizer::parameters() const {
+  std::vector<Parameter> all(slots_.size());
+  std::ranges::transform(slots_, all.begin(), &Slot::parameter);
+  return all;
+}
+
 void Optimizer::zero_grad() const {
   for (const Slot& slot : slots_) slot.parameter.zero_grad();
 }

@@ -8,6 +8,7 @@
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/nn/parameter_state.h"
 #include "gnn/src/ops/copy.h"
+#include "gnn/src/ranks/job.h"
 #include "train/src/step_kernel.h"
 
 namespace gnn {
@@ -36,6 +37,30 @@ void append(std::vector<ParameterBatch>& batches, const ParameterView& view) {
 Tensor plus(const Tensor& total, const Tensor& part) {
   if (!total.defined() || !part.defined()) return total.defined() ? total : part;
   return total.to(part.device()) + widened(part);
+}
+
+Tensor sum_of_squares(const std::vector<ParameterBatch>& batches, const StepControl& control,
+                      Device device) {
+  int64_t tiles = 0;
+  for (const ParameterBatch& batch : batches) tiles += batch.tiles();
+  const Tensor squares = empty({tiles}, DType::Float32, device);
+  float* next = address<float>(squares);
+  for (const ParameterBatch& batch : batches) {
+    run(device, SquaresKernel{batch, control, next}, reading_gradients(batch));
+    next += batch.tiles();
+  }
+  return sum(squares);
+}
+
+/// With ids that count from the first row that this rank holds.
+RowSparseGrad gradient_of_held_rows(const Parameter& parameter) {
+  const ParameterState& state = ParameterState::of(parameter);
+  RowSparseGrad grad = parameter.row_sparse_grad();
+  if (!state.sharded_rows || !grad.defined()) return grad;
+  GNN_CHECK(state.store->is_exchanged(), "step",
+            "{} is sharded, and only a Trainer brings its gradients to their owners",
+            state.title());
+  return {grad.row_ids - own_rows(*state.sharded_rows).first, grad.rows};
 }
 
 }  // namespace
@@ -126,7 +151,7 @@ bool Optimizer::prepare(Slot& slot) const {
 std::optional<ParameterView> Optimizer::view_of(const Slot& slot, RowSparseGrad& kept) const {
   if (!slot.trains) return std::nullopt;
   const bool is_sparse = ParameterState::of(slot.parameter).store != nullptr;
-  const auto [ids, grad] = is_sparse ? slot.parameter.row_sparse_grad()
+  const auto [ids, grad] = is_sparse ? gradient_of_held_rows(slot.parameter)
                                      : RowSparseGrad{{}, plus(slot.held, slot.parameter.grad())};
   if (!grad.defined()) return std::nullopt;
   kept = {ids, grad};
@@ -147,19 +172,18 @@ std::optional<ParameterView> Optimizer::view_of(const Slot& slot, RowSparseGrad&
   return view;
 }
 
-Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& batches,
+Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& whole,
+                              const std::vector<ParameterBatch>& shards,
                               const StepControl& control) const {
   if (!max_grad_norm_) return {};
-  int64_t tiles = 0;
-  for (const ParameterBatch& batch : batches) tiles += batch.tiles();
-  const Tensor squares = empty({tiles}, DType::Float32, grad_norm_.device());
-  float* next = address<float>(squares);
-  for (const ParameterBatch& batch : batches) {
-    run(squares.device(), SquaresKernel{batch, control, next}, reading_gradients(batch));
-    next += batch.tiles();
-  }
   Tensor norm = grad_norm_;
-  norm.copy_(sqrt(sum(squares)));
+  Tensor squares = sum_of_squares(whole, control, norm.device());
+  if (!shards.empty()) {
+    const Tensor of_shards = sum_of_squares(shards, control, norm.device());
+    running_job().sum(of_shards);
+    squares += of_shards;
+  }
+  norm.copy_(sqrt(squares));
   // PyTorch's guard against a norm of 0.
   return minimum(*max_grad_norm_ / (norm + 1e-6), 1);
 }
@@ -167,7 +191,7 @@ Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& batches,
 void Optimizer::update(LossScaler* scaler) const {
   const Device device = device_lr_.device();
   // Gradients are searched and measured on the device. A table on the host then gets its own there.
-  std::vector<ParameterBatch> all, on_device, on_host;
+  std::vector<ParameterBatch> whole, shards, on_device, on_host;
   std::vector<Tensor> kept;
   const auto keep = [&](const Tensor& tensor) { return address(kept.emplace_back(tensor)); };
   const auto host_copy = [&](const Tensor& tensor) {
@@ -179,8 +203,9 @@ void Optimizer::update(LossScaler* scaler) const {
     std::optional<ParameterView> view = view_of(slot, grad);
     if (!view) continue;
     keep(grad.rows);
+    keep(grad.row_ids);
     may_overflow |= view->dtype == DType::Float16;
-    append(all, *view);
+    append(ParameterState::of(slot.parameter).sharded_rows ? shards : whole, *view);
     if (slot.weight.device() != device) {
       view->grad = host_copy(grad.rows);
       view->row_ids = static_cast<int64_t*>(host_copy(grad.row_ids));
@@ -196,12 +221,16 @@ void Optimizer::update(LossScaler* scaler) const {
     end.growth_interval = scaler->growth_interval_;
   }
   if (may_overflow) {
-    for (const ParameterBatch& batch : all)
-      run(device, FindOverflowKernel{batch, end.overflowed}, reading_gradients(batch));
+    for (const auto* batches : {&whole, &shards}) {
+      for (const ParameterBatch& batch : *batches) {
+        run(device, FindOverflowKernel{batch, end.overflowed}, reading_gradients(batch));
+      }
+    }
+    if (!shards.empty()) running_job().sum(overflowed_);
   }
   StepControl control{address<float>(device_lr_), end.loss_scale, nullptr, end.overflowed,
                       1 / static_cast<float>(std::max(1, held_gradients_))};
-  const Tensor clip = clip_factor(all, control);
+  const Tensor clip = clip_factor(whole, shards, control);
   control.clip = address<float>(clip);
   for (const ParameterBatch& batch : on_device) apply(device, batch, control);
   for (const ParameterBatch& batch : on_host) {

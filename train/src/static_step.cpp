@@ -8,7 +8,7 @@
 namespace gnn {
 
 StaticStep::StaticStep(Trainer& trainer, LossFunction loss)
-    : trainer_(trainer), loss_function_(std::move(loss)) {}
+    : trainer_(trainer), loss_function_(std::move(loss)), can_capture_(!trainer.is_distributed_) {}
 
 StaticStep::~StaticStep() = default;
 

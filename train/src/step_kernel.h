@@ -121,7 +121,7 @@ struct EndStepKernel {
       *loss_scale = fminf(*loss_scale * 2, kLargestLossScale);
       *good_steps = 0;
     }
-    *skipped_steps += *overflowed;
+    *skipped_steps += *overflowed != 0 ? 1 : 0;
     *overflowed = 0;
   }
 

@@ -1,6 +1,10 @@
+#include <gnn/ranks/ranks.h>
 #include <gnn/train/trainer.h>
 
+#include <utility>
+
 #include "train/src/option_checks.h"
+#include "train/src/replicas.h"
 
 namespace gnn {
 
@@ -9,7 +13,8 @@ Trainer::Trainer(Module& model, std::unique_ptr<Optimizer> optimizer, const Trai
       optimizer_(std::move(optimizer)),
       precision_(options.precision),
       accumulation_steps_(
-          detail::at_least("Trainer", "accumulation_steps", options.accumulation_steps, 1)) {
+          detail::at_least("Trainer", "accumulation_steps", options.accumulation_steps, 1)),
+      is_distributed_(world_size() > 1) {
   GNN_CHECK(optimizer_ != nullptr, "Trainer", "the optimizer is null");
   if (precision_.loss_scaling) scaler_ = std::make_unique<LossScaler>(options.loss_scaler);
   if (options.schedule) optimizer_->set_schedule(*options.schedule);
@@ -28,20 +33,27 @@ void Trainer::initialize(const std::function<void()>& sample_pass) {
     sample_pass();
   }
   is_initialized_ = true;
+  ranks_agree_ = false;
 }
 
 Tensor Trainer::step(const LossFunction& loss) {
   if (!is_initialized_) initialize(loss);
+  if (is_distributed_ && !std::exchange(ranks_agree_, true)) {
+    detail::copy_first_rank(model_, optimizer_->parameters());
+  }
   Tensor value = compute_gradients(loss);
   if (accumulation_steps_ > 1) optimizer_->hold_gradients();
-  if (accumulation_steps_ == 1 || optimizer_->held_gradients_ == accumulation_steps_) {
-    optimizer_->step_with(scaler_.get());
-  }
+  if (accumulation_steps_ == 1 || optimizer_->held_gradients_ == accumulation_steps_) update();
   return value;
 }
 
 void Trainer::finish_accumulation() {
-  if (optimizer_->holds_gradients()) optimizer_->step_with(scaler_.get());
+  if (optimizer_->holds_gradients()) update();
+}
+
+void Trainer::update() {
+  if (is_distributed_) detail::exchange_row_gradients(optimizer_->parameters());
+  optimizer_->step_with(scaler_.get());
 }
 
 Tensor Trainer::compute_gradients(const LossFunction& loss) {
@@ -49,6 +61,9 @@ Tensor Trainer::compute_gradients(const LossFunction& loss) {
   if (!optimizer_->holds_gradients()) optimizer_->zero_grad();
   const GradModeGuard recording(true);
   const PrecisionGuard precision(precision_.compute);
+  if (is_distributed_) {
+    return detail::compute_mean_gradients(optimizer_->parameters(), loss, scaler_.get());
+  }
   const Tensor value = loss();
   (scaler_ ? scaler_->scale(value) : value).backward();
   return value.detach();

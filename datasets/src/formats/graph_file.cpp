@@ -58,8 +58,10 @@ void require_names_to_fit(const std::string& file, const GraphDataset& dataset) 
   require(dataset.node_ids, std::ssize(dataset.node_ids) == data.num_nodes(), "node_ids",
           data.num_nodes());
   require(dataset.class_names, std::ssize(dataset.class_names) >= classes, "class_names", classes);
-  require(dataset.feature_names, std::ssize(dataset.feature_names) == data.num_features(),
-          "feature_names", data.num_features());
+  const int64_t features =
+      dataset.own_features.defined() ? dataset.own_features.size(1) : data.num_features();
+  require(dataset.feature_names, std::ssize(dataset.feature_names) == features, "feature_names",
+          features);
 }
 
 void add_sparse_features(Datasets& datasets, const SparseMatrix& x) {
@@ -80,7 +82,18 @@ GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOption
   GNN_CHECK(*version >= 1 && *version <= kGraphFileVersion, file,
             "has graph format version {}, and this release reads up to {}; use a newer one",
             *version, kGraphFileVersion);
-  Datasets datasets = read_hdf5(path);
+  std::optional<int64_t> sharded_rows;
+  Datasets datasets = read_hdf5(path, {}, [&](const std::string& name, const Shape& shape) {
+    const bool is_sharded = options.shard_features && name == "x" && shape.size() == 2;
+    return is_sharded ? std::optional(own_rows(sharded_rows.emplace(shape[0]))) : std::nullopt;
+  });
+  Tensor own_features;
+  if (options.shard_features) {
+    GNN_CHECK(sharded_rows && datasets.contains("x"), file,
+              "has no dense features x, of [nodes, features], to shard");
+    own_features = numbers_of(file + ": x", datasets.extract("x").mapped(), DType::Float32);
+    datasets.emplace("num_nodes", tensor(std::vector{sharded_rows.value_or(0)}, {}));
+  }
   GraphDataset names;
   for (const auto& [name, field] : kTextFields) names.*field = take_texts(datasets, file, name);
   ReadOptions with_task = options;
@@ -97,6 +110,10 @@ GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOption
   for (const auto& [name, field] : kTextFields) {
     if (!(names.*field).empty()) dataset.*field = std::move(names.*field);
   }
+  GNN_CHECK(sharded_rows.value_or(dataset.data.num_nodes()) == dataset.data.num_nodes(), file,
+            "x has {} rows, and the graph has {} nodes", sharded_rows.value_or(0),
+            dataset.data.num_nodes());
+  dataset.own_features = own_features;
   dataset.first_id = read_hdf5_attribute(path, "first_id").value_or(0);
   require_names_to_fit(file, dataset);
   return dataset;
@@ -110,6 +127,7 @@ void write_graph_file(const std::filesystem::path& path, const GraphDataset& dat
   const Batch& data = dataset.data;
   const std::string op = path.string() + ": cannot be written";
   GNN_CHECK(data.edge_index.defined(), op, "the graph has no edge_index");
+  GNN_CHECK(!dataset.own_features.defined(), op, "it holds only a shard of its features");
   require_consistent(op, data);
   require_names_to_fit(op, dataset);
   GNN_CHECK(count_labels(data) == 0 || count_labels(data) == count_label_rows(dataset), op,

@@ -38,4 +38,20 @@ struct Node {
   std::function<void()> on_grad_ready;
 };
 
+/// For a scope, this thread's backward passes tell it of each leaf whose gradient is complete,
+/// after the leaf's own hook.
+class LeafObserver {
+ public:
+  explicit LeafObserver(std::function<void(const Node&)> on_ready);
+  ~LeafObserver();
+  LeafObserver(const LeafObserver&) = delete;
+  LeafObserver& operator=(const LeafObserver&) = delete;
+
+  static void notify(const Node& leaf);
+
+ private:
+  std::function<void(const Node&)> on_ready_;
+  const LeafObserver* previous_;
+};
+
 }  // namespace gnn::detail

@@ -133,7 +133,7 @@ class BackwardPass {
       if (!fills_leaves_ || !(grad.defined() || visit.got_rows)) return;
       if (grad.defined()) add_to_leaf(node, std::move(grad));
       if (node.on_grad_ready) node.on_grad_ready();
-      return;
+      return LeafObserver::notify(node);
     }
     const PrecisionGuard precision(node.precision);
     ProfilePath path;

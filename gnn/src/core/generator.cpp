@@ -27,8 +27,12 @@ RandomKey next_random_key() {
 
 void seed_generator(uint64_t seed) {
   require_eager("seeding the generator");
+  set_generator({.seed = seed});
+}
+
+void set_generator(const RandomKey& next) {
   const std::lock_guard lock(generator_mutex);
-  generator = {.seed = seed};
+  generator = next;
 }
 
 }  // namespace gnn::detail

@@ -11,5 +11,7 @@ RandomKey reserve_random_calls(uint64_t calls);
 RandomKey next_random_key();
 
 void seed_generator(uint64_t seed);
+/// Makes `next` the generator's next draw.
+void set_generator(const RandomKey& next);
 
 }  // namespace gnn::detail

@@ -10,6 +10,7 @@
 #include "gnn/src/base/check.h"
 #include "gnn/src/base/text.h"
 #include "gnn/src/core/allocator.h"
+#include "gnn/src/core/default_gpu.h"
 
 namespace gnn {
 
@@ -19,13 +20,20 @@ std::string_view version() { return GNN_VERSION; }
 
 int cuda_device_count() { return kCudaBuilt ? gpu_runtime().device_count() : 0; }
 
-Device default_device() { return cuda_device_count() > 0 ? Device::cuda() : Device::cpu(); }
+int& detail::default_gpu() {
+  static int index = 0;
+  return index;
+}
+
+Device default_device() {
+  return cuda_device_count() > 0 ? Device::cuda(default_gpu()) : Device::cpu();
+}
 
 Device parse_device(std::string_view name) {
   const std::string lower = lower_case(name);
   if (lower == "cpu") return Device::cpu();
   if (lower == "auto") return default_device();
-  int index = 0;
+  int index = default_gpu();
   if (lower != "cuda") {
     const char* end = lower.data() + lower.size();
     const auto is_number = [&](const char* begin) {

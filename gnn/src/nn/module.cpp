@@ -73,15 +73,15 @@ void Module::train(bool on) {
 }
 
 Parameter Module::add_parameter(std::string name, Tensor value, const ParameterOptions& options) {
-  return hold(std::move(name), Parameter(std::move(value), options));
+  return adopt_parameter(std::move(name), Parameter(std::move(value), options));
 }
 
 Parameter Module::add_deferred_parameter(std::string name, Shape shape,
                                          const ParameterOptions& options) {
-  return hold(std::move(name), Parameter::deferred(std::move(shape), options));
+  return adopt_parameter(std::move(name), Parameter::deferred(std::move(shape), options));
 }
 
-Parameter Module::hold(std::string name, const Parameter& parameter) {
+Parameter Module::adopt_parameter(std::string name, const Parameter& parameter) {
   take_name(name);
   detail::ParameterState::of(parameter).name = name;
   return parameters_.emplace_back(std::move(name), parameter).second;

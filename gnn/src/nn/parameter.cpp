@@ -3,6 +3,7 @@
 #include "gnn/src/autograd/node.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/nn/parameter_state.h"
+#include "gnn/src/ranks/job.h"
 
 namespace gnn {
 
@@ -22,28 +23,62 @@ void require_rows(const Shape& shape, const ParameterOptions& options) {
             "a single number has no rows, and cannot be row-sparse");
 }
 
-}  // namespace
+bool is_sharded(const ParameterOptions& options) {
+  return options.storage == StorageKind::RowSparse && world_size() > 1;
+}
 
-Parameter::Parameter(Tensor value, const ParameterOptions& options)
-    : state_(std::make_shared<ParameterState>()) {
-  require_floating("Parameter", value);
-  require_rows(value.shape(), options);
+/// `given` is a whole value, or already this rank's part.
+Tensor own_part(const Tensor& given, std::optional<int64_t> sharded_rows) {
+  if (!sharded_rows || given.size(0) != *sharded_rows) return given.detach();
+  const auto [first, count] = own_rows(*sharded_rows);
+  return given.detach().slice(0, first, first + count);
+}
+
+std::shared_ptr<ParameterState> new_state(Tensor value, const ParameterOptions& options,
+                                          std::optional<int64_t> sharded_rows) {
   const bool is_dense = options.storage == StorageKind::Dense;
   GNN_CHECK(is_dense || options.grad_storage == StorageKind::RowSparse, "Parameter",
             "row-sparse storage needs a row-sparse gradient");
   GNN_CHECK(!is_dense || !options.stays_on_host, "Parameter",
             "stays_on_host needs row-sparse storage");
-  state_->options = options;
-  state_->device = value.device();
-  state_->value = owned(std::move(value)).requires_grad_();
-  state_->replace(state_->value.detach(), dtype());
+  auto state = std::make_shared<ParameterState>();
+  state->options = options;
+  state->device = value.device();
+  state->sharded_rows = sharded_rows;
+  state->value = owned(std::move(value)).requires_grad_();
+  state->replace(state->value.detach(), state->value.dtype());
+  return state;
+}
+
+}  // namespace
+
+Parameter::Parameter(Tensor value, const ParameterOptions& options) {
+  require_floating("Parameter", value);
+  require_rows(value.shape(), options);
+  state_ = is_sharded(options) ? new_state(own_part(value, value.size(0)), options, value.size(0))
+                               : new_state(std::move(value), options, {});
+}
+
+Parameter Parameter::from_own_rows(Tensor own, int64_t rows, bool stays_on_host) {
+  require_floating("from_own_rows", own);
+  GNN_CHECK(own.dim() > 0 && own.size(0) == own_rows(rows).count, "from_own_rows",
+            "rank {} owns {} of the {} rows, and gives {}", rank(), own_rows(rows).count, rows,
+            describe(own));
+  const ParameterOptions options{.storage = StorageKind::RowSparse, .stays_on_host = stays_on_host};
+  Parameter parameter;
+  parameter.state_ =
+      new_state(std::move(own), options, is_sharded(options) ? std::optional(rows) : std::nullopt);
+  return parameter;
 }
 
 Parameter Parameter::deferred(Shape shape, const ParameterOptions& options) {
   GNN_CHECK(std::ranges::all_of(shape, [](int64_t size) { return size >= kDeferred; }), "Parameter",
             "each size of {} must be a count, or -1 if it is not yet known", to_string(shape));
   require_rows(shape, options);
+  GNN_CHECK(!is_sharded(options) || shape[0] != kDeferred, "Parameter",
+            "a sharded table must know its number of rows");
   Parameter parameter(empty({0}), options);
+  if (is_sharded(options)) parameter.state_->sharded_rows = shape[0];
   parameter.state_->deferred_shape = std::move(shape);
   parameter.state_->began_deferred = true;
   return parameter;
@@ -51,11 +86,7 @@ Parameter Parameter::deferred(Shape shape, const ParameterOptions& options) {
 
 bool Parameter::is_deferred() const { return defined() && state_->deferred_shape.has_value(); }
 
-Shape Parameter::shape() const {
-  const ParameterState& state = ParameterState::of(*this);
-  return state.deferred_shape.value_or(state.value.shape());
-}
-
+Shape Parameter::shape() const { return ParameterState::of(*this).shape(); }
 DType Parameter::dtype() const { return ParameterState::of(*this).value.dtype(); }
 Device Parameter::device() const { return ParameterState::of(*this).device; }
 const ParameterOptions& Parameter::options() const { return ParameterState::of(*this).options; }
@@ -99,17 +130,20 @@ void Parameter::requires_grad_(bool required) const {
 void Parameter::assign(const Tensor& value) const {
   require_floating("assign", value);
   ParameterState& state = ParameterState::of(*this);
-  GNN_CHECK(fits_shape(value.shape(), shape()), "assign", "{} does not fit {}, of shape {}",
+  GNN_CHECK(state.takes(value.shape()), "assign", "{} does not fit {}, of shape {}",
             describe(value), state.title(), to_string(shape()));
+  const Tensor own = own_part(value, state.sharded_rows);
+  // Other ranks may still be reading the old rows.
+  if (state.sharded_rows) running_job().meet(Purpose::ChangeTable);
   if (is_deferred()) {
-    state.replace(value.detach().clone(), dtype());
+    state.replace(own.clone(), dtype());
     return state.deferred_shape.reset();
   }
   const auto masters = state.masters.lock();
   const bool has_masters = masters && is_half(dtype());
   if (has_masters) state.refresh(*masters);
-  if (has_masters) masters->values.copy_(value.detach());
-  state.value.detach().copy_(has_masters ? masters->values : value.detach());
+  if (has_masters) masters->values.copy_(own);
+  state.value.detach().copy_(has_masters ? masters->values : own);
   if (has_masters) masters->version = storage_of(state.value).version;
 }
 

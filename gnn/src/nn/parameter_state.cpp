@@ -1,5 +1,7 @@
 #include "gnn/src/nn/parameter_state.h"
 
+#include <gnn/ranks/ranks.h>
+
 #include "gnn/src/autograd/node.h"
 #include "gnn/src/core/tensor_impl.h"
 
@@ -12,6 +14,16 @@ ParameterState& ParameterState::of(const Parameter& parameter) {
 
 std::string ParameterState::title() const {
   return name.empty() ? "this parameter" : fmt::format("the parameter '{}'", name);
+}
+
+Shape ParameterState::shape() const {
+  if (deferred_shape) return *deferred_shape;
+  return sharded_rows ? with_rows(value.shape(), *sharded_rows) : value.shape();
+}
+
+bool ParameterState::takes(const Shape& given) const {
+  return fits_shape(given, shape()) ||
+         (sharded_rows && fits_shape(given, with_rows(shape(), own_rows(*sharded_rows).count)));
 }
 
 Tensor ParameterState::exact() const {
@@ -53,7 +65,8 @@ void ParameterState::replace(const Tensor& source, DType dtype) {
   value = leaf;
   if (options.grad_storage == StorageKind::RowSparse) {
     store = std::make_shared<RowStore>();
-    store->init(leaf.detach(), device);
+    sharded_rows ? store->init_shard(leaf.detach(), *sharded_rows, device)
+                 : store->init(leaf.detach(), device);
   }
 }
 

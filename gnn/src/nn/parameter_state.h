@@ -24,6 +24,9 @@ struct ParameterState {
 
   /// "the parameter 'conv.weight'", for messages.
   std::string title() const;
+  /// Whether a value of this shape can be assigned: the whole, or of a sharded table the own rows.
+  bool takes(const Shape& given) const;
+  Shape shape() const;
   /// The master weights if they are current, else the value. It has no gradient and is no copy.
   Tensor exact() const;
   /// The master weights that all its optimizers share. They may be empty or stale.
@@ -37,6 +40,8 @@ struct ParameterState {
   Device device;
   /// The leaf. It is empty while the parameter is deferred.
   Tensor value;
+  /// Of the whole table, if it is sharded. `value` is then this rank's rows.
+  std::optional<int64_t> sharded_rows;
   std::optional<Shape> deferred_shape;
   bool began_deferred = false;
   /// Null with a dense gradient.

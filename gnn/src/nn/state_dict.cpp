@@ -68,7 +68,8 @@ std::vector<std::string> detail::misfits(const Module& module, const StateDict& 
   for (const auto& [name, parameter] : module.named_parameters()) {
     const Tensor value = take(name);
     if (value.defined() && was_deferred(parameter, value)) continue;
-    report(name, misfit(value, parameter.shape(), parameter.dtype()));
+    const bool fits = value.defined() && ParameterState::of(parameter).takes(value.shape());
+    report(name, misfit(value, fits ? value.shape() : parameter.shape(), parameter.dtype()));
   }
   for (const auto& [name, buffer] : module.named_buffers()) {
     if (buffer.defined()) report(name, misfit(take(name), buffer.shape(), buffer.dtype()));

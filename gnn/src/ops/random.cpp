@@ -1,5 +1,6 @@
+#include "gnn/src/ops/random.h"
+
 #include <gnn/autograd/record.h>
-#include <gnn/ops/random.h>
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/generator.h"
@@ -13,9 +14,9 @@ namespace {
 
 using namespace detail;
 
-Tensor draw(Shape shape, Device device, bool normal) {
+Tensor draw(Shape shape, Device device, bool normal, int64_t first = 0) {
   Tensor out = empty(std::move(shape), DType::Float32, device);
-  run(device, RandomKernel{next_random_key(), normal, address<float>(out), out.numel()});
+  run(device, RandomKernel{next_random_key(), normal, address<float>(out), out.numel(), first});
   return out;
 }
 
@@ -39,6 +40,11 @@ float detail::drop_into(const Tensor& out, const Tensor& x, double p, const Rand
                     .count = x.numel()},
       updating(out, x));
   return scale;
+}
+
+Tensor detail::randn_rows(Shape shape, int64_t first_row) {
+  const int64_t first = element_count(with_rows(shape, first_row));
+  return draw(std::move(shape), Device::cpu(), true, first);
 }
 
 void manual_seed(uint64_t seed) { seed_generator(seed); }

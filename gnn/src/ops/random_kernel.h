@@ -11,11 +11,13 @@ struct RandomKernel {
   bool normal;
   float* out;
   int64_t count;
+  /// The number of out[0] among all that the key gives.
+  int64_t first = 0;
 
-  int64_t blocks() const { return ceil_div(count, 4); }
+  int64_t blocks() const { return ceil_div(first % 4 + count, 4); }
 
   GNN_HOST_DEVICE void operator()(int64_t block) const {
-    const RandomWords words = philox(key.resolved(), block);
+    const RandomWords words = philox(key.resolved(), first / 4 + block);
     float values[4];
     for (int i = 0; i < 4; ++i) values[i] = static_cast<float>(words.word[i] >> 8) * 0x1p-24F;
     for (int i = 0; normal && i < 4; i += 2) {  // Box-Muller
@@ -25,7 +27,8 @@ struct RandomKernel {
       values[i + 1] = radius * sinf(angle);
     }
     for (int i = 0; i < 4; ++i) {
-      if (block * 4 + i < count) out[block * 4 + i] = values[i];
+      const int64_t place = block * 4 + i - first % 4;
+      if (place >= 0 && place < count) out[place] = values[i];
     }
   }
 

@@ -2,9 +2,10 @@
 
 // HDF5 files as maps from paths, such as "weights/lin.bias", to datasets.
 
-#include <gnn/core/tensor.h>
+#include <gnn/ranks/ranks.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,13 +25,24 @@ using Texts = std::vector<std::string>;
 using Dataset = std::variant<Tensor, Reals, std::string, Texts>;
 using Datasets = std::map<std::string, Dataset>;
 
+/// A table that is written a megabyte at a time, as float32.
+struct StreamedTable {
+  Shape shape;
+  std::function<Tensor(RowRange)> rows;
+};
+using StreamedTables = std::map<std::string, StreamedTable>;
+
+/// Picks the rows to read of a dataset of numbers that has any. None stands for all.
+using RowFilter =
+    std::function<std::optional<RowRange>(const std::string& path, const Shape& shape)>;
+
 /// Text stands in its dataset's header, which holds less than 64 KB.
 inline constexpr size_t kMaxTextBytes = 60'000;
 
 /// Replaces the file atomically. Half tensors are stored as float32, and every byte that matters is
 /// under a checksum. `attributes` belong to the root.
 void write_hdf5(const std::filesystem::path& path, const std::map<std::string, int64_t>& attributes,
-                const Datasets& datasets);
+                const Datasets& datasets, const StreamedTables& tables = {});
 
 /// None if the root has no such attribute.
 std::optional<int64_t> read_hdf5_attribute(const std::filesystem::path& path,
@@ -38,7 +50,8 @@ std::optional<int64_t> read_hdf5_attribute(const std::filesystem::path& path,
 
 /// The datasets at or under these paths of the root, or all if none is given. Tensors are on the
 /// CPU. It follows no link, and passes over datasets that hold neither numbers nor text.
-Datasets read_hdf5(const std::filesystem::path& path, const std::vector<std::string>& roots = {});
+Datasets read_hdf5(const std::filesystem::path& path, const std::vector<std::string>& roots = {},
+                   const RowFilter& rows_of = {});
 
 /// Any name as one part of a path, and back. It escapes as URLs do.
 std::string path_part(std::string_view name);

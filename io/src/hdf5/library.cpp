@@ -16,6 +16,18 @@ void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
 
 }  // namespace
 
+// Chunks are stored whole, so the rows are shared out evenly among them.
+std::vector<hsize_t> chunk_of(std::vector<hsize_t> sizes, size_t bytes) {
+  for (hsize_t& size : sizes) {
+    const size_t row_bytes = bytes / size;
+    const hsize_t chunks = std::min<hsize_t>(size, (bytes + kChunkBytes - 1) / kChunkBytes);
+    size = (size + chunks - 1) / chunks;
+    bytes = row_bytes * size;
+    if (size > 1) break;
+  }
+  return sizes;
+}
+
 Hdf5Calls::Hdf5Calls(std::string file, std::string failure)
     : lock_(library_mutex), file_(std::move(file)), failure_(std::move(failure)) {
   H5Eget_auto2(H5E_DEFAULT, &previous_report_, &previous_report_data_);
@@ -36,6 +48,14 @@ Hdf5Id Hdf5Calls::type_of(DType dtype) const {
     (*this)(H5Tenum_insert(flag, value == 0 ? "FALSE" : "TRUE", &value));
   }
   return own(H5Tcopy(flag));
+}
+
+Hdf5Id Hdf5Calls::select_rows(hid_t space, const Shape& shape, RowRange rows) const {
+  std::vector<hsize_t> start(shape.size()), sizes(shape.begin(), shape.end());
+  start[0] = rows.first;
+  sizes[0] = rows.count;
+  (*this)(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, sizes.data(), nullptr));
+  return own(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr));
 }
 
 void Hdf5Calls::fail_with(std::string_view cause) const {

@@ -1,12 +1,17 @@
 #pragma once
 
-#include <gnn/base/dtype.h>
+#include <gnn/ranks/ranks.h>
 #include <hdf5.h>
 
 #include <mutex>
 #include <string>
 
 namespace gnn::detail {
+
+inline constexpr size_t kChunkBytes = size_t{1} << 20;
+
+/// The sizes of a chunk, for a dataset of these sizes and bytes.
+std::vector<hsize_t> chunk_of(std::vector<hsize_t> sizes, size_t bytes);
 
 /// Closes any of HDF5's objects.
 class Hdf5Id {
@@ -42,6 +47,9 @@ class Hdf5Calls {
 
   /// How elements of this type lie in memory; half types as float32. Bool is h5py's enumeration.
   Hdf5Id type_of(DType dtype) const;
+
+  /// Selects the rows in a dataset's `space`, and returns the space of those rows alone.
+  Hdf5Id select_rows(hid_t space, const Shape& shape, RowRange rows) const;
 
   /// Names the dataset in later errors.
   void now_at(std::string path) { at_ = std::move(path); }

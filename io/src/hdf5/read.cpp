@@ -30,7 +30,7 @@ class Reader {
     return value;
   }
 
-  Datasets datasets(const std::vector<std::string>& roots) {
+  Datasets datasets(const std::vector<std::string>& roots, const RowFilter& rows_of) {
     Datasets found;
     for (const std::string& path : paths()) {
       const auto holds = [&](const std::string& root) {
@@ -40,7 +40,7 @@ class Reader {
       h5_.now_at(path);
       const Hdf5Id object = h5_.own(H5Oopen(file_, path.c_str(), H5P_DEFAULT));
       if (H5Iget_type(object) != H5I_DATASET) continue;
-      if (std::optional<Dataset> dataset = read(object)) found.emplace(path, std::move(*dataset));
+      if (auto dataset = read(object, path, rows_of)) found.emplace(path, std::move(*dataset));
     }
     return found;
   }
@@ -93,6 +93,13 @@ class Reader {
     h5_(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory));
   }
 
+  void read_rows_into(void* memory, hid_t dataset, hid_t type, const Shape& shape,
+                      std::optional<RowRange> rows) const {
+    if (!rows) return read_into(memory, dataset, type);
+    const Hdf5Id space = h5_.own(H5Dget_space(dataset));
+    h5_(H5Dread(dataset, type, h5_.select_rows(space, shape, *rows), space, H5P_DEFAULT, memory));
+  }
+
   Texts read_texts(hid_t dataset, hid_t type, size_t count) {
     Texts texts;
     if (count == 0) return texts;
@@ -114,7 +121,7 @@ class Reader {
     return texts;
   }
 
-  std::optional<Dataset> read(hid_t dataset) {
+  std::optional<Dataset> read(hid_t dataset, const std::string& path, const RowFilter& rows_of) {
     const Hdf5Id type = h5_.own(H5Dget_type(dataset));
     const H5T_class_t kind = H5Tget_class(type);
     const size_t element_bytes = H5Tget_size(type);
@@ -123,9 +130,12 @@ class Reader {
       Texts texts = read_texts(dataset, type, element_count(shape));
       return texts.size() == 1 ? Dataset(texts[0]) : Dataset(std::move(texts));
     }
+    const auto rows = rows_of && !shape.empty() ? rows_of(path, shape) : std::nullopt;
+    const Shape kept = rows ? with_rows(shape, rows->count) : shape;
     if (kind == H5T_FLOAT && element_bytes > sizeof(float)) {
-      Reals reals{shape, std::vector<double>(element_count(shape))};
-      if (!reals.values.empty()) read_into(reals.values.data(), dataset, H5T_NATIVE_DOUBLE);
+      Reals reals{kept, std::vector<double>(element_count(kept))};
+      if (reals.values.empty()) return reals;
+      read_rows_into(reals.values.data(), dataset, H5T_NATIVE_DOUBLE, shape, rows);
       return reals;
     }
     DType dtype = kind == H5T_ENUM ? DType::Bool : DType::Float32;
@@ -135,8 +145,9 @@ class Reader {
     } else if (kind != H5T_FLOAT && kind != H5T_ENUM) {
       return std::nullopt;
     }
-    Tensor values = empty(shape, dtype);
-    if (values.numel() > 0) read_into(address(values), dataset, h5_.type_of(dtype));
+    Tensor values = empty(kept, dtype);
+    if (values.numel() > 0)
+      read_rows_into(address(values), dataset, h5_.type_of(dtype), shape, rows);
     if (dtype == DType::Bool) {
       const std::span flags(address<uint8_t>(values), values.numel());
       if (std::ranges::any_of(flags, [](uint8_t flag) { return flag > 1; })) {
@@ -158,8 +169,9 @@ std::optional<int64_t> read_hdf5_attribute(const std::filesystem::path& path,
   return Reader(path).attribute(name);
 }
 
-Datasets read_hdf5(const std::filesystem::path& path, const std::vector<std::string>& roots) {
-  return Reader(path).datasets(roots);
+Datasets read_hdf5(const std::filesystem::path& path, const std::vector<std::string>& roots,
+                   const RowFilter& rows_of) {
+  return Reader(path).datasets(roots, rows_of);
 }
 
 }  // namespace gnn::detail

@@ -1,18 +1,19 @@
 // The file is built in memory and then written in one piece: after a failed write to a disk, HDF5
-// can neither close the file nor let the process exit without a crash.
+// can neither close the file nor let the process exit without a crash. Streamed tables are left
+// empty here.
 
 #include <cstdlib>
+#include <set>
 
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/ops/copy.h"
 #include "io/src/file.h"
 #include "io/src/hdf5/file.h"
 #include "io/src/hdf5/library.h"
+#include "io/src/hdf5/streamed_tables.h"
 
 namespace gnn::detail {
 namespace {
-
-constexpr size_t kChunkBytes = size_t{1} << 20;
 
 /// The memory of HDF5's core driver, which outlives the file, and so needs no copy.
 class FileImage {
@@ -46,18 +47,6 @@ class FileImage {
   void* memory_ = nullptr;
   size_t size_ = 0;
 };
-
-// Chunks are stored whole, so the rows are shared out evenly among them.
-std::vector<hsize_t> chunk_of(std::vector<hsize_t> sizes, size_t bytes) {
-  for (hsize_t& size : sizes) {
-    const size_t row_bytes = bytes / size;
-    const hsize_t chunks = std::min<hsize_t>(size, (bytes + kChunkBytes - 1) / kChunkBytes);
-    size = (size + chunks - 1) / chunks;
-    bytes = row_bytes * size;
-    if (size > 1) break;
-  }
-  return sizes;
-}
 
 class Writer {
  public:
@@ -93,6 +82,10 @@ class Writer {
     write_text(path, width, {std::ssize(texts)}, padded.data());
   }
 
+  void write(const std::string& path, const StreamedTable& table) {
+    write(path, H5T_NATIVE_FLOAT, table.shape, nullptr);
+  }
+
  private:
   void write_text(const std::string& path, size_t width, const Shape& shape, const char* letters) {
     const Hdf5Id type = h5_.own(H5Tcreate(H5T_STRING, width));
@@ -104,12 +97,11 @@ class Writer {
   void create_groups(const std::string& path) {
     for (size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
       const std::string group = path.substr(0, end + 1);
-      if (last_path_.starts_with(group)) continue;
+      if (!groups_.insert(group).second) continue;
       const Hdf5Id creation = h5_.own(H5Pcreate(H5P_GROUP_CREATE));
       h5_(H5Pset_obj_track_times(creation, false));
       h5_.own(H5Gcreate2(file_, path.substr(0, end).c_str(), links_, creation, H5P_DEFAULT));
     }
-    last_path_ = path;
   }
 
   void write(const std::string& path, hid_t type, const Shape& shape, const void* elements) {
@@ -129,18 +121,18 @@ class Writer {
     const Hdf5Id space = h5_.own(H5Screate_simple(dims, sizes.data(), nullptr));
     const Hdf5Id dataset =
         h5_.own(H5Dcreate2(file_, path.c_str(), type, space, links_, creation, H5P_DEFAULT));
-    if (bytes > 0) h5_(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, elements));
+    if (bytes == 0 || elements == nullptr) return;
+    h5_(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, elements));
   }
 
   const Hdf5Calls& h5_;
   hid_t file_;
   Hdf5Id links_;
-  /// Paths come sorted, so a group's are neighbours.
-  std::string last_path_;
+  std::set<std::string> groups_;
 };
 
 size_t build(Hdf5Calls& h5, FileImage& image, const std::map<std::string, int64_t>& attributes,
-             const Datasets& datasets) {
+             const Datasets& datasets, const StreamedTables& tables) {
   const Hdf5Id access = h5.own(H5Pcreate(H5P_FILE_ACCESS));
   // 1.10 is the first format with a checksum on every index.
   h5(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
@@ -165,6 +157,7 @@ size_t build(Hdf5Calls& h5, FileImage& image, const std::map<std::string, int64_
     h5.now_at(entry.first);
     std::visit([&](const auto& content) { writer.write(entry.first, content); }, entry.second);
   }
+  for (const auto& [path, table] : tables) writer.write(path, table);
   h5(H5Fflush(file, H5F_SCOPE_GLOBAL));
   return h5(H5Fget_file_image(file, nullptr, 0));
 }
@@ -172,14 +165,17 @@ size_t build(Hdf5Calls& h5, FileImage& image, const std::map<std::string, int64_
 }  // namespace
 
 void write_hdf5(const std::filesystem::path& path, const std::map<std::string, int64_t>& attributes,
-                const Datasets& datasets) {
+                const Datasets& datasets, const StreamedTables& tables) {
   FileImage image;
   size_t bytes = 0;
   {
     Hdf5Calls h5(path.string(), "cannot be written");
-    bytes = build(h5, image, attributes, datasets);
+    bytes = build(h5, image, attributes, datasets, tables);
   }
-  write_file_atomically(path, image.first(bytes));
+  if (tables.empty()) return write_file_atomically(path, image.first(bytes));
+  write_file_atomically(path, image.first(bytes), [&](const std::filesystem::path& partial) {
+    fill_tables(partial, path.string(), tables);
+  });
 }
 
 }  // namespace gnn::detail

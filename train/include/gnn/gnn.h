@@ -86,6 +86,7 @@
 #include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/ops/softmax.h>
+#include <gnn/ranks/ranks.h>
 #include <gnn/sparse/dropout_edge.h>
 #include <gnn/sparse/edge_index.h>
 #include <gnn/sparse/features.h>
@@ -111,6 +112,7 @@
 #include <gnn/train/node_classification.h>
 #include <gnn/train/optimizer.h>
 #include <gnn/train/precision.h>
+#include <gnn/train/process_group.h>
 #include <gnn/train/rmsprop.h>
 #include <gnn/train/schedule.h>
 #include <gnn/train/sgd.h>

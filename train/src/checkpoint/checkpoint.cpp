@@ -139,7 +139,7 @@ void check_storage(Contents& file, const Module& model) {
 void save_weights(const std::filesystem::path& path, const Module& model,
                   const std::string& config) {
   keep_good_file(path, model);
-  write_contents(path, datasets_of(model, config));
+  write_contents(path, datasets_of(model, config), Shards(model));
 }
 
 void save_checkpoint(const std::filesystem::path& path, const Trainer& trainer,
@@ -148,25 +148,27 @@ void save_checkpoint(const std::filesystem::path& path, const Trainer& trainer,
   Datasets datasets = datasets_of(TrainingState::model_of(trainer), config);
   TrainingState::save(trainer, datasets);
   save_history(history, datasets);
-  write_contents(path, std::move(datasets));
+  write_contents(path, std::move(datasets), Shards(TrainingState::model_of(trainer)));
 }
 
 void load_weights(const std::filesystem::path& path, Module& model, SavedWeights which) {
+  const RowFilter own_rows = Shards(model).own_rows_in(path);
   std::optional<Contents> file;
-  if (which == SavedWeights::Best) file.emplace(path, std::vector<std::string>{"best"});
+  if (which == SavedWeights::Best) file.emplace(path, std::vector<std::string>{"best"}, own_rows);
   const bool has_best =
       file && file->has("best/epoch") && file->integer("best/epoch", 0, INT_MAX) > 0;
   const StateDict state =
       has_best ? file->tensors_in(kBestWeights)
-               : last_weights(file.emplace(path, std::vector<std::string>{"weights", "buffers"}));
+               : last_weights(
+                     file.emplace(path, std::vector<std::string>{"weights", "buffers"}, own_rows));
   fits(*file, model, state, has_best ? kAmongTheBest : "");
   file->refuse_faults();
   model.load_state_dict(state);
 }
 
 History load_checkpoint(const std::filesystem::path& path, Trainer& trainer) {
-  Contents file(path);
   Module& model = TrainingState::model_of(trainer);
+  Contents file(path, {}, Shards(model).own_rows_in(path));
   const StateDict state = last_weights(file);
   const bool last_fits = fits(file, model, state, "");
   if (!file.has("optimizer/name")) {

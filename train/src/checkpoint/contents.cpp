@@ -17,12 +17,16 @@ Dataset integer(int64_t value) { return tensor(std::vector{value}, {}); }
 Dataset real(double value) { return Reals{{}, {value}}; }
 Dataset reals(std::vector<double> values) { return Reals{{std::ssize(values)}, std::move(values)}; }
 
-void write_contents(const std::filesystem::path& path, Datasets datasets) {
+void write_contents(const std::filesystem::path& path, Datasets datasets, const Shards& shards) {
   datasets["format"] = kFormat;
-  write_hdf5(path, {{kVersionAttribute, kCheckpointVersion}}, datasets);
+  const StreamedTables tables = shards.take_from(datasets);
+  write_on_first_rank([&] {
+    write_hdf5(path, {{kVersionAttribute, kCheckpointVersion}}, datasets, tables);
+  });
 }
 
-Contents::Contents(const std::filesystem::path& path, std::vector<std::string> roots)
+Contents::Contents(const std::filesystem::path& path, std::vector<std::string> roots,
+                   const RowFilter& rows_of)
     : file_(path.string()) {
   const int64_t version = read_hdf5_attribute(path, kVersionAttribute).value_or(0);
   GNN_CHECK(version > 0, file_, "is an HDF5 file, but no gnn checkpoint: it has no {} from 1 up",
@@ -31,7 +35,7 @@ Contents::Contents(const std::filesystem::path& path, std::vector<std::string> r
             "has format version {}, and this release reads up to {}; use a newer gnn", version,
             kCheckpointVersion);
   if (!roots.empty()) roots.emplace_back("format");
-  datasets_ = read_hdf5(path, roots);
+  datasets_ = read_hdf5(path, roots, rows_of);
   GNN_CHECK(text("format") == kFormat, file_,
             "is an HDF5 file, but no gnn checkpoint: its 'format' is not '{}'", kFormat);
 }

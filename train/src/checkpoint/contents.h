@@ -2,7 +2,7 @@
 
 #include <gnn/nn/module.h>
 
-#include "io/src/hdf5/file.h"
+#include "train/src/checkpoint/shards.h"
 
 namespace gnn::detail {
 
@@ -14,8 +14,9 @@ Dataset reals(std::vector<double> values);
 /// stand-in, so that one error can list all that is wrong.
 class Contents {
  public:
-  /// Refuses a file that is no checkpoint, or of a newer format. `roots` as in read_hdf5.
-  explicit Contents(const std::filesystem::path& path, std::vector<std::string> roots = {});
+  /// Refuses a file that is no checkpoint, or of a newer format. The rest is as in read_hdf5.
+  explicit Contents(const std::filesystem::path& path, std::vector<std::string> roots = {},
+                    const RowFilter& rows_of = {});
 
   bool has(const std::string& path) const { return datasets_.contains(path); }
   /// The names of the datasets in a group.
@@ -41,8 +42,8 @@ class Contents {
   std::vector<std::string> faults_;
 };
 
-/// Adds the format's name and version, and writes the file.
-void write_contents(const std::filesystem::path& path, Datasets datasets);
+/// Adds the format's name and version, and writes the file. Every rank calls it.
+void write_contents(const std::filesystem::path& path, Datasets datasets, const Shards& shards);
 
 /// The path of the dataset that a group holds under any name.
 inline std::string path_in(const std::string& group, std::string_view name) {

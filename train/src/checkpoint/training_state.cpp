@@ -48,8 +48,7 @@ TrainingState::Restore read_generator(Contents& file) {
     return static_cast<uint64_t>(file.integer(path, -kMostInt64 - 1, kMostInt64));
   };
   return [seed = word("random/seed"), calls = word("random/calls")] {
-    seed_generator(seed);
-    reserve_random_calls(calls);
+    set_generator({seed, calls});
   };
 }
 

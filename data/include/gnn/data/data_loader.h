@@ -15,6 +15,9 @@ struct DataLoaderOptions {
   int num_workers = 0;
   /// Where the batches go; by default they stay where the graphs are.
   std::optional<Device> device = {};
+  /// In a ProcessGroup, each rank gets its part of every batch, which may be empty. `batch_size`
+  /// counts all parts, and every rank must start each epoch.
+  bool distributed = false;
 };
 
 /// Batches of many small graphs.

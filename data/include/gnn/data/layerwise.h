@@ -9,6 +9,8 @@ struct LayerwiseOptions {
   int num_workers = 1;
   /// Where the layers run; by default on the device of `edge_index`.
   std::optional<Device> device = {};
+  /// In a ProcessGroup, the ranks divide each layer's nodes, and then all get all results.
+  bool distributed = false;
 };
 
 /// One layer, with its activation, on some nodes and all their incoming edges. `batch.x` holds the

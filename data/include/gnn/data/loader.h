@@ -23,6 +23,7 @@ struct LoaderPlan {
   bool shuffle, drop_last;
   std::optional<uint64_t> seed;
   int num_workers;
+  bool distributed;
   /// Called once for each worker, as an epoch starts.
   std::function<BatchMaker()> new_maker;
 };

@@ -49,6 +49,9 @@ struct NeighborLoaderOptions {
   int num_workers = 1;
   /// Where the batches go; by default to the device of `edge_index`.
   std::optional<Device> device = {};
+  /// In a ProcessGroup, each rank gets its part of every batch, which may be empty. `batch_size`
+  /// counts all parts, and every rank must start each epoch.
+  bool distributed = false;
 };
 
 class NeighborLoader : public Loader<SampledBatch> {
@@ -74,6 +77,7 @@ struct LinkNeighborLoaderOptions {
   std::optional<uint64_t> seed = {};
   int num_workers = 1;
   std::optional<Device> device = {};
+  bool distributed = false;
 };
 
 /// Batches of links. The seeds are their ends, each once.

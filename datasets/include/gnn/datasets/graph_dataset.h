@@ -34,6 +34,9 @@ struct GraphDataset {
   std::vector<std::string> feature_names = {};
   /// What was assumed, passed over or made up. Show these to the user.
   std::vector<std::string> notes = {};
+  /// With `shard_features`, in place of `data.x`: this rank's own_rows() of it, in fp32, for
+  /// Parameter::from_own_rows.
+  Tensor own_features = {};
 
   bool has_many_graphs() const { return data.ptr.defined(); }
   std::string id_of(int64_t node) const;
@@ -58,6 +61,8 @@ struct ReadOptions {
   /// Draws the masks that the file lacks, class by class: 60, 20 and 20 % of the nodes, or 80, 10
   /// and 10 % of the graphs.
   bool draw_split = true;
+  /// Reads only this rank's rows of the features. It needs an HDF5 graph file with a dense `x`.
+  bool shard_features = false;
 };
 
 /// Reads a TU or OGB folder or zip, `.npz`, `.npy` or a folder of those, Matrix Market, an edge

@@ -13,7 +13,7 @@ std::string_view version();
 /// Usable GPUs: 0 in a build without CUDA, and on a machine with no GPU or driver.
 int cuda_device_count();
 
-/// The first GPU if there is one, else the CPU.
+/// The first GPU, or in a ProcessGroup this rank's; the CPU if there is none.
 Device default_device();
 
 /// Reads "cpu", "cuda", "cuda:N" or "auto", in any letter case. Throws if there is no such device.

@@ -36,8 +36,8 @@ class Module {
   void requires_grad_(bool required = true) const;
 
   /// Its parameters and tensor buffers themselves, not copies. A half parameter that is being
-  /// trained gives its fp32 master weights, a row-sparse one its whole table, and a deferred one an
-  /// empty vector.
+  /// trained gives its fp32 master weights, a row-sparse one its whole table or this rank's shard,
+  /// and a deferred one an empty vector.
   StateDict state_dict() const;
   /// Copies from any device and floating type. If names or shapes differ, it throws an error that
   /// lists them, and changes nothing. Buffers change in place, for all who share their elements.
@@ -93,6 +93,8 @@ class Module {
   /// A parameter that `forward` creates with `assign`, when it first sees its input.
   Parameter add_deferred_parameter(std::string name, Shape shape,
                                    const ParameterOptions& options = {});
+  /// Takes a parameter that is already built.
+  Parameter adopt_parameter(std::string name, const Parameter& parameter);
 
   /// Holds a Tensor, SparseMatrix or EdgeIndex that is not trained but moves with the module.
   template <class Value>
@@ -122,7 +124,6 @@ class Module {
 
   void add_child(std::string name, std::shared_ptr<Module> child);
   void add_buffer(Buffer buffer);
-  Parameter hold(std::string name, const Parameter& parameter);
   void take_name(const std::string& name);
   /// Calls `body` on this module and all below it, each with the start of its parts' names.
   void visit(const std::string& prefix,

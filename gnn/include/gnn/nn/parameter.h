@@ -13,7 +13,9 @@ struct ParameterState;
 enum class StorageKind { Dense, RowSparse };
 
 struct ParameterOptions {
-  /// A row-sparse value lives in a store, and is read through `row_sparse_data` alone.
+  /// A row-sparse value lives in a store, and is read through `row_sparse_data` alone. In a
+  /// ProcessGroup it is sharded: a rank holds its own_rows(), and all ranks create, assign and move
+  /// it together.
   StorageKind storage = StorageKind::Dense;
   /// A row-sparse gradient holds only the rows that were read, and only those are updated.
   StorageKind grad_storage = storage;
@@ -41,6 +43,8 @@ class Parameter {
   explicit Parameter(Tensor value, const ParameterOptions& options = {});
   /// One with no value until the first `assign`. Some of its sizes may be kDeferred.
   static Parameter deferred(Shape shape, const ParameterOptions& options = {});
+  /// A table of `rows` rows with row-sparse storage, of which each rank gives just its own_rows().
+  static Parameter from_own_rows(Tensor own, int64_t rows, bool stays_on_host = false);
 
   bool defined() const { return state_ != nullptr; }
   bool is_deferred() const;
@@ -71,7 +75,7 @@ class Parameter {
   void requires_grad_(bool required = true) const;
 
   /// Overwrites the value, and its master weights, with one of the same shape, from any device and
-  /// floating type.
+  /// floating type. A sharded table also takes this rank's rows alone.
   void assign(const Tensor& value) const;
   /// Both drop the gradient if they change anything.
   void to(Device device) const;

@@ -4,6 +4,9 @@
 //
 // A save replaces the file only once the new one is whole on the disk. A load checks everything
 // first: if it throws, the model and the trainer are as they were.
+//
+// In a ProcessGroup every rank makes each call, and rank 0 writes. The file is the same for any
+// number of ranks.
 
 #include <gnn/train/trainer.h>
 

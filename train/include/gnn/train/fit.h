@@ -51,7 +51,8 @@ struct FitPlan {
   std::function<void(const TakeStep&)> batches = {};
   /// Whether `loss` suits a StaticStep.
   bool is_static = false;
-  /// Runs after each epoch, as Trainer::evaluate runs its argument.
+  /// Runs after each epoch, as Trainer::evaluate runs its argument. With several ranks, each
+  /// metric becomes its mean over them.
   std::function<Metrics()> validate = {};
   /// Picks the best epoch, and feeds a plateau schedule.
   std::optional<Monitor> monitor = {};

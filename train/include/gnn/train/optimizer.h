@@ -97,6 +97,7 @@ class Optimizer {
   };
 
   const GroupSettings& group_at(int group) const;
+  std::vector<Parameter> parameters() const;
   /// Counts one more gradient for the next step's mean, and keeps half gradients in fp32 till then.
   void hold_gradients();
   void drop_held_gradients();
@@ -112,7 +113,9 @@ class Optimizer {
   bool prepare(Slot& slot) const;
   /// The slot as the kernels take it, if it has a gradient, which `kept` then holds.
   std::optional<detail::ParameterView> view_of(const Slot& slot, RowSparseGrad& kept) const;
-  Tensor clip_factor(const std::vector<detail::ParameterBatch>& batches,
+  /// Every rank has the gradients of `whole`, and its own of `shards`.
+  Tensor clip_factor(const std::vector<detail::ParameterBatch>& whole,
+                     const std::vector<detail::ParameterBatch>& shards,
                      const detail::StepControl& control) const;
 
   std::string name_;

@@ -15,6 +15,7 @@ class CapturedGraph;
 /// a new learning rate, but not a variable that now names another tensor. So `loss` must keep any
 /// state of its own with `copy_`, not with `=` or `+=`. A step that cannot be captured, because it
 /// reads a value on the host or has gradient hooks for instance, says why once and runs as usual.
+/// With several ranks, no step is captured.
 class StaticStep {
  public:
   /// The trainer, and whatever `loss` refers to, must outlive the step.
@@ -35,7 +36,7 @@ class StaticStep {
   /// The gradients that replays write.
   std::vector<std::pair<Parameter, Tensor>> gradients_;
   uint64_t prepared_layout_ = 0;
-  bool can_capture_ = true;
+  bool can_capture_;
   std::unique_ptr<detail::CapturedGraph> graph_;
 };
 

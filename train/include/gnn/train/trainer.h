@@ -22,6 +22,9 @@ struct TrainerOptions {
 ///
 ///     gnn::Trainer trainer(net, gnn::Adam({.lr = 0.01}), {.precision = gnn::Precision::fp16()});
 ///     trainer.step([&] { return gnn::cross_entropy(net.forward(data)[mask], data.y[mask]); });
+///
+/// In a ProcessGroup, every rank takes every step. The first one copies rank 0's weights to all,
+/// and each follows the mean of the ranks' losses, weighed by their shares of the batch.
 class Trainer {
  public:
   /// Casts the model if the precision says so. An optimizer with no parameters gets them all.
@@ -62,6 +65,7 @@ class Trainer {
   friend class StaticStep;
   friend struct detail::TrainingState;
   Tensor compute_gradients(const LossFunction& loss);
+  void update();
 
   Module& model_;
   std::unique_ptr<Optimizer> optimizer_;
@@ -69,6 +73,8 @@ class Trainer {
   int accumulation_steps_;
   std::unique_ptr<LossScaler> scaler_;
   bool is_initialized_ = false;
+  bool is_distributed_;
+  bool ranks_agree_ = false;
 };
 
 }  // namespace gnn

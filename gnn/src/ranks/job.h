@@ -1,0 +1,111 @@
+#pragma once
+
+// How ranks stay in step. Whatever they do together begins with a meeting, in which each says what
+// it has come for. A rank that waits there answers those that still ask for its rows of a sharded
+// table, so ranks may read tables as often or as seldom as they like.
+
+#include <gnn/ranks/ranks.h>
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <thread>
+
+#include "gnn/src/backend/philox.h"
+#include "gnn/src/ranks/collectives.h"
+
+namespace gnn::detail {
+
+enum class Purpose : int64_t {
+  ReadRows,
+  AllReduce,
+  AllGather,
+  Broadcast,
+  Barrier,
+  ChangeTable,
+  Step,
+  Update,
+  Save,
+  End,
+};
+
+/// Rank `rank`'s part of `rows` rows.
+RowRange rows_of_rank(int64_t rows, int rank, int ranks);
+
+/// The same number on ranks that agree in `shape` and in `seed`.
+int64_t fingerprint(const Shape& shape, int64_t seed);
+
+class Job {
+ public:
+  /// Gives this rank's rows with these ids, packed and on the host.
+  using RowServer = std::function<Tensor(const Tensor& ids)>;
+  /// Starts NCCL, on the first call that needs it. Null sends a GPU's memory through the host.
+  using DeviceStarter = std::function<std::unique_ptr<Collectives>(Device)>;
+
+  Job(int rank, int size, std::unique_ptr<HostCollectives> host, DeviceStarter start_device);
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  int64_t bytes_sent() const { return bytes_sent_; }
+
+  /// Waits for all ranks, and returns each one's `count`. Throws on all of them unless they agree
+  /// in `purpose` and `subject`.
+  std::vector<int64_t> meet(Purpose purpose, int64_t subject = 0, int64_t count = 0);
+
+  /// A meeting. The table is served until a later one at which nobody else holds `server`.
+  int64_t add_table(int64_t subject, std::shared_ptr<RowServer> server);
+  /// Fills rows[r] with rank r's answer to ids[r]. The other ranks need not do the same.
+  void read_rows(int64_t table, const std::vector<Tensor>& ids, const std::vector<Tensor>& rows);
+
+  // These follow a meeting, on packed tensors.
+  void start_sum(const Tensor& values);
+  void finish_sums();
+  void sum(const Tensor& values);
+  void broadcast(const Tensor& values, int root);
+  /// Sends parts[r] to rank r, and returns the rows that came, in the ranks' order, on the host.
+  Tensor all_to_all(const std::vector<Tensor>& parts);
+
+  /// Runs what follows a meeting. If it throws, the ranks can no longer be brought into step.
+  void without_failing(const std::function<void()>& work);
+  bool is_broken() const { return is_broken_; }
+
+ private:
+  struct Note {
+    Purpose purpose;
+    int64_t subject, count;
+  };
+
+  std::vector<Note> round(std::vector<Note> notes, const std::vector<Tensor>& ids,
+                          const std::vector<Tensor>& rows);
+  void exchange(const std::vector<Bytes>& outgoing, const std::vector<Bytes>& incoming);
+  template <class Value>
+  std::vector<Value> exchange_each(std::vector<Value> outgoing);
+  Collectives* device_collectives(Device device);
+
+  int rank_, size_;
+  std::unique_ptr<HostCollectives> host_;
+  DeviceStarter start_device_;
+  std::unique_ptr<Collectives> device_;
+  std::optional<Device> gpu_;
+  /// Tensors on a GPU, and the copies on the host that are being summed in their place.
+  std::vector<std::pair<Tensor, Tensor>> staged_;
+  std::vector<Tensor> summing_;
+  std::map<int64_t, std::shared_ptr<RowServer>> tables_;
+  int64_t tables_added_ = 0;
+  int64_t bytes_sent_ = 0;
+  bool is_working_ = false, is_broken_ = false;
+  std::thread::id thread_ = std::this_thread::get_id();
+};
+
+/// Null outside a ProcessGroup.
+Job*& current_job();
+/// Throws outside a ProcessGroup.
+Job& running_job();
+
+/// A meeting. Returns the key that rank 0 has given.
+RandomKey first_ranks(const RandomKey& key);
+
+/// The count of the innermost BatchShareGuard, or 1.
+int64_t batch_share();
+
+}  // namespace gnn::detail

@@ -1,0 +1,91 @@
+#include <gnn/ranks/ranks.h>
+
+#include <mutex>
+
+#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/copy.h"
+#include "gnn/src/ranks/job.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+// Not a stack: a loader's guard lives as long as its iterator, which may be replaced at any time.
+std::vector<const int64_t*> shares;
+std::mutex shares_mutex;
+
+int64_t subject_of(const Shape& shape, const Tensor& values) {
+  return fingerprint(shape, static_cast<int>(values.dtype()) * 2 + values.device().is_cuda());
+}
+
+}  // namespace
+
+int rank() { return current_job() != nullptr ? current_job()->rank() : 0; }
+int world_size() { return current_job() != nullptr ? current_job()->size() : 1; }
+int64_t bytes_sent() { return current_job() != nullptr ? current_job()->bytes_sent() : 0; }
+
+RowRange own_rows(int64_t rows) {
+  GNN_CHECK(rows >= 0, "own_rows", "needs a count of rows, got {}", rows);
+  return rows_of_rank(rows, rank(), world_size());
+}
+
+Tensor all_reduce(const Tensor& values) {
+  GNN_CHECK(values.dtype() != DType::Bool, "all_reduce", "cannot sum {}; cast it to an integer",
+            describe(values));
+  Job* job = current_job();
+  if (job == nullptr) return values.detach().clone();
+  const Tensor sum = packed(values, values.is_floating() ? DType::Float32 : values.dtype()).clone();
+  job->meet(Purpose::AllReduce, subject_of(values.shape(), values));
+  job->sum(sum);
+  return sum.to(values.dtype());
+}
+
+Tensor all_gather(const Tensor& rows) {
+  GNN_CHECK(rows.dim() > 0, "all_gather", "{} has no rows; reshape it to [1]", describe(rows));
+  Job* job = current_job();
+  if (job == nullptr) return rows.detach().clone();
+  const std::vector parts(job->size(), packed(rows).to(Device::cpu()));
+  job->meet(Purpose::AllGather, subject_of(with_rows(rows.shape(), 0), rows));
+  return job->all_to_all(parts).to(rows.device());
+}
+
+Tensor broadcast(const Tensor& values, int root) {
+  GNN_CHECK(root >= 0 && root < world_size(), "broadcast",
+            "there is no rank {}; they are numbered 0 to {}", root, world_size() - 1);
+  Tensor copy = packed(values).clone();
+  if (Job* job = current_job()) {
+    job->meet(Purpose::Broadcast, fingerprint({root}, subject_of(values.shape(), values)));
+    job->broadcast(copy, root);
+  }
+  return copy;
+}
+
+void barrier() {
+  if (Job* job = current_job()) job->meet(Purpose::Barrier);
+}
+
+RandomKey detail::first_ranks(const RandomKey& key) {
+  const std::vector own = {static_cast<int64_t>(key.seed), static_cast<int64_t>(key.call)};
+  const std::vector<int64_t> first = broadcast(tensor(own)).to_vector<int64_t>();
+  return {static_cast<uint64_t>(first[0]), static_cast<uint64_t>(first[1])};
+}
+
+BatchShareGuard::BatchShareGuard(int64_t rows) : rows_(rows) {
+  GNN_CHECK(rows >= 0, "BatchShareGuard", "needs a count of rows, got {}", rows);
+  const std::lock_guard lock(shares_mutex);
+  shares.push_back(&rows_);
+}
+
+BatchShareGuard::~BatchShareGuard() {
+  const std::lock_guard lock(shares_mutex);
+  std::erase(shares, &rows_);
+}
+
+int64_t detail::batch_share() {
+  const std::lock_guard lock(shares_mutex);
+  return shares.empty() ? 1 : *shares.back();
+}
+
+}  // namespace gnn

@@ -1,0 +1,90 @@
+#include "train/src/checkpoint/shards.h"
+
+#include <gnn/ops/factories.h>
+
+#include <cstring>
+
+#include "gnn/src/base/check.h"
+#include "gnn/src/nn/parameter_state.h"
+#include "gnn/src/ranks/job.h"
+
+namespace gnn::detail {
+namespace {
+
+/// What a deferred parameter is saved as.
+const Shape kNoValue = {0};
+
+}  // namespace
+
+Shards::Shards(const Module& model) {
+  for (const auto& [name, parameter] : model.named_parameters()) {
+    if (const auto rows = ParameterState::of(parameter).sharded_rows) {
+      whole_rows_[path_part(name)] = *rows;
+    }
+  }
+  for (const auto& [alias, name] : model.named_aliases()) {
+    const auto table = whole_rows_.find(path_part(name));
+    if (table != whole_rows_.end()) whole_rows_[path_part(alias)] = table->second;
+  }
+}
+
+std::optional<int64_t> Shards::whole_rows(const std::string& path) const {
+  const bool has_rows = path.starts_with("weights/") || path.starts_with("best/weights/") ||
+                        path.starts_with("optimizer/state/");
+  const auto table = whole_rows_.find(path.substr(path.rfind('/') + 1));
+  if (!has_rows || table == whole_rows_.end()) return std::nullopt;
+  return table->second;
+}
+
+RowFilter Shards::own_rows_in(const std::filesystem::path& file) const {
+  return [*this, file](const std::string& path, const Shape& shape) -> std::optional<RowRange> {
+    const std::optional<int64_t> rows = whole_rows(path);
+    if (!rows || shape == kNoValue) return std::nullopt;
+    GNN_CHECK(shape[0] == *rows, file.string(),
+              "nothing was loaded, because '{}' has {} rows, and the model needs {}", path,
+              shape[0], *rows);
+    return own_rows(*rows);
+  };
+}
+
+StreamedTables Shards::take_from(Datasets& datasets) const {
+  StreamedTables tables;
+  for (const auto& [path, dataset] : datasets) {
+    const std::optional<int64_t> rows = whole_rows(path);
+    if (!rows) continue;
+    const auto& shard = std::get<Tensor>(dataset);
+    const int64_t own = own_rows(*rows).count;
+    if (all_reduce(tensor({shard.size(0)})).item<int64_t>() == 0) continue;  // still deferred
+    GNN_CHECK(shard.size(0) == own, "checkpoint", "'{}' has {} rows, and this rank's shard has {}",
+              path, shard.size(0), own);
+    const auto store = std::make_shared<RowStore>();
+    store->init_shard(shard, *rows, Device::cpu());
+    Shape shape = shard.shape();
+    shape[0] = *rows;
+    tables[path] = {shape, [store](RowRange range) {
+                      return store->pull(arange(range.first, range.first + range.count, 1));
+                    }};
+  }
+  for (const auto& table : tables) datasets.erase(table.first);
+  return tables;
+}
+
+void write_on_first_rank(const std::function<void()>& write) {
+  if (world_size() == 1) return write();
+  Job& job = running_job();
+  job.meet(Purpose::Save);
+  std::exception_ptr failure;
+  std::vector<int32_t> cause;
+  try {
+    if (job.rank() == 0) write();
+  } catch (const std::exception& error) {
+    failure = std::current_exception();
+    cause.assign(error.what(), error.what() + std::strlen(error.what()));
+  }
+  // The others serve their rows while they wait here.
+  cause = all_gather(tensor(cause)).to_vector<int32_t>();
+  if (failure) std::rethrow_exception(failure);
+  if (!cause.empty()) throw Error(std::string(cause.begin(), cause.end()));
+}
+
+}  // namespace gnn::detail

@@ -1,0 +1,76 @@
+#include <gnn/core/runtime.h>
+#include <gnn/train/process_group.h>
+
+#include "gnn/src/base/check.h"
+#include "gnn/src/core/default_gpu.h"
+#include "gnn/src/ranks/job.h"
+#include "train/src/distributed/libraries.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+constexpr bool kMpiBuilt = GNN_WITH_MPI;
+constexpr bool kNcclBuilt = GNN_WITH_NCCL;
+
+/// Open MPI's, and those of the two interfaces through which Slurm and MPICH start ranks.
+bool was_launched() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
+                             [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
+void share_host(const Membership& member) {
+  if (cuda_device_count() > 0) default_gpu() = member.local_rank % cuda_device_count();
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return;
+  // A rank that is bound to cores has only those already.
+  const auto share = static_cast<int>(std::thread::hardware_concurrency()) / member.local_size;
+  set_num_threads(std::clamp(share, 1, num_threads()));
+}
+
+std::unique_ptr<Job> job_of(Membership member) {
+  share_host(member);
+  const auto start_device = [rank = member.rank, size = member.size,
+                             &host = *member.collectives](Device gpu) {
+    if constexpr (kNcclBuilt) return start_nccl(gpu, rank, size, host);
+    return std::unique_ptr<Collectives>();
+  };
+  return std::make_unique<Job>(member.rank, member.size, std::move(member.collectives),
+                               start_device);
+}
+
+bool ends_with_the_others(Job& job) try {
+  job.meet(Purpose::End);
+  return true;
+} catch (const Error& error) {
+  std::fprintf(stderr, "gnn: %s\n", error.what());
+  return false;
+}
+
+}  // namespace
+
+ProcessGroup::ProcessGroup() : exceptions_(std::uncaught_exceptions()) {
+  if (!was_launched()) return;
+  GNN_CHECK(
+      kMpiBuilt, "ProcessGroup",
+      "this build has no MPI, so each rank would train alone; install MPI and build again, or "
+      "run without mpirun");
+  GNN_CHECK(current_job() == nullptr, "ProcessGroup", "this process has one already");
+  if constexpr (kMpiBuilt) job_ = job_of(join_mpi_job());
+  current_job() = job_.get();
+}
+
+ProcessGroup::~ProcessGroup() {
+  if (!job_) return;
+  current_job() = nullptr;
+  const bool has_failed = std::uncaught_exceptions() > exceptions_ || job_->is_broken();
+  if (!has_failed && ends_with_the_others(*job_)) return;
+  // Not at once, so that a handler further out can report the cause. Sums may still be under way,
+  // so the job is never freed.
+  static const Job* const kAbandoned = job_.release();
+  static_cast<void>(kAbandoned);
+  if constexpr (kMpiBuilt) abort_mpi_job_at_exit();
+}
+
+}  // namespace gnn
