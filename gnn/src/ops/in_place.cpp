@@ -28,21 +28,12 @@ bool is_unshared_relu(const Tensor& x) {
          TensorImpl::is_sole_owner(x, /*other_views=*/1);
 }
 
-}  // namespace
+/// Whether a result of `x`'s shape and type can take its memory.
+bool can_overwrite(const Tensor& x) { return is_plain(x) && TensorImpl::is_sole_owner(x); }
 
-bool detail::can_overwrite(const Tensor& x) { return is_plain(x) && TensorImpl::is_sole_owner(x); }
-
-Tensor detail::add_into(Tensor a, const Tensor& b) {
-  if (!can_overwrite(a) || a.dtype() != b.dtype() || a.device() != b.device() ||
-      broadcast_shapes(a.shape(), b.shape()) != a.shape()) {
-    return a + b;
-  }
-  map_into(a, functor::Add(), {a, b});
-  const auto unchanged = [](const Tensor& grad) { return grad; };
-  return record("add", a, {{a, unchanged}, {b, unchanged}});
-}
-
-Tensor detail::pass_if_positive(const Tensor& value, const Tensor& gate, double scale) {
+/// `value` times `scale` where `gate` is positive, and 0 elsewhere: the gradient of a ReLU. Outside
+/// a second derivative, it overwrites a `value` that only the caller holds.
+Tensor pass_if_positive(const Tensor& value, const Tensor& gate, double scale) {
   if (!grad_enabled() && can_overwrite(value) && value.dtype() == gate.dtype()) {
     map_into(value, functor::PassIfPositive(), {value, gate, scale});
     return value;
@@ -53,8 +44,6 @@ Tensor detail::pass_if_positive(const Tensor& value, const Tensor& gate, double 
                   }}});
 }
 
-namespace {
-
 Tensor record_relu(const Tensor& out, const Tensor& x) {
   Tensor result = record("relu", out, {{x, [](const Tensor& grad, const Tensor& gate) {
                                           return pass_if_positive(grad, gate, 1);
@@ -64,6 +53,16 @@ Tensor record_relu(const Tensor& out, const Tensor& x) {
 }
 
 }  // namespace
+
+Tensor detail::add_into(Tensor a, const Tensor& b) {
+  if (!can_overwrite(a) || a.dtype() != b.dtype() || a.device() != b.device() ||
+      broadcast_shapes(a.shape(), b.shape()) != a.shape()) {
+    return a + b;
+  }
+  map_into(a, functor::Add(), {a, b});
+  const auto unchanged = [](const Tensor& grad) { return grad; };
+  return record("add", a, {{a, unchanged}, {b, unchanged}});
+}
 
 Tensor relu(const Tensor& x) { return record_relu(map("relu", functor::Relu(), {x}), x); }
 

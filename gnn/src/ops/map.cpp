@@ -103,7 +103,9 @@ MapLayout layout_of(const Tensor& out, Operands inputs) {
 void map_into(const Tensor& out, const functor::Any& functor, Operands inputs) {
   if (out.numel() == 0) return;
   Work work = updating(out, inputs.begin()->tensor());
-  work.named_after = std::visit([](auto f) { return &typeid(f); }, functor);
+  if (active_profiler != nullptr) {
+    work.named_after = std::visit([](auto f) { return &typeid(f); }, functor);
+  }
   run(out.device(),
       MapKernel{.functor = functor,
                 .integers = std::ranges::none_of(inputs, is_real),
