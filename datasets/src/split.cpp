@@ -5,6 +5,7 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/sparse/gather.h>
 
 #include <map>
 
@@ -38,7 +39,7 @@ void deal(Data& data, const Tensor& pool, const std::vector<std::pair<Field, dou
   double total = 0;
   for (const auto& share : shares) total += share.second;
   const std::vector<int64_t> rows =
-      shuffled_by_class(arange(pool.numel())[pool].to_vector<int64_t>(), data.y, seed);
+      shuffled_by_class(mask_to_index(pool).to_vector<int64_t>(), data.y, seed);
   for (size_t i = 0; i < rows.size(); ++i) {
     for (size_t m = 0; m < shares.size(); ++m) due[m] += shares[m].second;
     // The first rows go round, so that no mask of a tiny set stays empty.

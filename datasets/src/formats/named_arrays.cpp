@@ -8,6 +8,7 @@
 #include <gnn/sparse/segment.h>
 
 #include "data/src/fields.h"
+#include "datasets/src/formats/name_list.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/labels.h"
 #include "datasets/src/split.h"
@@ -186,15 +187,12 @@ class Layout {
   }
 
   void note_unread() {
-    constexpr size_t kShown = 12;
-    std::string names;
-    size_t shown = 0;
-    for (const auto& entry : unread_) {
-      if (shown < kShown) names += (shown++ == 0 ? "" : ", ") + excerpt(entry.first);
-    }
-    if (shown == 0) return;
-    dataset_.notes.push_back(fmt::format("{}: arrays passed over: {}{}", file_, names,
-                                         unread_.size() > kShown ? ", ..." : ""));
+    if (unread_.empty()) return;
+    std::vector<std::string> names;
+    names.reserve(unread_.size());
+    for (const auto& entry : unread_) names.push_back(entry.first);
+    dataset_.notes.push_back(
+        fmt::format("{}: arrays passed over: {}", file_, name_list(std::move(names))));
   }
 
   const NamedArrays& source_;

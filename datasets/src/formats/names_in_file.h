@@ -24,7 +24,7 @@ class NamesInFile {
  private:
   std::vector<std::string> names_;
   std::unordered_map<std::string, int64_t> numbers_;
-  /// Most files have small plain numbers, and a table is ten times as fast as a hash map.
+  /// Most files have small plain numbers, which a table finds with no hashing.
   std::vector<int32_t> small_numbers_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "data/src/fields.h"
 #include "datasets/src/formats/id_tables.h"
+#include "datasets/src/formats/name_list.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/labels.h"
 #include "gnn/src/core/tensor_impl.h"
@@ -12,7 +13,6 @@
 namespace gnn::detail {
 namespace {
 
-constexpr size_t kNamesShown = 12;
 constexpr std::string_view kIdNames[] = {"id", "nodeid", "node", "vertexid", "vertex"};
 constexpr std::string_view kLabelNames[] = {"label", "labels", "class", "target"};
 constexpr std::string_view kSplitNames[] = {"split"};
@@ -44,10 +44,9 @@ Table open_table(const ReadOptions& options) {
 
 std::string listed(const Table& table, const std::vector<size_t>& columns) {
   std::vector<std::string> names;
-  for (size_t i = 0; i < std::min(columns.size(), kNamesShown); ++i) {
-    names.push_back(excerpt(table.name_of(columns[i])));
-  }
-  return fmt::format("{}{}", fmt::join(names, ", "), columns.size() > kNamesShown ? ", ..." : "");
+  names.reserve(columns.size());
+  for (const size_t column : columns) names.push_back(table.name_of(column));
+  return name_list(std::move(names));
 }
 
 }  // namespace
