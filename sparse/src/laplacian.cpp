@@ -8,34 +8,13 @@
 #include <gnn/sparse/sparse_matrix.h>
 
 #include "gnn/src/ops/copy.h"
-#include "sparse/src/degree_scales.h"
+#include "sparse/src/degree.h"
 #include "sparse/src/edge_values.h"
 #include "sparse/src/gather.h"
 
 namespace gnn {
 
 using namespace detail;
-
-Tensor detail::inverse_root_degree(std::string_view op, const Tensor& degree) {
-  // A captured step cannot stop to look; its eager first step has.
-  if (!is_capturing() && any(degree < 0).item<bool>()) {
-    const auto node = argmax(degree < 0, 0).item<int64_t>();
-    fail(op,
-         "node {} has the negative degree {}, which has no square root; make the edge weights "
-         "non-negative, or turn normalisation off",
-         node, degree[node].item());
-  }
-  // The inner choice keeps an infinity out of the gradient.
-  const Tensor isolated = degree == 0;
-  return where(isolated, 0, rsqrt(where(isolated, 1, degree)));
-}
-
-Tensor degree(const Tensor& index, std::optional<int64_t> num_nodes, DType dtype) {
-  require_index("degree", index);
-  const Tensor counts =
-      Groups::of("degree", index, num_nodes ? *num_nodes : size_covering(index))->lengths();
-  return counts.to(dtype);
-}
 
 WeightedEdges get_laplacian(const EdgeIndex& edges, const Tensor& edge_weight,
                             LaplacianNorm normalization) {
@@ -48,8 +27,7 @@ WeightedEdges get_laplacian(const EdgeIndex& edges, const Tensor& edge_weight,
   if (normalization == LaplacianNorm::None) return {looped, cat({-weights, sums})};
 
   if (normalization == LaplacianNorm::Sym) {
-    const Tensor scale = inverse_root_degree("get_laplacian", sums);
-    weights = gather(scale, plain.source()) * weights * gather(scale, plain.target());
+    weights = normalized_by_degree("get_laplacian", plain, weights, sums);
   } else {
     weights *= gather(where(sums == 0, 0, 1 / where(sums == 0, 1, sums)), plain.source());
   }

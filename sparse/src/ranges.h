@@ -1,7 +1,7 @@
 #pragma once
 
-// Lists of consecutive ranges, given by int64 offsets from 0: range i is [offsets[i], offsets[i +
-// 1]).
+// Lists of consecutive ranges, given by int64 offsets from 0.
+// Range i is [offsets[i], offsets[i + 1]).
 
 #include "sparse/src/groups.h"
 

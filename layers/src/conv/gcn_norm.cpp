@@ -1,9 +1,8 @@
 #include <gnn/layers/gcn_norm.h>
-#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/sparse/scatter.h>
 
-#include "sparse/src/degree_scales.h"
+#include "sparse/src/degree.h"
 #include "sparse/src/edge_values.h"
 #include "sparse/src/gather.h"
 
@@ -15,8 +14,7 @@ using namespace detail;
 Tensor normalized(const EdgeIndex& edges, const Tensor& weights, Flow flow) {
   const Tensor& receivers = flow == Flow::SourceToTarget ? edges.target() : edges.source();
   const Tensor degree = scatter(weights, receivers, {.dim_size = edges.num_nodes()});
-  const Tensor scale = inverse_root_degree("gcn_norm", degree);
-  return gather(scale, edges.source()) * weights * gather(scale, edges.target());
+  return normalized_by_degree("gcn_norm", edges, weights, degree);
 }
 
 WeightedEdges with_loops(const EdgeIndex& edges, const Tensor& weights,
