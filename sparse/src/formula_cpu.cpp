@@ -45,6 +45,7 @@ class TileSpan {
   int entries() const { return entries_; }
   int size() const { return entries_ * width_; }
   const float* values_of(int j) const { return values_ + j * width_; }
+  int32_t index_of(Side side, int j) const { return rows_[static_cast<int>(side)][j]; }
 
   /// Computes the next of `remaining` entries. `locate(j, row, column, entry)` names the jth.
   template <class Locate>
@@ -129,12 +130,46 @@ class TileSpan {
 template <Reduce Kind>
 HWY_INLINE void join_features(const float* __restrict values, int32_t entry, int width,
                               float* __restrict totals, int32_t* __restrict winners) {
+#pragma omp simd
   for (int i = 0; i < width; ++i) {
     float total = totals[i];
     int32_t winner = is_extremum(Kind) ? winners[i] : 0;
     join_value(Kind, values[i], entry, total, winner);
     totals[i] = total;
     if (is_extremum(Kind)) winners[i] = winner;
+  }
+}
+
+HWY_INLINE void advance_to(TileSpan& span, const ReduceFormulaKernel& kernel, int32_t position,
+                           int32_t end) {
+  span.advance(end - position, [&](int j, int32_t& row, int32_t& column, int32_t& entry) {
+    column = static_cast<int32_t>(kernel.csr.column(position + j));
+    entry = kernel.entry(position + j);
+    row = static_cast<int32_t>(kernel.row[entry]);
+  });
+}
+
+// The end of a short row is a branch that cannot be foreseen, and costs more than a narrow row's
+// work. So this has one loop over all entries, which joins each into its row's result in memory.
+template <Reduce Kind, int Width>
+void reduce_short_rows(const ReduceFormulaKernel& kernel, RowItems rows) {
+  const CsrView& csr = kernel.csr;
+  auto* const totals = static_cast<float*>(kernel.out);
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    const bool is_empty = csr.length(row) == 0;
+    std::fill_n(totals + row * Width, Width, Kind == Reduce::Max && !is_empty ? -INFINITY : 0);
+    if (Kind != Reduce::Max) continue;
+    std::fill_n(kernel.winners + row * Width, Width,
+                is_empty ? csr.entries : kernel.entry(csr.offsets[row]));
+  }
+  TileSpan span(kernel.program, 0);
+  for (int32_t k = csr.offsets[rows.begin]; k < csr.offsets[rows.end]; k += span.entries()) {
+    advance_to(span, kernel, k, csr.offsets[rows.end]);
+    for (int j = 0, count = span.entries(); j < count; ++j) {
+      const int64_t start = int64_t{span.index_of(Side::Row, j)} * Width;
+      join_features<Kind>(span.values_of(0) + j * Width, span.index_of(Side::Entry, j), Width,
+                          totals + start, Kind == Reduce::Max ? kernel.winners + start : nullptr);
+    }
   }
 }
 
@@ -160,11 +195,7 @@ void reduce_tile(const ReduceFormulaKernel& kernel, RowItems items, int first) {
     for (int32_t k = begin; k < end; ++k) {
       if (k - span_begin >= span.entries()) {
         span_begin = k;
-        span.advance(last_position - k, [&](int j, int32_t& row, int32_t& column, int32_t& entry) {
-          column = static_cast<int32_t>(csr.column(k + j));
-          entry = kernel.entry(k + j);
-          row = static_cast<int32_t>(kernel.row[entry]);
-        });
+        advance_to(span, kernel, k, last_position);
       }
       const float* values = span.values_of(0) + (k - span_begin) * width;
       if (k == begin) {
@@ -195,11 +226,24 @@ void reduce_tile(const ReduceFormulaKernel& kernel, RowItems items, int first) {
   }
 }
 
+template <Reduce Kind, int Width>
+void reduce_narrow_tile(const ReduceFormulaKernel& kernel, RowItems items) {
+  constexpr int64_t kShortRow = 32;
+  // A long row among them is harmless: the join of its chunks overwrites its result.
+  const bool are_short =
+      !items.are_chunks && kernel.csr.offsets[items.end] - kernel.csr.offsets[items.begin] <=
+                               kShortRow * (items.end - items.begin);
+  if (are_short && kernel.dtype == DType::Float32 && kernel.reduce == Kind) {
+    return reduce_short_rows<Kind, Width>(kernel, items);
+  }
+  reduce_tile<Kind, Width>(kernel, items, 0);
+}
+
 template <Reduce Kind>
 void reduce_tile_of_any_width(const ReduceFormulaKernel& kernel, RowItems items, int first) {
-  if (kernel.program.width == 1) return reduce_tile<Kind, 1>(kernel, items, first);
-  if (kernel.program.width == 4) return reduce_tile<Kind, 4>(kernel, items, first);
-  if (kernel.program.width == 8) return reduce_tile<Kind, 8>(kernel, items, first);
+  if (kernel.program.width == 1) return reduce_narrow_tile<Kind, 1>(kernel, items);
+  if (kernel.program.width == 4) return reduce_narrow_tile<Kind, 4>(kernel, items);
+  if (kernel.program.width == 8) return reduce_narrow_tile<Kind, 8>(kernel, items);
   reduce_tile<Kind>(kernel, items, first);
 }
 

@@ -5,6 +5,8 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
 
+#include <cfloat>
+
 #include "gnn/src/ops/copy.h"
 #include "sparse/src/formula_run.h"
 #include "sparse/src/gather.h"
@@ -36,7 +38,7 @@ struct Exponentials {
         powers(formula.then(Rule::Subtract, shift).then(Rule::Exp)),
         totals(row_sum(powers)) {}
 
-  static Tensor finite(const Tensor& largest) { return where(isinf(largest), 0, largest); }
+  static Tensor finite(const Tensor& largest) { return clamp(largest, -FLT_MAX, FLT_MAX); }
   Tensor divisors() const { return where(totals == 0, 1, totals); }
 };
 
@@ -84,8 +86,9 @@ Tensor row_softmax(const Tensor& scores, const GroupsPtr& groups, DType dtype) {
                        DType::Float32);
   };
   const Exponentials exponentials(over(scores.detach()));
+  // A total is 0 or at least 1. With no gradient to keep, that is the cheaper test.
   const Formula shares =
-      exponentials.powers.then(Rule::Divide, {Side::Row, exponentials.divisors()});
+      exponentials.powers.then(Rule::Divide, {Side::Row, maximum(exponentials.totals, 1)});
   return record("softmax", map_entries(shares, DType::Float32), {{scores, gradient}}).to(dtype);
 }
 

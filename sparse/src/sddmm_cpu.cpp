@@ -28,12 +28,13 @@ HWY_INLINE float dot(const T* a, const T* b, int64_t width) {
   return hn::GetLane(hn::SumOfLanes(d, sums));
 }
 
-template <class T>
+// `Width` is that of a head, if it is known here, and else 0.
+template <class T, int Width = 0>
 void dot_entries_of(const SddmmKernel sddmm, int64_t begin, int64_t end) {
   constexpr int64_t kAhead = 6;
   const T* a = static_cast<const T*>(sddmm.a);
   const T* b = static_cast<const T*>(sddmm.b);
-  const int64_t width = sddmm.width;
+  const int64_t width = Width > 0 ? Width : sddmm.width;
   const int64_t stride = sddmm.heads * width;
   const int64_t prefetched = std::min<int64_t>(stride, 1024 / sizeof(T));
   for (int64_t k = begin; k < end; ++k) {
@@ -54,7 +55,11 @@ void dot_entries_of(const SddmmKernel sddmm, int64_t begin, int64_t end) {
 }
 
 void dot_entries(const SddmmKernel& sddmm, int64_t begin, int64_t end) {
-  with_floating_type(sddmm.dtype, [&]<class T>() { dot_entries_of<T>(sddmm, begin, end); });
+  with_floating_type(sddmm.dtype, [&]<class T>() {
+    // For so narrow a head, the tests of its width would cost more than its product.
+    if (sddmm.width == 8) return dot_entries_of<T, 8>(sddmm, begin, end);
+    dot_entries_of<T>(sddmm, begin, end);
+  });
 }
 
 }  // namespace gnn::detail::HWY_NAMESPACE
