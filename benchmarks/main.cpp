@@ -67,9 +67,8 @@ int main(int argc, char** argv) {
   app.add_flag("--profile", profile, "Print one step's ops to stderr");
   add_compute_flags(app, compute);
   app.add_flag("--json", json, "Print the result as one JSON object");
-  app.callback([&] {
+  const auto measure = [&] {
     if (graphs.empty()) graphs = {name == "sampling" || name == "ranks" ? "products" : "arxiv"};
-    if (name != "ranks") gnn::cli::require_one_rank(name);
     const Setting setting{compute.select_device(),
                           compute.select_precision(),
                           graphs,
@@ -87,6 +86,7 @@ int main(int argc, char** argv) {
     report["process_mb"] = gnn::bench::process_mb();
     if (gnn::rank() > 0) return;
     json ? fmt::print("{}\n", report.dump()) : print_plainly(report);
-  });
+  };
+  app.callback([&] { name == "ranks" ? gnn::cli::on_all_ranks(measure) : measure(); });
   return gnn::cli::run(app, argc, argv);
 }

@@ -122,7 +122,7 @@ void add_train(CLI::App& program, TrainFlags& flags) {
       "Under mpirun, with --fanout: each rank reads only its part of an HDF5 file's features");
   app.add_flag("--profile", flags.profile, "Print each op's time, bytes and path to stderr");
   app.add_flag("--json", flags.json, kJsonHelp);
-  app.callback([&] { train(flags); });
+  app.callback([&] { on_all_ranks([&] { train(flags); }); });
 }
 
 void add_eval(CLI::App& program, EvalFlags& flags) {
@@ -134,10 +134,7 @@ void add_eval(CLI::App& program, EvalFlags& flags) {
   app.add_flag("--last", flags.last, kLastHelp);
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);
-  app.callback([&] {
-    require_one_rank("eval");
-    eval(flags);
-  });
+  app.callback([&] { eval(flags); });
 }
 
 void add_predict(CLI::App& program, PredictFlags& flags) {
@@ -161,20 +158,14 @@ void add_predict(CLI::App& program, PredictFlags& flags) {
       ->required();
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);
-  app.callback([&] {
-    require_one_rank("predict");
-    predict(flags);
-  });
+  app.callback([&] { predict(flags); });
 }
 
 void add_info(CLI::App& program, InfoFlags& flags) {
   CLI::App& app = *program.add_subcommand("info", "Describe a dataset");
   add_data_settings(app, flags.settings, "dataset,--dataset")->required();
   app.add_flag("--json", flags.json, kJsonHelp);
-  app.callback([&] {
-    require_one_rank("info");
-    info(flags);
-  });
+  app.callback([&] { info(flags); });
 }
 
 void add_convert(CLI::App& program, ConvertFlags& flags) {
@@ -185,10 +176,7 @@ void add_convert(CLI::App& program, ConvertFlags& flags) {
       ->description("A dataset; or weights, or a checkpoint");
   app.add_option("output,--out", flags.out, "A .h5 file, or a .safetensors file")->required();
   app.add_flag("--json", flags.json, kJsonHelp);
-  app.callback([&] {
-    require_one_rank("convert");
-    convert(flags);
-  });
+  app.callback([&] { convert(flags); });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <gnn/train/process_group.h>
 
 #include <CLI/CLI.hpp>
+#include <thread>
 
 #include "cli/compute_flags.h"
 #include "cli/errors.h"
@@ -43,21 +44,27 @@ inline void add_compute_flags(CLI::App& app, ComputeFlags& flags) {
   app.add_option("--threads", flags.threads, "CPU threads; by default all")->transform(decimal());
 }
 
-inline void require_one_rank(std::string_view command) {
-  if (world_size() == 1) return;
-  throw UsageError(fmt::format("{} is one process's work; run it without mpirun", command));
+/// Runs `work` in the job of mpirun or srun, if there is one.
+inline void on_all_ranks(const std::function<void()>& work) {
+  const ProcessGroup group;
+  try {
+    work();
+  } catch (const std::exception&) {
+    if (rank() == 0) throw;
+    // Most errors strike all ranks. Rank 0 then reports its own, and ends the job meanwhile.
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+    std::fprintf(stderr, "On rank %d: ", rank());
+    throw;
+  }
 }
 
 /// Parses the arguments, which runs the app's callbacks, and returns the exit status.
 inline int run(CLI::App& app, int argc, char** argv) {
-  std::string speaker = app.get_name();
   const auto report = [&](const std::exception& error, int status) {
-    notice(fmt::format("{}: {}\n", speaker, error.what()));
+    notice(fmt::format("{}: {}\n", app.get_name(), error.what()));
     return status;
   };
   try {
-    const ProcessGroup group;
-    if (world_size() > 1) speaker += fmt::format(", rank {}", rank());
     app.parse(argc, argv);
     if (std::fflush(stdout) != 0) throw Error("the result could not be written to standard output");
     return 0;

@@ -119,6 +119,22 @@ std::vector<ConfigLayer> layers_of(const TrainFlags& flags, const CheckpointFile
   return layers;
 }
 
+// Tasks that were meant as separate runs would otherwise train one model with mixed settings.
+void require_same_on_all_ranks(const RunConfig& config, const TrainFlags& flags) {
+  Json settings = config.json();
+  for (const char* key : {"device", "threads"}) settings.erase(key);
+  const std::string text =
+      fmt::format("{} {} {} {} {} {}", json_text(settings), flags.checkpoint.value_or(""),
+                  flags.checkpoint_every.value_or(0), flags.resume, flags.out.value_or(""),
+                  flags.shard_features);
+  const auto own = static_cast<int64_t>(std::hash<std::string>()(text));
+  const std::vector<int64_t> all = all_gather(tensor({own})).to_vector<int64_t>();
+  if (std::ranges::count(all, own) == std::ssize(all)) return;
+  throw UsageError(
+      "the ranks train one model, and their settings differ; for separate runs under one launcher, "
+      "set GNN_JOIN_RANKS=0");
+}
+
 }  // namespace
 
 void train(const TrainFlags& flags) {
@@ -128,6 +144,7 @@ void train(const TrainFlags& flags) {
   const Precision precision = given.compute().select_precision();
   const Device device = given.compute().select_device();
   given.make_optimizer(Goal::Maximize);  // for its checks, before any file is touched
+  require_same_on_all_ranks(given, flags);
   checkpoint.check(given);
 
   DataSource source = given.data_source();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 #include <gnn/data/data_loader.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
 #include "cli/notice.h"
@@ -19,10 +21,20 @@ nlohmann::json defaults_for_many_graphs(const std::string& model) {
   return values;
 }
 
-template <class Loader, class Loss>
-FitPlan batches_of(Loader loader, Loss loss) {
-  return {.batches = [loader = std::move(loader), loss](const TakeStep& take_step) mutable {
-    for (const auto& batch : loader) take_step([&] { return loss(batch); });
+Tensor labels_of(const Batch& batch) { return batch.y; }
+Tensor labels_of(const SampledBatch& batch) { return batch.y.slice(0, 0, batch.batch_size); }
+
+template <class Loader>
+FitPlan batches_of(Loader loader, const Network& network) {
+  return {.batches = [loader = std::move(loader), &network](const TakeStep& take_step) mutable {
+    for (const auto& batch : loader) {
+      const Tensor labels = labels_of(batch);
+      // The loss is a mean over the labels that are known, and not over the rows.
+      std::optional<BatchShareGuard> share;
+      if (world_size() > 1 && labels.is_floating())
+        share.emplace(sum(~isnan(labels)).item<int64_t>());
+      take_step([&] { return network.loss(network.forward(batch), labels); });
+    }
   }};
 }
 
@@ -96,10 +108,9 @@ Parameter sharded_features(const GraphDataset& dataset, const DataShape& shape, 
 FitPlan steps_for(const Network& network, const Batch& data, const RunConfig& config) {
   const int64_t batch_size = config.batch_size().value_or(1);
   if (data.ptr.defined()) {
-    return batches_of(
-        DataLoader(data[data.train_mask],
-                   {.batch_size = batch_size, .shuffle = true, .distributed = true}),
-        [&](const Batch& batch) { return network.loss(network.forward(batch), batch.y); });
+    return batches_of(DataLoader(data[data.train_mask],
+                                 {.batch_size = batch_size, .shuffle = true, .distributed = true}),
+                      network);
   }
   if (!config.fanout().empty()) {
     const Data graph{
@@ -109,10 +120,7 @@ FitPlan steps_for(const Network& network, const Batch& data, const RunConfig& co
                                              .batch_size = batch_size,
                                              .shuffle = true,
                                              .distributed = true}),
-                      [&](const SampledBatch& batch) {
-                        return network.loss(network.forward(batch),
-                                            batch.y.slice(0, 0, batch.batch_size));
-                      });
+                      network);
   }
   return {.loss =
               [&, labels = data.y[data.train_mask]] {

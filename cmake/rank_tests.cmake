@@ -17,7 +17,8 @@ function(gnn_add_rank_test name ranks program filter)
     add_test(NAME ${name} COMMAND ${launch} -n ${ranks} $<TARGET_FILE:${program}>
       --gtest_filter=${filter} --gtest_brief=1)
     # Open MPI does not free all that it allocates.
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0 TIMEOUT 300)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300
+      ENVIRONMENT "GNN_JOIN_RANKS=1;ASAN_OPTIONS=detect_leaks=0")
   endif()
 endfunction()
 

@@ -99,6 +99,10 @@ void write_safetensors(const std::filesystem::path& path, const StateDict& state
   for (const auto& [name, tensor] : sorted) {
     GNN_CHECK(!fields.contains(name), path.string(), "cannot be written: {} stands twice",
               excerpt(name));
+    GNN_CHECK(
+        !TensorImpl::of(tensor).is_shard, path.string(),
+        "cannot be written: {} holds only this rank's rows; use save_weights, and then gnn convert",
+        excerpt(name));
     const NumberType type = NumberType::of(tensor.dtype());
     const uint64_t end = offset + tensor.numel() * type.width;
     fields[name] = {{"dtype", std::ranges::find(kTypes, type, &Named<NumberType>::second)->first},

@@ -87,12 +87,42 @@ TEST_F(Mpirun, EndsTheJobWithTheCauseWhenARankThrowsOrLeaves) {
   const Outcome thrown = on(2, "gnn train --dataset generated --epochs 100000",
                             "[ $PMIX_RANK = 1 ] && set -- \"$@\" --config /dev/null/absent.json");
   EXPECT_EQ(thrown.status, 1);
-  EXPECT_THAT(thrown.err, ::testing::HasSubstr("gnn, rank 1: /dev/null/absent.json"));
-  const Outcome left = on(2, "gnn train --dataset generated --epochs 2",
-                          "[ $PMIX_RANK = 0 ] && set -- \"$@\" --runs 2");
-  EXPECT_EQ(left.status, 1);
-  EXPECT_THAT(left.err, ::testing::HasSubstr("rank 1 is ending"));
-  EXPECT_THAT(on(2, "gnn info generated").err, ::testing::HasSubstr("without mpirun"));
+  EXPECT_THAT(thrown.err, ::testing::HasSubstr("On rank 1: gnn: /dev/null/absent.json"));
+  for (const auto& [name, cause] :
+       {std::pair("Ends", "rank 1 is ending"), {"Exits", "rank 1 has called exit(0)"}}) {
+    const Outcome left = on(
+        2,
+        fmt::format("gnn-tests --gtest_also_run_disabled_tests --gtest_filter=*LostRank.{}", name));
+    EXPECT_EQ(left.status, 1);
+    EXPECT_THAT(left.err, ::testing::HasSubstr(cause));
+  }
+}
+
+TEST_F(Mpirun, KeepsSeparateRunsApart) {
+  const std::string train = "gnn train --dataset generated --epochs 1 --json";
+  const std::string own_seed = "set -- \"$@\" --seed $PMIX_RANK";
+  const Outcome mixed = on(2, train, own_seed);
+  EXPECT_THAT(mixed.err, ::testing::HasSubstr("GNN_JOIN_RANKS=0"));
+  EXPECT_EQ(mixed.err.find("settings differ"), mixed.err.rfind("settings differ"));
+  EXPECT_EQ(std::ranges::count(on(2, train, own_seed + "; export GNN_JOIN_RANKS=0").out, '\n'), 2);
+  EXPECT_EQ(on(1, train, "\"$@\" >/dev/null").json()["ranks"], 1);
+}
+
+TEST_F(Mpirun, WeighsRanksByTheLabelsThatAreKnown) {
+  // With no edge and features of 0, every output is the bias, whatever is dropped out.
+  const int64_t nodes = 60;
+  const Tensor is_sparse_row = (rand({nodes}) < 0.5).unsqueeze(1);
+  const Tensor targets = where(is_sparse_row, randn({nodes, 4}) * 5, randn({nodes, 4}));
+  const Data graph{.x = zeros({nodes, 2}),
+                   .edge_index = EdgeIndex(empty({2, 0}, DType::Int64), nodes),
+                   .y = where(is_sparse_row & (arange(4) > 0), NAN, targets)};
+  write_graph_file(scratch_ / "graph.h5", {.data = {graph}, .task = Task::Regression});
+  const auto loss_on = [&](int ranks) -> double {
+    return on(ranks, "gnn train --epochs 1 --fanout 1 --batch-size 6 --json --dataset " +
+                         scratch_ / "graph.h5")
+        .json()["final_loss"];
+  };
+  EXPECT_NEAR(loss_on(3), loss_on(1), 1e-4);
 }
 
 }  // namespace

@@ -38,6 +38,7 @@ TEST_P(RanksCollectives, LoadersDivideEachBatch) {
                       .y = indices({i})});
   }
   const auto labels_of = [&](bool distributed) {
+    const NoGradGuard no_steps;
     std::vector<std::vector<int64_t>> labels;
     for (const Batch& batch : DataLoader(
              graphs,
@@ -63,6 +64,18 @@ TEST_P(RanksCollectives, DivideLayerwiseInference) {
   };
   EXPECT_TRUE(is_close(infer_layerwise(graph, 2, layer, {.num_workers = 0, .distributed = true}),
                        Array(conv(conv(graph.x, graph.edge_index), graph.edge_index))));
+}
+
+// Mpirun.EndsTheJob… runs these, each in a job of its own.
+TEST(DISABLED_LostRank, Ends) {
+  if (rank() == 0) {
+    EXPECT_REFUSED(barrier(), "rank 1 is ending");
+  }
+}
+
+TEST(DISABLED_LostRank, Exits) {
+  if (rank() == 1) std::exit(0);
+  EXPECT_REFUSED(barrier(), "the job should have ended by now");
 }
 
 }  // namespace

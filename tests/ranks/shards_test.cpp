@@ -105,6 +105,12 @@ TEST_P(RanksShards, AreSavedAPieceAtATime) {
   Embedding twice(2 * kRows, kWidth, kSharded);
   EXPECT_REFUSED(load_weights(path, twice), "nothing was loaded", "100003");
   EXPECT_REFUSED(save_weights(path + "/below_a_file.h5", table), "cannot be written");
+  if (world_size() > 1) {
+    EXPECT_REFUSED(write_safetensors(scratch / "part.safetensors", table.state_dict()),
+                   "rank's rows");
+  }
+  table.weight.assign(full({own_rows(kRows).count, kWidth}, rank() == world_size() - 1 ? NAN : 0));
+  EXPECT_REFUSED(save_weights(path, table), "is not replaced");
 }
 
 TEST_P(RanksShards, OfFeaturesComeFromTheGraphFile) {

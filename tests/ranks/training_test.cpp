@@ -151,5 +151,28 @@ TEST_P(RanksSteps, AgreeOnMetricsStatisticsAndStopping) {
   }
 }
 
+TEST_P(RanksSteps, KeepAccumulatedGradientsWhenTheLossThrows) {
+  Linear layer(1, 1);
+  layer.to(device());
+  layer.bias.assign(zeros({1}));
+  Trainer trainer(layer, SGD({.lr = 1}), {.accumulation_steps = 2});
+  trainer.step([&] { return sum(layer.bias.data()) * 2; });
+  EXPECT_REFUSED(trainer.step([]() -> Tensor { throw Error("bad batch"); }), "bad batch");
+  trainer.step([&] { return sum(layer.bias.data()) * 4; });
+  EXPECT_NEAR(layer.bias.data().item(), -3, 1e-6);
+}
+
+TEST_P(RanksSteps, RefuseAKeptBatchAndMetricsThatDiffer) {
+  if (world_size() == 1) GTEST_SKIP() << "it needs several ranks";
+  TableNet net(50, {});
+  net.to(device());
+  Trainer trainer(net, SGD({.lr = 0.1}));
+  const SampledBatch kept = *uneven_batches(50, device()).begin();
+  const auto loss = [&] { return net.loss(kept); };
+  EXPECT_REFUSED(trainer.step(loss), "BatchShareGuard");
+  const auto validate = [] { return Metrics{{rank() == 0 ? "a" : "b", 1}}; };
+  EXPECT_REFUSED(trainer.fit({.loss = loss, .validate = validate}), "the same metrics");
+}
+
 }  // namespace
 }  // namespace gnn::test

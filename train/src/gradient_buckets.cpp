@@ -11,8 +11,6 @@ namespace {
 /// A megabyte: enough to hide a message's latency, and small enough to start early.
 constexpr int64_t kBucketElements = int64_t{1} << 18;
 
-Node& leaf_of(const Parameter& parameter) { return *TensorImpl::of(parameter.data()).node; }
-
 }  // namespace
 
 GradientBuckets::GradientBuckets(Job& job, const std::vector<Parameter>& parameters) : job_(job) {
@@ -23,12 +21,17 @@ GradientBuckets::GradientBuckets(Job& job, const std::vector<Parameter>& paramet
     if (buckets_.empty() || buckets_.back().size >= kBucketElements) buckets_.emplace_back();
     Bucket& bucket = buckets_.back();
     bucket.members.push_back(members_.size());
-    member_of_[&leaf_of(parameter)] = members_.size();
-    members_.push_back({parameter, std::exchange(leaf_of(parameter).grad, {}), buckets_.size() - 1,
+    const std::shared_ptr<Node> leaf = TensorImpl::of(parameter.data()).node;
+    member_of_[leaf.get()] = members_.size();
+    members_.push_back({parameter, leaf, std::exchange(leaf->grad, {}), buckets_.size() - 1,
                         bucket.size, parameter.data().numel()});
     bucket.size += members_.back().count;
   }
   is_used_.resize(members_.size());
+}
+
+GradientBuckets::~GradientBuckets() {
+  for (Member& member : members_) member.leaf->grad = std::move(member.grad);
 }
 
 Tensor GradientBuckets::place_of(const Member& member) const {
@@ -51,7 +54,7 @@ void GradientBuckets::start_next() {
   Bucket& bucket = buckets_[started_++];
   bucket.values = empty({bucket.size}, DType::Float32, members_[0].parameter.device());
   for (const size_t i : bucket.members) {
-    const Tensor grad = std::exchange(leaf_of(members_[i].parameter).grad, {});
+    const Tensor grad = std::exchange(members_[i].leaf->grad, {});
     is_used_[i] = grad.defined() ? 1 : 0;
     grad.defined() ? place_of(members_[i]).copy_(grad) : place_of(members_[i]).fill_(0);
   }
@@ -68,12 +71,10 @@ void GradientBuckets::sum_gradients_of(const Tensor& loss) {
   job_.start_sum(users);
   job_.finish_sums();
   for (size_t i = 0; i < members_.size(); ++i) {
-    const Member& member = members_[i];
-    Tensor& grad = leaf_of(member.parameter).grad;
-    grad = member.earlier;
+    Member& member = members_[i];
     if (address<int32_t>(users)[i] == 0) continue;
     const Tensor sum = place_of(member).to(member.parameter.dtype());
-    grad = grad.defined() ? grad + sum : sum;
+    member.grad = member.grad.defined() ? member.grad + sum : sum;
   }
 }
 

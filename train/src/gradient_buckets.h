@@ -14,8 +14,11 @@ struct Node;
 /// soon as it and all before it are full, so the order is the same on every rank.
 class GradientBuckets {
  public:
-  /// Sets aside the gradients that the parameters have already.
+  /// Sets aside the gradients that the parameters have already, until it ends.
   GradientBuckets(Job& job, const std::vector<Parameter>& parameters);
+  ~GradientBuckets();
+  GradientBuckets(const GradientBuckets&) = delete;
+  GradientBuckets& operator=(const GradientBuckets&) = delete;
 
   /// Runs the backward pass, unless `loss` is undefined, and leaves each parameter its earlier
   /// gradient plus the sum. One that no rank has used gets nothing.
@@ -24,7 +27,9 @@ class GradientBuckets {
  private:
   struct Member {
     Parameter parameter;
-    Tensor earlier;
+    std::shared_ptr<Node> leaf;
+    /// What the parameter is left with.
+    Tensor grad;
     size_t bucket;
     int64_t first, count;
   };

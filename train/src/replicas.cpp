@@ -112,7 +112,14 @@ void exchange_row_gradients(const std::vector<Parameter>& trained) {
 Metrics mean_over_ranks(Metrics metrics) {
   // As bits, since no tensor holds a double.
   std::vector<int64_t> own;
-  for (const auto& [name, value] : metrics) own.push_back(std::bit_cast<int64_t>(value));
+  int64_t names = 0;
+  for (const auto& [name, value] : metrics) {
+    own.push_back(std::bit_cast<int64_t>(value));
+    names = fingerprint({name.begin(), name.end()}, names);
+  }
+  const std::vector<int64_t> all_names = running_job().meet(Purpose::Step, 0, names);
+  GNN_CHECK(std::ranges::count(all_names, names) == world_size(), "fit",
+            "validate must give the same metrics on every rank");
   const Tensor all = all_gather(tensor(own, {1, std::ssize(own)}));
   for (int64_t column = 0; auto& [name, value] : metrics) {
     const std::vector<int64_t> each = all.select(1, column++).to_vector<int64_t>();

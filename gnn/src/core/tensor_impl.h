@@ -27,6 +27,8 @@ struct TensorImpl {
   /// Where its gradient goes; null if it needs none.
   std::shared_ptr<Node> node;
   DerivedCache derived;
+  /// A state_dict's entry that holds only this rank's rows of a table.
+  bool is_shard = false;
 
   /// Throws if the tensor is undefined.
   static TensorImpl& of(const Tensor& tensor);

@@ -92,7 +92,9 @@ void detail::refuse_misfits(std::string_view op, const std::vector<std::string>&
 StateDict Module::state_dict() const {
   StateDict state;
   for (const auto& [name, parameter] : named_parameters()) {
-    state.emplace_back(name, ParameterState::of(parameter).exact());
+    const ParameterState& held = ParameterState::of(parameter);
+    TensorImpl::of(state.emplace_back(name, held.exact()).second).is_shard =
+        held.sharded_rows.has_value();
   }
   for (const auto& [name, buffer] : named_buffers()) {
     if (buffer.defined()) state.emplace_back(name, buffer.detach());

@@ -19,7 +19,7 @@ const char* activity(Purpose purpose) {
     case Purpose::ChangeTable: return "making or changing a sharded table";
     case Purpose::Step: return "in a training step";
     case Purpose::Update: return "in an optimizer's update";
-    case Purpose::Save: return "saving a checkpoint";
+    case Purpose::Checkpoint: return "saving or loading a checkpoint";
     case Purpose::End: return "ending";
   }
   return "at an unknown call";

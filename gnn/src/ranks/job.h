@@ -25,7 +25,7 @@ enum class Purpose : int64_t {
   ChangeTable,
   Step,
   Update,
-  Save,
+  Checkpoint,
   End,
 };
 
@@ -105,7 +105,7 @@ Job& running_job();
 /// A meeting. Returns the key that rank 0 has given.
 RandomKey first_ranks(const RandomKey& key);
 
-/// The count of the innermost BatchShareGuard, or 1.
+/// For a step: the count of the innermost BatchShareGuard, or 1.
 int64_t batch_share();
 
 }  // namespace gnn::detail

@@ -1,3 +1,4 @@
+#include <gnn/core/guards.h>
 #include <gnn/ranks/ranks.h>
 
 #include <mutex>
@@ -14,6 +15,9 @@ namespace {
 
 // Not a stack: a loader's guard lives as long as its iterator, which may be replaced at any time.
 std::vector<const int64_t*> shares;
+int64_t steps = 0;
+/// A share has ended with no step, so its batch may have been kept for a later one.
+bool has_lost_share = false;
 std::mutex shares_mutex;
 
 int64_t subject_of(const Shape& shape, const Tensor& values) {
@@ -75,16 +79,22 @@ RandomKey detail::first_ranks(const RandomKey& key) {
 BatchShareGuard::BatchShareGuard(int64_t rows) : rows_(rows) {
   GNN_CHECK(rows >= 0, "BatchShareGuard", "needs a count of rows, got {}", rows);
   const std::lock_guard lock(shares_mutex);
+  steps_before_ = steps;
   shares.push_back(&rows_);
 }
 
 BatchShareGuard::~BatchShareGuard() {
   const std::lock_guard lock(shares_mutex);
   std::erase(shares, &rows_);
+  has_lost_share |= steps == steps_before_ && grad_enabled() && world_size() > 1;
 }
 
 int64_t detail::batch_share() {
   const std::lock_guard lock(shares_mutex);
+  ++steps;
+  GNN_CHECK(!std::exchange(has_lost_share, false) || !shares.empty(), "step",
+            "a distributed loader's batch has passed with no step, and this one has no share; step "
+            "inside the loader's loop, or under a BatchShareGuard");
   return shares.empty() ? 1 : *shares.back();
 }
 

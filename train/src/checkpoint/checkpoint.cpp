@@ -127,7 +127,7 @@ void check_storage(Contents& file, const Module& model) {
     const std::string path = path_in("storage", name);
     const std::string saved = file.has(path) ? file.text(path) : "dense";
     const std::string own = storage_name(parameter.options());
-    if (saved != own) {
+    if (saved.starts_with("row_sparse") ? own == "dense" : saved != own) {
       file.add_fault(
           fmt::format("'{}' was trained as {}, and is {} in the model", name, saved, own));
     }
@@ -138,50 +138,64 @@ void check_storage(Contents& file, const Module& model) {
 
 void save_weights(const std::filesystem::path& path, const Module& model,
                   const std::string& config) {
-  keep_good_file(path, model);
-  write_contents(path, datasets_of(model, config), Shards(model));
+  Datasets datasets;
+  fail_together([&] {
+    keep_good_file(path, model);
+    datasets = datasets_of(model, config);
+  });
+  write_contents(path, std::move(datasets), Shards(model));
 }
 
 void save_checkpoint(const std::filesystem::path& path, const Trainer& trainer,
                      const History& history, const std::string& config) {
-  keep_good_file(path, TrainingState::model_of(trainer));
-  Datasets datasets = datasets_of(TrainingState::model_of(trainer), config);
-  TrainingState::save(trainer, datasets);
-  save_history(history, datasets);
-  write_contents(path, std::move(datasets), Shards(TrainingState::model_of(trainer)));
+  const Module& model = TrainingState::model_of(trainer);
+  Datasets datasets;
+  fail_together([&] {
+    keep_good_file(path, model);
+    datasets = datasets_of(model, config);
+    TrainingState::save(trainer, datasets);
+    save_history(history, datasets);
+  });
+  write_contents(path, std::move(datasets), Shards(model));
 }
 
 void load_weights(const std::filesystem::path& path, Module& model, SavedWeights which) {
-  const RowFilter own_rows = Shards(model).own_rows_in(path);
-  std::optional<Contents> file;
-  if (which == SavedWeights::Best) file.emplace(path, std::vector<std::string>{"best"}, own_rows);
-  const bool has_best =
-      file && file->has("best/epoch") && file->integer("best/epoch", 0, INT_MAX) > 0;
-  const StateDict state =
-      has_best ? file->tensors_in(kBestWeights)
-               : last_weights(
-                     file.emplace(path, std::vector<std::string>{"weights", "buffers"}, own_rows));
-  fits(*file, model, state, has_best ? kAmongTheBest : "");
-  file->refuse_faults();
+  StateDict state;
+  Shards(model).read(path, [&](const RowFilter& own_rows) {
+    std::optional<Contents> file;
+    if (which == SavedWeights::Best) file.emplace(path, std::vector<std::string>{"best"}, own_rows);
+    const bool has_best =
+        file && file->has("best/epoch") && file->integer("best/epoch", 0, INT_MAX) > 0;
+    state = has_best ? file->tensors_in(kBestWeights)
+                     : last_weights(file.emplace(
+                           path, std::vector<std::string>{"weights", "buffers"}, own_rows));
+    fits(*file, model, state, has_best ? kAmongTheBest : "");
+    file->refuse_faults();
+  });
   model.load_state_dict(state);
 }
 
 History load_checkpoint(const std::filesystem::path& path, Trainer& trainer) {
   Module& model = TrainingState::model_of(trainer);
-  Contents file(path, {}, Shards(model).own_rows_in(path));
-  const StateDict state = last_weights(file);
-  const bool last_fits = fits(file, model, state, "");
-  if (!file.has("optimizer/name")) {
-    file.add_fault("it holds weights alone, and no training run; read it with load_weights");
+  StateDict state;
+  TrainingState::Restore restore;
+  History history;
+  Shards(model).read(path, [&](const RowFilter& own_rows) {
+    Contents file(path, {}, own_rows);
+    state = last_weights(file);
+    const bool last_fits = fits(file, model, state, "");
+    if (!file.has("optimizer/name")) {
+      file.add_fault("it holds weights alone, and no training run; read it with load_weights");
+      file.refuse_faults();
+    }
+    check_storage(file, model);
+    restore = TrainingState::read(file, state, trainer);
+    history = read_history(file);
+    if (last_fits && !history.best_weights.empty()) {
+      fits(file, model, history.best_weights, kAmongTheBest);
+    }
     file.refuse_faults();
-  }
-  check_storage(file, model);
-  const TrainingState::Restore restore = TrainingState::read(file, state, trainer);
-  History history = read_history(file);
-  if (last_fits && !history.best_weights.empty()) {
-    fits(file, model, history.best_weights, kAmongTheBest);
-  }
-  file.refuse_faults();
+  });
   model.load_state_dict(state);
   restore();
   return history;

@@ -20,8 +20,9 @@ Dataset reals(std::vector<double> values) { return Reals{{std::ssize(values)}, s
 void write_contents(const std::filesystem::path& path, Datasets datasets, const Shards& shards) {
   datasets["format"] = kFormat;
   const StreamedTables tables = shards.take_from(datasets);
-  write_on_first_rank([&] {
-    write_hdf5(path, {{kVersionAttribute, kCheckpointVersion}}, datasets, tables);
+  // The others serve their rows while they wait.
+  fail_together([&] {
+    if (rank() == 0) write_hdf5(path, {{kVersionAttribute, kCheckpointVersion}}, datasets, tables);
   });
 }
 

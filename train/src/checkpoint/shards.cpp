@@ -36,8 +36,11 @@ std::optional<int64_t> Shards::whole_rows(const std::string& path) const {
   return table->second;
 }
 
-RowFilter Shards::own_rows_in(const std::filesystem::path& file) const {
-  return [*this, file](const std::string& path, const Shape& shape) -> std::optional<RowRange> {
+void Shards::read(const std::filesystem::path& file,
+                  const std::function<void(const RowFilter&)>& read_file) const {
+  if (whole_rows_.empty()) return read_file({});
+  const RowFilter filter = [&](const std::string& path,
+                               const Shape& shape) -> std::optional<RowRange> {
     const std::optional<int64_t> rows = whole_rows(path);
     if (!rows || shape == kNoValue) return std::nullopt;
     GNN_CHECK(shape[0] == *rows, file.string(),
@@ -45,6 +48,7 @@ RowFilter Shards::own_rows_in(const std::filesystem::path& file) const {
               shape[0], *rows);
     return own_rows(*rows);
   };
+  fail_together([&] { read_file(filter); });
 }
 
 StreamedTables Shards::take_from(Datasets& datasets) const {
@@ -69,22 +73,24 @@ StreamedTables Shards::take_from(Datasets& datasets) const {
   return tables;
 }
 
-void write_on_first_rank(const std::function<void()>& write) {
-  if (world_size() == 1) return write();
-  Job& job = running_job();
-  job.meet(Purpose::Save);
+void fail_together(const std::function<void()>& work) {
+  if (world_size() == 1) return work();
   std::exception_ptr failure;
   std::vector<int32_t> cause;
   try {
-    if (job.rank() == 0) write();
+    work();
   } catch (const std::exception& error) {
     failure = std::current_exception();
     cause.assign(error.what(), error.what() + std::strlen(error.what()));
   }
-  // The others serve their rows while they wait here.
-  cause = all_gather(tensor(cause)).to_vector<int32_t>();
+  const std::vector<int64_t> lengths =
+      running_job().meet(Purpose::Checkpoint, 0, failure ? std::ssize(cause) : -1);
+  const auto first = std::ranges::find_if(lengths, [](int64_t length) { return length >= 0; });
+  if (first == lengths.end()) return;
+  cause.resize(*first);
+  cause = broadcast(tensor(cause), static_cast<int>(first - lengths.begin())).to_vector<int32_t>();
   if (failure) std::rethrow_exception(failure);
-  if (!cause.empty()) throw Error(std::string(cause.begin(), cause.end()));
+  throw Error(std::string(cause.begin(), cause.end()));
 }
 
 }  // namespace gnn::detail

@@ -12,8 +12,10 @@ class Shards {
  public:
   explicit Shards(const Module& model);
 
-  /// For reading: it refuses a table of another length.
-  RowFilter own_rows_in(const std::filesystem::path& file) const;
+  /// Runs `read_file` with a filter for this rank's rows, which refuses a table of another length.
+  /// If there are shards, the ranks fail together.
+  void read(const std::filesystem::path& file,
+            const std::function<void(const RowFilter&)>& read_file) const;
   /// Every rank calls it. Takes the shards out of `datasets`, and returns the means to read their
   /// tables from all ranks.
   StreamedTables take_from(Datasets& datasets) const;
@@ -25,7 +27,7 @@ class Shards {
   std::map<std::string, int64_t> whole_rows_;
 };
 
-/// Every rank calls it, and the first runs `write`. If that throws, they all do.
-void write_on_first_rank(const std::function<void()>& write);
+/// Every rank runs its `work`. If it throws on one, this does on all.
+void fail_together(const std::function<void()>& work);
 
 }  // namespace gnn::detail

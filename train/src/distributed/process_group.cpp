@@ -15,10 +15,15 @@ namespace {
 constexpr bool kMpiBuilt = GNN_WITH_MPI;
 constexpr bool kNcclBuilt = GNN_WITH_NCCL;
 
-/// Open MPI's, and those of the two interfaces through which Slurm and MPICH start ranks.
-bool was_launched() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
-                             [](const char* name) { return std::getenv(name) != nullptr; });
+bool should_join() {
+  if (const char* wish = std::getenv("GNN_JOIN_RANKS")) return wish != std::string_view("0");
+  // A task may start MPI only once, so a lone one, such as a job's script, should not.
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (const char* size = std::getenv(name)) return size != std::string_view("1");
+  }
+  const char* slurm_tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  return std::getenv("PMIX_RANK") != nullptr &&
+         (slurm_tasks == nullptr || slurm_tasks != std::string_view("1"));
 }
 
 void share_host(const Membership& member) {
@@ -51,7 +56,7 @@ bool ends_with_the_others(Job& job) try {
 }  // namespace
 
 ProcessGroup::ProcessGroup() : exceptions_(std::uncaught_exceptions()) {
-  if (!was_launched()) return;
+  if (!should_join()) return;
   GNN_CHECK(
       kMpiBuilt, "ProcessGroup",
       "this build has no MPI, so each rank would train alone; install MPI and build again, or "
@@ -64,6 +69,9 @@ ProcessGroup::ProcessGroup() : exceptions_(std::uncaught_exceptions()) {
 ProcessGroup::~ProcessGroup() {
   if (!job_) return;
   current_job() = nullptr;
+  if constexpr (kMpiBuilt) {
+    if (!is_running_mpi()) return;
+  }
   const bool has_failed = std::uncaught_exceptions() > exceptions_ || job_->is_broken();
   if (!has_failed && ends_with_the_others(*job_)) return;
   // Not at once, so that a handler further out can report the cause. Sums may still be under way,

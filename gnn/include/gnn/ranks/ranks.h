@@ -36,7 +36,7 @@ int64_t bytes_sent();
 
 /// For a scope, this rank holds `rows` rows of a batch that the ranks have divided, and a Trainer
 /// weighs its loss by that. A `distributed` loader does this for each batch; with neither, all
-/// ranks weigh the same. With no row, the step does not call the loss.
+/// ranks weigh the same. With no row, the step calls the loss only to create deferred parameters.
 class BatchShareGuard {
  public:
   explicit BatchShareGuard(int64_t rows);
@@ -46,6 +46,7 @@ class BatchShareGuard {
 
  private:
   int64_t rows_;
+  int64_t steps_before_;
 };
 
 }  // namespace gnn
