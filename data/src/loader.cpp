@@ -87,7 +87,7 @@ LoaderBase::LoaderBase(LoaderPlan plan) : plan_(std::move(plan)) {
   plan_.batch_size = std::min(plan_.batch_size, plan_.inputs + 1);
 }
 
-int64_t LoaderBase::size() const {
+int64_t LoaderBase::count_batches() const {
   return plan_.drop_last ? plan_.inputs / plan_.batch_size
                          : ceil_div(plan_.inputs, plan_.batch_size);
 }
@@ -97,7 +97,7 @@ BatchSource LoaderBase::start_epoch() {
   // Epochs count down from the top, far from the calls that dropout makes under the same seed.
   RandomKey key = plan_.seed ? RandomKey{*plan_.seed, ~epoch_++} : reserve_random_calls(1);
   if (plan_.distributed) key = first_ranks(key);
-  return [epoch = std::make_shared<Epoch>(plan_, size(), key)] { return epoch->next(); };
+  return [epoch = std::make_shared<Epoch>(plan_, count_batches(), key)] { return epoch->next(); };
 }
 
 }  // namespace gnn::detail

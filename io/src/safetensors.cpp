@@ -4,6 +4,7 @@
 
 #include "gnn/src/base/check.h"
 #include "gnn/src/base/names.h"
+#include "gnn/src/core/tensor_impl.h"
 #include "io/src/file.h"
 #include "io/src/state_dict.h"
 #include "io/src/stored_numbers.h"

@@ -90,6 +90,19 @@ TEST_P(ScatterReductions, AgreeOnHubsAndWideRowsAtAnyThreadCount) {
   }
 }
 
+TEST_P(ScatterReductions, AgreeOnAHubAmongShortNarrowRows) {
+  Cases cases;
+  for (const int64_t width : {1, 4, 8}) {
+    const Indices index = cases.skewed_indices(3000, 900);
+    const Tensor src = random({3000, width}, cases, 0.98, 1.02);
+    for (const GroupOp& op : kOps) {
+      EXPECT_TRUE(
+          is_close(op.op(src, indices(index), 900), folded_groups(Array(src), index, 900, op.fold)))
+          << op.name << width;
+    }
+  }
+}
+
 TEST_P(ScatterReductions, GiveTheGradientOfAnExtremumToTheFirstWinner) {
   const Tensor negative = floats({-0.1, -0.2, -0.3});
   EXPECT_TRUE(

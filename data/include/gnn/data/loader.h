@@ -29,19 +29,15 @@ struct LoaderPlan {
 };
 
 class LoaderBase {
- public:
-  /// The batches in an epoch.
-  int64_t size() const;
-  /// For a loader with a seed of its own: the number of the next epoch, as when a run is resumed.
-  void set_epoch(uint64_t epoch) { epoch_ = epoch; }
-
  protected:
   explicit LoaderBase(LoaderPlan plan);
+  int64_t count_batches() const;
   BatchSource start_epoch();
+
+  uint64_t epoch_ = 0;
 
  private:
   LoaderPlan plan_;
-  uint64_t epoch_ = 0;
 };
 
 }  // namespace detail
@@ -76,6 +72,11 @@ class Loader : public detail::LoaderBase {
     detail::BatchSource source_;
     std::any item_;
   };
+
+  /// The batches in an epoch.
+  int64_t size() const { return count_batches(); }
+  /// For a loader with a seed of its own: the number of the next epoch, as when a run is resumed.
+  void set_epoch(uint64_t epoch) { epoch_ = epoch; }
 
   Iterator begin() { return Iterator(start_epoch()); }
   std::default_sentinel_t end() const { return {}; }

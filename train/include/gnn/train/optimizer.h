@@ -68,6 +68,7 @@ class Optimizer {
   int64_t skipped_steps() const { return skipped_steps_.item<int64_t>(); }
 
  protected:
+  // For the library's own rules, which need its private kernels.
   /// The rule keeps an fp32 tensor of each of these names for each parameter, zero at the start.
   Optimizer(std::string name, double lr, double weight_decay, std::vector<std::string> state_names);
   /// The same for a rule with no name and no weight decay, and up to three such tensors.
