@@ -8,6 +8,7 @@
 #include <memory>
 #include <random>
 #include <system_error>
+#include <tuple>
 
 #include "gnn/src/base/check.h"
 #include "io/src/input.h"
@@ -93,7 +94,7 @@ void write_file_atomically(const fs::path& path, std::string_view bytes,
   });
   // The rename lasts through a power cut only once its folder is synced. If that fails, the old
   // file may come back, but whole.
-  sync_to_disk(path.parent_path() / ".");
+  std::ignore = sync_to_disk(path.parent_path() / ".");
 }
 
 void require_writable(const fs::path& path) {
