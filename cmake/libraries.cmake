@@ -5,28 +5,36 @@
 #
 # Files under a vendor/ folder call NVIDIA's libraries; the emulated device replaces them.
 
+include(${CMAKE_CURRENT_LIST_DIR}/import_library.cmake)
+
+# gnn-config.cmake.in looks again for those that are linked.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(CURL REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-# CMake's own module for HDF5 needs a C compiler.
+# CMake's own module for HDF5 needs a C compiler. The prefix keeps clear of a host's HDF5_ variables.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
+pkg_check_modules(GNN_HDF5 REQUIRED IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
 # libzip's CMake file names programs that Debian does not install.
-pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
+pkg_check_modules(GNN_LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
+gnn_import_library(csv REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 # Debian's CMake file for oneDNN asks for OpenCL, which its CPU products do not need.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
-find_library(DNNL_LIBRARY dnnl REQUIRED)
+gnn_import_library(dnnl REQUIRED)
 
 function(gnn_library name)
   add_library(gnn_${name} STATIC)
   add_library(gnn::${name} ALIAS gnn_${name})
+  set_target_properties(gnn_${name} PROPERTIES EXPORT_NAME ${name})
+  # A host builds only the libraries that it links.
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT GNN_INSTALL)
+    set_target_properties(gnn_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
   gnn_compile_options(gnn_${name})
   gnn_glob(sources *.cpp ${ARGN})
   list(FILTER sources EXCLUDE REGEX "/(vendor|src/distributed)/[^/]*$")
@@ -38,7 +46,8 @@ function(gnn_library name)
   endif()
   target_sources(gnn_${name} PRIVATE ${sources})
   foreach(folder ${ARGN})
-    target_include_directories(gnn_${name} PUBLIC ${PROJECT_SOURCE_DIR}/${folder}/include)
+    target_include_directories(gnn_${name} PUBLIC
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}/include>)
   endforeach()
   target_link_libraries(gnn_${name} PRIVATE OpenMP::OpenMP_CXX)
 endfunction()
@@ -49,13 +58,14 @@ target_compile_definitions(gnn_core PRIVATE
   GNN_VERSION="${PROJECT_VERSION}" HWY_DISABLED_TARGETS=HWY_SSSE3)
 target_include_directories(gnn_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
 # So that <gnn/gnn.h> serves a program that links this alone.
-target_include_directories(gnn_core INTERFACE ${PROJECT_SOURCE_DIR}/datasets/include)
+target_include_directories(gnn_core INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/datasets/include>)
 gnn_precompile(gnn_core)
 # In a debug build, fmt's pragmas leave __OPTIMIZE__ defined, and Eigen's intrinsics then fail.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/gnn/src/linalg/host_solvers.cpp
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-target_link_libraries(gnn_core PRIVATE hwy::hwy ${DNNL_LIBRARY} ${CSV_LIBRARY}
-  PkgConfig::LIBZIP ZLIB::ZLIB Threads::Threads
+target_link_libraries(gnn_core PRIVATE hwy::hwy gnn_imported::dnnl gnn_imported::csv
+  PkgConfig::GNN_LIBZIP ZLIB::ZLIB Threads::Threads
   $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 gnn_glob(GNN_KERNEL_SOURCES *_cuda.cu ${core_folders})
@@ -74,8 +84,9 @@ target_link_libraries(gnn_datasets PUBLIC gnn::core
   PRIVATE gnn::checkpoints CURL::libcurl OpenSSL::Crypto)
 
 gnn_library(checkpoints io train)
-target_link_libraries(gnn_checkpoints PUBLIC gnn::core PRIVATE PkgConfig::HDF5)
+target_link_libraries(gnn_checkpoints PUBLIC gnn::core PRIVATE PkgConfig::GNN_HDF5)
 
 add_library(gnn_all INTERFACE)
 add_library(gnn::gnn ALIAS gnn_all)
+set_target_properties(gnn_all PROPERTIES EXPORT_NAME gnn)
 target_link_libraries(gnn_all INTERFACE gnn::checkpoints gnn::datasets gnn::core)

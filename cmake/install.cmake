@@ -1,0 +1,26 @@
+# The installed tree names no path of its own, and so can be moved.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# gnn::core has an export of its own, which loads where the others' dependencies are missing.
+install(TARGETS gnn_core EXPORT gnn-core-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS gnn_checkpoints gnn_datasets gnn_all EXPORT gnn-targets)
+foreach(folder ${core_folders} datasets)
+  install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
+endforeach()
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+if(GNN_BUILD_PROGRAMS)
+  # The loader seldom searches the CUDA Toolkit's folder by itself.
+  set_target_properties(gnn_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ${GNN_REAL_CUDA})
+  install(TARGETS gnn_cli)
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gnn)
+install(EXPORT gnn-core-targets NAMESPACE gnn:: DESTINATION ${package_folder})
+install(EXPORT gnn-targets NAMESPACE gnn:: DESTINATION ${package_folder})
+configure_file(cmake/gnn-config.cmake.in package/gnn-config.cmake @ONLY)
+write_basic_package_version_file(package/gnn-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/import_library.cmake ${PROJECT_BINARY_DIR}/package/gnn-config.cmake
+  ${PROJECT_BINARY_DIR}/package/gnn-config-version.cmake DESTINATION ${package_folder})
