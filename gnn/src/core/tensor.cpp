@@ -142,8 +142,8 @@ Tensor from_blob(void* data, Shape shape, DType dtype, Device device, std::share
                           std::move(shape), std::move(strides), 0);
 }
 
-template <Element T>
-Tensor tensor(const std::vector<T>& values, Shape shape) {
+template <class T>
+Tensor detail::copy_of_values(const std::vector<T>& values, Shape shape) {
   GNN_CHECK(element_count(shape) == std::ssize(values), "tensor", "{} values do not fill shape {}",
             values.size(), to_string(shape));
   Tensor result = empty(std::move(shape), dtype_of<T>());
@@ -151,9 +151,9 @@ Tensor tensor(const std::vector<T>& values, Shape shape) {
   return result;
 }
 
-template Tensor tensor(const std::vector<float>&, Shape);
-template Tensor tensor(const std::vector<int64_t>&, Shape);
-template Tensor tensor(const std::vector<int32_t>&, Shape);
-template Tensor tensor(const std::vector<bool>&, Shape);
+template Tensor detail::copy_of_values(const std::vector<float>&, Shape);
+template Tensor detail::copy_of_values(const std::vector<int64_t>&, Shape);
+template Tensor detail::copy_of_values(const std::vector<int32_t>&, Shape);
+template Tensor detail::copy_of_values(const std::vector<bool>&, Shape);
 
 }  // namespace gnn

@@ -80,25 +80,25 @@ void Tensor::fill_(double value) {
            {is_integer(dtype()) ? Operand(static_cast<int64_t>(value)) : Operand(value)});
 }
 
-template <Element T>
-std::vector<T> Tensor::to_vector() const {
+template <class T>
+std::vector<T> Tensor::read_all() const {
   const Tensor host = packed(detach().to(Device::cpu()), dtype_of<T>());
   return std::vector<T>(address<T>(host), address<T>(host) + host.numel());
 }
 
-template <Element T>
-T Tensor::item() const {
+template <class T>
+T Tensor::read_single() const {
   GNN_CHECK(numel() == 1, "item", "{} is not one number", describe(*this));
   return to_vector<T>()[0];
 }
 
-template std::vector<float> Tensor::to_vector() const;
-template std::vector<int64_t> Tensor::to_vector() const;
-template std::vector<int32_t> Tensor::to_vector() const;
-template std::vector<bool> Tensor::to_vector() const;
-template float Tensor::item() const;
-template int64_t Tensor::item() const;
-template int32_t Tensor::item() const;
-template bool Tensor::item() const;
+template std::vector<float> Tensor::read_all() const;
+template std::vector<int64_t> Tensor::read_all() const;
+template std::vector<int32_t> Tensor::read_all() const;
+template std::vector<bool> Tensor::read_all() const;
+template float Tensor::read_single() const;
+template int64_t Tensor::read_single() const;
+template int32_t Tensor::read_single() const;
+template bool Tensor::read_single() const;
 
 }  // namespace gnn

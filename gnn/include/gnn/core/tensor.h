@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <initializer_list>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace gnn {
@@ -43,10 +44,14 @@ class Tensor {
 
   /// The elements in row-major order, converted to T and brought to the host.
   template <Element T = float>
-  std::vector<T> to_vector() const;
+  std::vector<T> to_vector() const {
+    return read_all<T>();
+  }
   /// The only element.
   template <Element T = float>
-  T item() const;
+  T item() const {
+    return read_single<T>();
+  }
 
   /// The first element's address, on the tensor's device. Mind strides().
   const void* raw_data() const;
@@ -102,6 +107,12 @@ class Tensor {
   friend struct detail::TensorImpl;
   void require_dtype(DType wanted) const;
   void* expose();
+  // Templates compiled into the library have no constraint. Clang 18 and later put one into the
+  // symbol's name and GCC 12 does not, so one's program could not link the other's library.
+  template <class T>
+  std::vector<T> read_all() const;
+  template <class T>
+  T read_single() const;
 
   std::shared_ptr<detail::TensorImpl> impl_;
 };
@@ -114,9 +125,16 @@ Tensor empty(Shape shape, DType dtype = DType::Float32, Device device = {});
 Tensor from_blob(void* data, Shape shape, DType dtype, Device device = {},
                  std::shared_ptr<void> owner = {});
 
+namespace detail {
+template <class T>
+Tensor copy_of_values(const std::vector<T>& values, Shape shape);
+}
+
 /// A CPU tensor that holds a copy of `values`, in row-major order.
 template <Element T>
-Tensor tensor(const std::vector<T>& values, Shape shape);
+Tensor tensor(const std::vector<T>& values, Shape shape) {
+  return detail::copy_of_values(values, std::move(shape));
+}
 
 template <Element T>
 Tensor tensor(const std::vector<T>& values) {
