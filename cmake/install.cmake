@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 
 # gnn::core has an export of its own, which loads where the others' dependencies are missing.
 install(TARGETS gnn_core EXPORT gnn-core-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS gnn_checkpoints gnn_datasets gnn_all EXPORT gnn-targets)
+install(TARGETS gnn_checkpoints gnn_datasets gnn_distributed gnn_all EXPORT gnn-targets)
 foreach(folder ${core_folders} datasets)
   install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
 endforeach()

@@ -27,8 +27,8 @@ find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 gnn_import_library(dnnl REQUIRED)
 
-function(gnn_library name)
-  add_library(gnn_${name} STATIC)
+function(gnn_add_library name)
+  add_library(gnn_${name} STATIC ${ARGN})
   add_library(gnn::${name} ALIAS gnn_${name})
   set_target_properties(gnn_${name} PROPERTIES EXPORT_NAME ${name})
   # A host builds only the libraries that it links.
@@ -36,6 +36,11 @@ function(gnn_library name)
     set_target_properties(gnn_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   gnn_compile_options(gnn_${name})
+endfunction()
+
+# A library of the sources in the given folders.
+function(gnn_library name)
+  gnn_add_library(${name})
   gnn_glob(sources *.cpp ${ARGN})
   list(FILTER sources EXCLUDE REGEX "/(vendor|src/distributed)/[^/]*$")
   set(needs_hdf5 "/src/(hdf5|checkpoint)/[^/]*$")
