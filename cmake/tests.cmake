@@ -5,7 +5,7 @@
 find_package(GTest REQUIRED)
 
 gnn_glob(test_sources *.cpp tests)
-list(FILTER test_sources EXCLUDE REGEX "/tests/emulator/[^/]*$")
+list(FILTER test_sources EXCLUDE REGEX "/tests/(emulator|fuzz)/[^/]*$")
 if(NOT GNN_BUILD_PROGRAMS)
   list(FILTER test_sources EXCLUDE REGEX "/tests/cli/[^/]*$")
 endif()
@@ -55,3 +55,5 @@ if(GNN_WITH_CUDA)
     gnn_add_test(emulated-gpu gnn-emulated-tests "*/cuda_*:-Slow*")
   endif()
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/fuzz.cmake)

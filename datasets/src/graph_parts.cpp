@@ -14,8 +14,12 @@
 namespace gnn::detail {
 namespace {
 
-constexpr int64_t kFreeNodes = int64_t{1} << 24;
-constexpr int64_t kFreeFeatures = int64_t{1} << 28;
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+// A fuzzer would spend its time on the largest graphs that a few bytes may state.
+constexpr int64_t kFreeNodes = 1 << 10, kFreeFeatures = 1 << 14;
+#else
+constexpr int64_t kFreeNodes = 1 << 24, kFreeFeatures = 1 << 28;
+#endif
 constexpr int64_t kPerEntry = 256;
 
 void take_edge_values(Data& data, const Tensor& edges) {

@@ -77,7 +77,7 @@ std::string GraphDataset::id_of(int64_t node) const {
   return node_ids.empty() ? std::to_string(first_id + node) : node_ids.at(node);
 }
 
-GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) {
+GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) try {
   const std::string file = path.string();
   GNN_CHECK(options.split >= 0, file, "the split must be at least 0, got {}", options.split);
   GNN_CHECK(!options.nodes.empty() || !(options.label || options.features), file,
@@ -91,6 +91,8 @@ GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) {
   if (options.undirected) make_undirected(data);
   settle_split(dataset, options);
   return dataset;
+} catch (const std::bad_alloc&) {
+  throw_no_room_to_read(path);
 }
 
 }  // namespace gnn

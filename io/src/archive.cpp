@@ -65,6 +65,7 @@ void Archive::list_folder() {
   std::error_code error;
   constexpr auto kOptions = fs::directory_options::follow_directory_symlink |
                             fs::directory_options::skip_permission_denied;
+  size_t others = 0;
   for (fs::recursive_directory_iterator entry(path_, kOptions, error), end; !error && entry != end;
        entry.increment(error)) {
     if (entry.depth() == kDeepest || entry->path().filename().string().starts_with('.')) {
@@ -72,6 +73,10 @@ void Archive::list_folder() {
     }
     if (std::error_code broken_link; entry->is_regular_file(broken_link)) {
       add(entry->path().lexically_relative(path_).generic_string(), 0);
+    } else {
+      // Links that lead back multiply the walk, and need no file to do so.
+      GNN_CHECK(++others <= kMaxArchiveFiles, path_.string(),
+                "holds more than the limit of {} folders and links", kMaxArchiveFiles);
     }
   }
   GNN_CHECK(!error, path_.string(), "cannot be read: {}", error.message());

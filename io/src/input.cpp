@@ -112,4 +112,12 @@ InputPtr gunzip_by_name(InputPtr input) {
   return std::make_unique<Gunzip>(std::move(input));
 }
 
+void throw_no_room_to_read(const std::filesystem::path& path) {
+  std::error_code is_folder;
+  const auto bytes = static_cast<double>(std::filesystem::file_size(path, is_folder));
+  throw OutOfMemory(fmt::format(
+      "{}: the host has no room for what {}; use a smaller file, or a machine with more memory",
+      path.string(), is_folder ? "it holds" : fmt::format("its {:.1f} MB hold", bytes / 1e6)));
+}
+
 }  // namespace gnn::detail

@@ -51,4 +51,7 @@ InputPtr open_file(const std::filesystem::path& path);
 /// Decompresses an input whose name ends in ".gz", and returns any other as it is.
 InputPtr gunzip_by_name(InputPtr input);
 
+/// For a reader's handler of std::bad_alloc, which tells neither the file nor a size.
+[[noreturn]] void throw_no_room_to_read(const std::filesystem::path& path);
+
 }  // namespace gnn::detail

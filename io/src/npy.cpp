@@ -16,7 +16,7 @@ namespace gnn {
 namespace detail {
 namespace {
 
-constexpr uint32_t kMaxHeaderBytes = 65'535;
+constexpr uint32_t kMaxNpyHeaderBytes = 65'535;
 
 class Header {
  public:
@@ -29,8 +29,8 @@ class Header {
               version);
     uint32_t length = 0;
     input.read(reinterpret_cast<char*>(&length), version == 1 ? 2 : 4);
-    GNN_CHECK(length <= kMaxHeaderBytes, file_, "has a header of {} bytes, and the limit is {}",
-              length, kMaxHeaderBytes);
+    GNN_CHECK(length <= kMaxNpyHeaderBytes, file_, "has a header of {} bytes, and the limit is {}",
+              length, kMaxNpyHeaderBytes);
     text_ = input.read(length);
     std::erase(text_, ' ');
     std::ranges::replace(text_, '"', '\'');

@@ -76,6 +76,8 @@ class Machine {
       const auto opcode = static_cast<Opcode>(read_unsigned(1));
       if (opcode == Opcode::Stop) break;
       execute(opcode);
+      GNN_CHECK(stack_.size() + marks_.size() <= kMaxPickleObjects, file_,
+                "holds more than the limit of {} objects", kMaxPickleObjects);
     }
     require(stack_.size() == 1 && marks_.empty(), "it stops with an object unfinished");
     return stack_.back();

@@ -85,6 +85,7 @@ void Rows::parse(Row& row) {
   const auto add_field = [](void* letters, size_t size, void* data) {
     const Target& into = *static_cast<Target*>(data);
     if (size == 0 && into.rows.separator_ == ' ') return;
+    if (into.row.fields.size() > kMaxFields) return;  // refused below, outside libcsv
     into.row.fields.emplace_back(std::string_view(static_cast<const char*>(letters), size));
   };
   const auto end_row = [](int, void* data) {
@@ -116,6 +117,9 @@ bool Rows::next(Row& row) {
     if (int64_t later_line = 0; bytes > kMaxLineBytes || !next_line(text_, later_line)) {
       refuse(row.line, "a quote opens here and never closes");
     }
+  }
+  if (row.fields.size() > kMaxFields) {
+    refuse(row.line, fmt::format("it is past the limit of {} fields", kMaxFields));
   }
   if (row.fields.empty()) row.fields.emplace_back();  // a lone ""
   return true;

@@ -11,6 +11,9 @@ struct csv_parser;
 
 namespace gnn::detail {
 
+/// A field takes 32 times the memory of its separator.
+inline constexpr size_t kMaxFields = size_t{1} << 20;
+
 struct Row {
   int64_t line = 0;
   std::vector<std::string> fields;

@@ -15,7 +15,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr uint64_t kMaxHeaderBytes = uint64_t{1} << 25;
+constexpr uint64_t kMaxJsonBytes = uint64_t{1} << 25;
+constexpr int kMaxJsonDepth = 16, kMaxJsonValues = 1 << 22;
 constexpr const char* kMetadata = "__metadata__";
 
 constexpr Named<NumberType> kTypes[] = {
@@ -49,9 +50,50 @@ Entry entry_of(const std::string& file, const std::string& name, const Json& fie
   return {name, type->second, sizes("shape"), sizes("data_offsets")};
 }
 
+/// Goes through a header before it is built, when a byte of it may take 80 of memory. The library's
+/// callback could do the same, but takes quadratic time over many objects.
+class HeaderLimits final : public nlohmann::json_sax<Json> {
+ public:
+  explicit HeaderLimits(const std::string& file) : file_(file) {}
+
+  bool start_object(size_t) override { return open(); }
+  bool start_array(size_t) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+  bool key(string_t&) override { return true; }
+  bool null() override { return count(); }
+  bool boolean(bool) override { return count(); }
+  bool number_integer(number_integer_t) override { return count(); }
+  bool number_unsigned(number_unsigned_t) override { return count(); }
+  bool number_float(number_float_t, const string_t&) override { return count(); }
+  bool string(string_t&) override { return count(); }
+  bool binary(binary_t&) override { return count(); }
+  /// The parse that follows reports it.
+  bool parse_error(size_t, const std::string&, const Json::exception&) override { return false; }
+
+ private:
+  bool open() {
+    GNN_CHECK(++depth_ <= kMaxJsonDepth, file_,
+              "has a header that nests past the limit of {} levels", kMaxJsonDepth);
+    return count();
+  }
+  bool close() { return --depth_ >= 0; }
+  bool count() {
+    GNN_CHECK(++values_ <= kMaxJsonValues, file_,
+              "has a header that is past the limit of {} values", kMaxJsonValues);
+    return true;
+  }
+
+  const std::string& file_;
+  int depth_ = 0, values_ = 0;
+};
+
 std::vector<Entry> entries_of(const std::string& file, const std::string& header) try {
-  std::vector<Entry> entries;
+  HeaderLimits limits(file);
+  Json::sax_parse(header, &limits);
   const Json fields = Json::parse(header);
+  GNN_CHECK(fields.is_object(), file, "has a damaged header: it is no JSON object");
+  std::vector<Entry> entries;
   for (const auto& item : fields.items()) {
     if (item.key() != kMetadata) entries.push_back(entry_of(file, item.key(), item.value()));
   }
@@ -69,8 +111,8 @@ StateDict read_safetensors(const std::filesystem::path& path) {
   const std::string& file = input->name();
   uint64_t header_bytes = 0;
   input->read(reinterpret_cast<char*>(&header_bytes), sizeof header_bytes);
-  GNN_CHECK(header_bytes <= kMaxHeaderBytes, file, "has a header of {} bytes, and the limit is {}",
-            header_bytes, kMaxHeaderBytes);
+  GNN_CHECK(header_bytes <= kMaxJsonBytes, file, "has a header of {} bytes, and the limit is {}",
+            header_bytes, kMaxJsonBytes);
   StateDict state;
   int64_t offset = 0;
   for (const auto& [name, type, shape, offsets] : entries_of(file, input->read(header_bytes))) {

@@ -2,12 +2,13 @@
 
 #include "gnn/src/base/check.h"
 #include "io/src/file.h"
+#include "io/src/input.h"
 
 namespace gnn {
 
 using namespace detail;
 
-StateDict read_state_dict(const std::filesystem::path& path) {
+StateDict read_state_dict(const std::filesystem::path& path) try {
   const std::string start = file_start(path);
   // First, since the length that precedes the brace can look like any magic number.
   if (start.size() > 8 && start[7] == 0 && start[8] == '{') return read_safetensors(path);
@@ -19,6 +20,8 @@ StateDict read_state_dict(const std::filesystem::path& path) {
             "is an HDF5 file; read a checkpoint with load_weights, or with --checkpoint");
   fail(path.string(), "is neither a safetensors file nor one from torch.save: it starts with {}",
        excerpt(start));
+} catch (const std::bad_alloc&) {
+  throw_no_room_to_read(path);
 }
 
 }  // namespace gnn

@@ -84,9 +84,9 @@ bool lies_within(int64_t elements, int64_t offset, const Shape& shape, const Sha
   return element_count(shape) == 0 || last < static_cast<double>(elements);
 }
 
-class Reader {
+class TorchReader {
  public:
-  explicit Reader(const std::filesystem::path& path) : archive_(path), file_(path.string()) {
+  explicit TorchReader(const std::filesystem::path& path) : archive_(path), file_(path.string()) {
     const std::vector<std::string> names = archive_.names();
     const auto pickle =
         std::ranges::find_if(names, [](const auto& name) { return name.ends_with("/data.pkl"); });
@@ -174,6 +174,8 @@ class Reader {
 
 }  // namespace
 
-StateDict read_torch_zip(const std::filesystem::path& path) { return Reader(path).state_dict(); }
+StateDict read_torch_zip(const std::filesystem::path& path) {
+  return TorchReader(path).state_dict();
+}
 
 }  // namespace gnn::detail

@@ -83,9 +83,9 @@ Columns choose_columns(const Table& table, std::vector<std::string>& notes) {
   return columns;
 }
 
-class Reader {
+class EdgeListReader {
  public:
-  Reader(const std::filesystem::path& path, const ReadOptions& options)
+  EdgeListReader(const std::filesystem::path& path, const ReadOptions& options)
       : options_(options),
         table_(gunzip_by_name(open_file(path)),
                {.has_header = options.header,
@@ -201,7 +201,7 @@ class Reader {
 }  // namespace
 
 GraphDataset read_edge_list(const std::filesystem::path& path, const ReadOptions& options) {
-  return Reader(path, options).read();
+  return EdgeListReader(path, options).read();
 }
 
 }  // namespace gnn::detail

@@ -39,9 +39,9 @@ Banner read_banner(Lines& lines) {
                       {{"general", 0}, {"symmetric", 1}, {"skew-symmetric", -1}})};
 }
 
-class Reader {
+class MatrixReader {
  public:
-  Reader(const Banner& banner, Lines lines) : banner_(banner), rows_(std::move(lines)) {}
+  MatrixReader(const Banner& banner, Lines lines) : banner_(banner), rows_(std::move(lines)) {}
 
   GraphDataset read() {
     next(banner_.is_dense ? 2 : 3, "its line of sizes");
@@ -106,7 +106,7 @@ class Reader {
 GraphDataset read_matrix_market(const std::filesystem::path& path) {
   Lines lines(gunzip_by_name(open_file(path)));
   const Banner banner = read_banner(lines);
-  return Reader(banner, std::move(lines)).read();
+  return MatrixReader(banner, std::move(lines)).read();
 }
 
 }  // namespace gnn::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <shared_mutex>
 #include <string>
 
 namespace gnn::detail {
@@ -43,5 +44,12 @@ class GpuRuntime {
 
 /// Throws in a build without CUDA.
 GpuRuntime& gpu_runtime();
+
+/// CUDA forbids a wait for the whole device while any thread captures. A capture shares this, and
+/// such a wait holds it alone.
+inline std::shared_mutex& capture_mutex() {
+  static auto* mutex = new std::shared_mutex;  // never destroyed: static tensors may outlive it
+  return *mutex;
+}
 
 }  // namespace gnn::detail

@@ -3,6 +3,7 @@
 // The one way to start a kernel, and what kernels share. Under g++, the tests' emulated device
 // supplies CUDA's keywords and emulator::launch.
 
+#include "gnn/src/backend/grid.h"
 #include "gnn/src/backend/scalars.h"
 #include "gnn/src/backend/stream.h"
 
@@ -24,7 +25,7 @@ template <class... Parameters, class... Arguments>
 void launch_layers(void (*kernel)(Parameters...), int64_t threads, int layers,
                    const Arguments&... arguments) {
   if (threads == 0 || layers == 0) return;
-  const dim3 grid(static_cast<unsigned>(ceil_div(threads, kBlockThreads)), layers);
+  const dim3 grid(checked_blocks(ceil_div(threads, kBlockThreads)), layers);
 #ifdef __CUDACC__
   kernel<<<grid, kBlockThreads, 0, static_cast<cudaStream_t>(current_stream())>>>(arguments...);
   check_cuda(cudaGetLastError(), "kernel launch");

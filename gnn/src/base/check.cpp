@@ -6,8 +6,9 @@ namespace gnn::detail {
 
 void throw_error(std::string_view op, fmt::string_view format, fmt::format_args args) {
   std::string message = fmt::format("{}: {}", op, fmt::vformat(format, args));
-  // A zero byte in a user's text would cut what() short.
-  std::ranges::replace(message, '\0', '?');
+  // In a user's text, a zero byte would cut what() short, and an escape would steer the terminal.
+  std::ranges::replace_if(
+      message, [](char c) { return c == '\0' || c == '\x1b'; }, '?');
   throw Error(message);
 }
 

@@ -52,6 +52,16 @@ void* allocate_on_host(size_t capacity) {
   return memory;
 }
 
+/// Waits for all of a GPU's streams. No capture starts while the result is held.
+std::unique_lock<std::shared_mutex> wait_for(Device device) {
+  if (!device.is_cuda()) return {};
+  require_eager("waiting for the GPU");
+  std::unique_lock no_capture(capture_mutex());
+  const DeviceScope scope(device);
+  gpu_runtime().synchronize_device();
+  return no_capture;
+}
+
 }  // namespace
 
 void require_present(Device device) {
@@ -94,18 +104,23 @@ std::vector<Block>& Allocator::pool_for(Block& block) {
 Block Allocator::allocate(size_t bytes) {
   Block block{.bytes = bytes, .stream = device_.is_cuda() ? current_stream() : private_cache};
   if (bytes == 0) return block;
-  const std::lock_guard lock(mutex_);
-  std::vector<Block>& pool = pool_for(block);
-  if (pool.empty()) {
+  std::unique_lock lock(mutex_);
+  if (std::vector<Block>& pool = pool_for(block); pool.empty()) {
+    lock.unlock();
     block.memory = take_from_system(block.capacity);
     ASAN_POISON_MEMORY_REGION(block.memory, block.capacity);
+    lock.lock();
+    stats_.reserved_bytes += static_cast<int64_t>(block.capacity);
+    ++stats_.system_allocations;
   } else {
-    if (pool.back().used_on_other_streams) {
-      const DeviceScope scope(device_);
-      gpu_runtime().synchronize_device();
-    }
-    block.memory = pool.back().memory;
+    const Block cached = pool.back();
     pool.pop_back();
+    block.memory = cached.memory;
+    if (cached.used_on_other_streams) {
+      lock.unlock();
+      wait_for(device_);
+      lock.lock();
+    }
   }
   ASAN_UNPOISON_MEMORY_REGION(block.memory, bytes);
   stats_.allocated_bytes += static_cast<int64_t>(bytes);
@@ -131,63 +146,69 @@ void* Allocator::take_from_system(size_t capacity) {
   };
   // Linux does not refuse memory that it lacks, but kills the process later.
   static const int64_t kHostBudget = host_memory() / 4 * 3;
-  if (!device_.is_cuda() && stats_.reserved_bytes + static_cast<int64_t>(capacity) > kHostBudget) {
-    release_pools([](void* cache) { return cache == nullptr; });
+  if (!device_.is_cuda() && stats().reserved_bytes + static_cast<int64_t>(capacity) > kHostBudget) {
+    release(nullptr);
   }
   void* memory = attempt();
-  if (memory == nullptr && !is_capturing()) {
+  if (memory == nullptr) {
     release_pools([&](void* stream) { return !pinned_streams_.contains(stream); });
     memory = attempt();
   }
-  if (memory == nullptr) {
-    throw OutOfMemory(fmt::format(
-        "{}: no room for {:.1f} MB beside the {:.1f} MB in use; use a smaller graph or model, or "
-        "half precision",
-        to_string(device_), capacity / 1e6, stats_.allocated_bytes / 1e6));
-  }
-  stats_.reserved_bytes += static_cast<int64_t>(capacity);
-  ++stats_.system_allocations;
-  return memory;
+  if (memory != nullptr) return memory;
+  throw OutOfMemory(fmt::format(
+      "{}: no room for {:.1f} MB beside the {:.1f} MB in use; use a smaller graph or model, or "
+      "half precision",
+      to_string(device_), capacity / 1e6, stats().allocated_bytes / 1e6));
 }
 
 template <class Predicate>
 void Allocator::release_pools(const Predicate& should_release) {
+  // A thread cannot wait for its own capture. The blocks stay for a later release.
+  if (device_.is_cuda() && is_capturing()) return;
+  Pools taken;
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto next = pools_.begin(); next != pools_.end();) {
+      const auto pool = next++;
+      const auto [stream, capacity] = pool->first;
+      if (!should_release(stream)) continue;
+      stats_.reserved_bytes -= static_cast<int64_t>(capacity * pool->second.size());
+      if (auto node = pools_.extract(pool); !node.mapped().empty()) taken.insert(std::move(node));
+    }
+  }
+  if (taken.empty()) return;
+  // cudaFree may wait for the device, but does not promise to.
+  const std::unique_lock no_capture = wait_for(device_);
   const DeviceScope scope(device_);
-  for (auto& [key, pool] : pools_) {
-    const auto& [stream, capacity] = key;
-    for (; !pool.empty() && should_release(stream); pool.pop_back()) {
-      ASAN_UNPOISON_MEMORY_REGION(pool.back().memory, capacity);
-      if (device_.is_cuda()) {
-        gpu_runtime().deallocate(pool.back().memory);
-      } else {
-        std::free(pool.back().memory);
-      }
-      stats_.reserved_bytes -= static_cast<int64_t>(capacity);
+  for (const auto& pool : taken) {
+    for (const Block& block : pool.second) {
+      ASAN_UNPOISON_MEMORY_REGION(block.memory, block.capacity);
+      device_.is_cuda() ? gpu_runtime().deallocate(block.memory) : std::free(block.memory);
     }
   }
 }
 
 void Allocator::pin_stream(void* stream) {
-  const std::lock_guard lock(mutex_);
   // CUDA may hand out the handle of a stream that is gone.
-  release_pools([&](void* other) { return other == stream; });
+  release(stream);
+  const std::lock_guard lock(mutex_);
   pinned_streams_.insert(stream);
 }
 
 void Allocator::unpin_stream(void* stream) {
-  const std::lock_guard lock(mutex_);
-  pinned_streams_.erase(stream);
-  release_pools([&](void* other) { return other == stream; });
+  {
+    const std::lock_guard lock(mutex_);
+    pinned_streams_.erase(stream);
+  }
+  release(stream);
 }
 
 void Allocator::release(void* stream) {
-  const std::lock_guard lock(mutex_);
   release_pools([&](void* other) { return other == stream; });
 }
 
 void Allocator::empty_cache() {
   require_eager("emptying the cache");
-  const std::lock_guard lock(mutex_);
   release_pools([&](void* stream) { return !pinned_streams_.contains(stream); });
 }
 

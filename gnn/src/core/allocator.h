@@ -41,15 +41,18 @@ class Allocator {
   void reset_peak();
 
  private:
+  using Pools = std::map<std::pair<void*, size_t>, std::vector<Block>>;
+
   explicit Allocator(Device device) : device_(device) {}
   std::vector<Block>& pool_for(Block& block);
+  // These two are called without the mutex: they may wait for a capture, which needs it.
   void* take_from_system(size_t capacity);
   template <class Predicate>
   void release_pools(const Predicate& should_release);
 
   const Device device_;
   std::mutex mutex_;
-  std::map<std::pair<void*, size_t>, std::vector<Block>> pools_;
+  Pools pools_;
   std::set<void*> pinned_streams_;
   MemoryStats stats_;
 };

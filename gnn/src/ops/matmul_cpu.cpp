@@ -106,8 +106,14 @@ class BlockedProduct {
         for (int64_t block = 0; block < blocks_; ++block) join_splits(block);
       }
     }
-    GNN_CHECK(!failed_, "matmul", "oneDNN could not multiply [{}, {}] by [{}, {}]", gemm_.m,
-              gemm_.k, gemm_.k, gemm_.n);
+    if (status_ == dnnl_out_of_memory) {
+      throw OutOfMemory(
+          fmt::format("matmul: the host has no room for oneDNN's buffers for [{}, {}] by [{}, {}]; "
+                      "use a smaller graph or model, or fewer threads",
+                      gemm_.m, gemm_.k, gemm_.k, gemm_.n));
+    }
+    GNN_CHECK(status_ == dnnl_success, "matmul", "oneDNN could not multiply [{}, {}] by [{}, {}]",
+              gemm_.m, gemm_.k, gemm_.k, gemm_.n);
   }
 
  private:
@@ -146,11 +152,10 @@ class BlockedProduct {
           float_block(gemm_.a, gemm_.dtype, place.item, place.rows, depth, buffers);
       const FloatBlock b =
           float_block(gemm_.b, gemm_.dtype, place.item, depth, place.columns, buffers + a_floats_);
-      if (dnnl_sgemm(a.transpose, b.transpose, place.rows.size, place.columns.size, depth.size, 1,
-                     a.data, a.leading, b.data, b.leading, step == begin ? 0 : 1, sums,
-                     leading) != dnnl_success) {
-        failed_ = true;
-      }
+      const dnnl_status_t status =
+          dnnl_sgemm(a.transpose, b.transpose, place.rows.size, place.columns.size, depth.size, 1,
+                     a.data, a.leading, b.data, b.leading, step == begin ? 0 : 1, sums, leading);
+      if (status != dnnl_success) status_ = status;
     }
     if (splits_ == 1) finish(place, sums, leading);
   }
@@ -208,7 +213,7 @@ class BlockedProduct {
   const int64_t threads_, splits_;
   const int64_t a_floats_, b_floats_, sum_floats_;
   const Tensor inputs_, sums_;
-  std::atomic<bool> failed_ = false;
+  std::atomic<dnnl_status_t> status_ = dnnl_success;
 };
 
 }  // namespace

@@ -1,0 +1,29 @@
+# gnn-fuzz, which scripts/fuzz builds and runs. Only the parsers are compiled again, by Clang with
+# libFuzzer's coverage. They come first on the link line, and the rest is the library as it is.
+
+set(GNN_FUZZ_OPTIMISATION -O0 CACHE STRING "For gnn-fuzz: -O1 is slower to build and faster to run")
+
+file(GLOB fuzzed_sources CONFIGURE_DEPENDS io/src/*.cpp datasets/src/formats/*.cpp)
+list(FILTER fuzzed_sources EXCLUDE REGEX "/(dlpack|file|graph_file)\\.cpp$")
+foreach(name graph_parts labels planetoid_files read_dataset split)
+  list(APPEND fuzzed_sources ${PROJECT_SOURCE_DIR}/datasets/src/${name}.cpp)
+endforeach()
+# It shows ASan where a tensor ends.
+list(APPEND fuzzed_sources ${PROJECT_SOURCE_DIR}/gnn/src/core/allocator.cpp)
+list(TRANSFORM fuzzed_sources REPLACE "(.+)" "#include \"\\1\"\n")
+string(CONCAT fuzzed_text ${fuzzed_sources})
+file(CONFIGURE OUTPUT fuzzed_parsers.cc CONTENT "${fuzzed_text}")
+
+add_executable(gnn-fuzz EXCLUDE_FROM_ALL tests/fuzz/targets.cpp ${PROJECT_BINARY_DIR}/fuzzed_parsers.cc)
+gnn_compile_options(gnn-fuzz)
+set(with_clang ${PROJECT_SOURCE_DIR}/tests/fuzz/with-clang)
+set_target_properties(gnn-fuzz PROPERTIES
+  CXX_COMPILER_LAUNCHER ${with_clang} CXX_LINKER_LAUNCHER ${with_clang})
+set(fuzzing -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(gnn-fuzz PRIVATE ${fuzzing} ${GNN_FUZZ_OPTIMISATION} -g1 -w)
+target_compile_definitions(gnn-fuzz PRIVATE
+  FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERTIONS)
+target_link_options(gnn-fuzz PRIVATE ${fuzzing})
+target_link_libraries(gnn-fuzz PRIVATE gnn::gnn nlohmann_json::nlohmann_json)
+# Clang 18 and later put a template's constraints into its symbol, and GCC 12 does not.
+target_compile_options(gnn-fuzz PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fclang-abi-compat=17>)

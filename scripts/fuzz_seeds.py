@@ -1,0 +1,173 @@
+"""Writes each fuzz target's first inputs into FOLDER/TARGET/, as tests/fuzz/targets.cpp reads them.
+
+python3 scripts/fuzz_seeds.py FOLDER
+"""
+
+import gzip
+import struct
+import sys
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1] / "tests"
+Files = Mapping[str, str | bytes]
+NODES = "id,age,height,topic,split\n1,30,1.5,a,train\n2,41,1.75,b,val\n3,5,2,,test\n"
+
+
+def encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
+def bundle(first: str | bytes = "", others: Files | None = None, options: str = "-") -> bytes:
+    files = {"options": options, **(others or {})}
+    parts = [f"\n==> {name} <==\n".encode() + encoded(content) for name, content in files.items()]
+    return encoded(first) + b"".join(parts)
+
+
+def fixtures(*patterns: str) -> list[Path]:
+    return sorted(path for pattern in patterns for path in TESTS.glob(pattern))
+
+
+def zipped_and_not(*patterns: str) -> list[bytes]:
+    """A zip's checksums stop most changes, so its members also stand in a folder."""
+    seeds = []
+    for path in fixtures(*patterns):
+        with zipfile.ZipFile(path) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        seeds += [path.read_bytes(), bundle(others=members)]
+    return seeds
+
+
+def npy(code: str, shape: tuple[int, ...], *values: float, fortran: bool = False) -> bytes:
+    letters = {"b1": "?", "i1": "b", "i4": "i", "i8": "q", "u8": "Q", "f2": "e", "f4": "f"}
+    header = f"{{'descr': '{code}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n".encode()
+    data = struct.pack(f"{code[0]}{len(values)}{letters.get(code[1:], 'd')}", *values)
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data
+
+
+def pickle_seeds() -> list[bytes]:
+    plain = fixtures("io/fixtures/*.pickle", "datasets/fixtures/ind.*")
+    torch = zipped_and_not("files/views.pt", "files/training_run.pt", "files/expanded.pt")
+    return [path.read_bytes() for path in plain] + torch
+
+
+def npy_seeds() -> list[bytes]:
+    edges = npy("<i8", (2, 3), 0, 1, 2, 1, 0, 3)
+    graphs = {"edge_index": edges, "y": npy("<f8", (2, 2), 0, 1, 1, 1)}
+    layouts = [
+        {
+            "edges": npy(">i4", (2, 2), 0, 1, 2, 3, fortran=True),
+            "x": npy("<f2", (4, 1), 1, 2, 3, 4),
+            "y": npy("<i1", (4,), 0, 1, -1, 2),
+            "edge_weight": npy("<f4", (2, 1), 0.5, 2),
+            "train_masks": npy("<b1", (2, 4), 1, 1, 0, 0, 0, 1, 1, 0),
+            "val_idx": npy("<u8", (1,), 3),
+        },
+        graphs | {"ptr": npy("<i4", (3,), 0, 2, 4), "edge_attr": npy("<i1", (3,), 1, 2, 3)},
+        graphs | {"batch": npy("<i1", (4,), 0, 0, 1, 1), "num_nodes": npy("<i8", (), 4)},
+    ]
+    return [
+        bundle(edges, {"nodes.csv": NODES}),
+        npy(">f8", (3, 3), 0, 1, 0, 2, 0, 0, 0, 0, 1, fortran=True),
+        *(bundle(others={f"{name}.npy": one for name, one in each.items()}) for each in layouts),
+        *zipped_and_not("files/csr.npz", "files/scipy.npz"),
+    ]
+
+
+def safetensors_seeds() -> list[bytes]:
+    seeds = [path.read_bytes() for path in fixtures("files/*.safetensors")]
+    for dtype, width in {"F64": 8, "BF16": 2, "U64": 8, "I16": 2, "BOOL": 1}.items():
+        entry = f'{{"dtype":"{dtype}","shape":[2,1],"data_offsets":[0,{2 * width}]}}'
+        header = f'{{"__metadata__":{{"format":"pt"}},"w":{entry}}}'.encode()
+        seeds.append(struct.pack("<Q", len(header)) + header + bytes(range(2 * width)))
+    return seeds
+
+
+def matrix_market_seeds() -> list[bytes]:
+    texts = [
+        f"%%MatrixMarket matrix {rest}"
+        for rest in [
+            "coordinate real general\n% a comment\n3 3 2\n1 2 0.5\n3 1 -2e1\n",
+            "coordinate pattern symmetric\n3 3 2\n2 1\n3 3\n",
+            "array integer skew-symmetric\r\n3 3\r\n1\r\n0\r\n2\r\n",
+        ]
+    ]
+    packed = gzip.compress(texts[0].encode(), mtime=0)
+    return [packed, bundle(texts[1], {"nodes.csv": NODES}, "lu"), *map(bundle, texts)]
+
+
+def edge_list_seeds() -> list[bytes]:
+    lists = [
+        "source,target,weight\n1,2,0.5\n2,3,1\n",
+        "# FromNodeId\tToNodeId\n1\t2\n3\t1\n",
+        '\ufeffA title\r\nfrom;to;w\r\n"a;b";c;0,5\r\n"c\nd";Ann;2\r\n',
+        "1 2 {'weight': np.float64(0.5)}\n2  3 {} # a note\n",
+        ",0,1\n0,3.0,007\n1,2,3\n",
+    ]
+    masks = "node|x|label|train_mask|test_mask\n1|true|0.5|1|0\n2|false|NA|0|1\n"
+    return [
+        *map(bundle, lists),
+        gzip.compress(lists[0].encode(), mtime=0),
+        bundle(lists[0], {"nodes.csv": NODES}, "lfu"),
+        bundle(lists[1], {"nodes.csv": masks}, "r"),
+        bundle(lists[1], {"nodes.csv": "1 0\n2 1\n4 1\n"}, "n"),
+    ]
+
+
+def tu_seeds() -> list[bytes]:
+    files = {
+        "A": "1, 2\n3, 4\n2, 1\n",
+        "graph_indicator": "1\n1\n2\n2\n",
+        "graph_labels": "1\n-1\n",
+        "graph_attributes": "0.5\nnan\n",
+        "node_labels": "3, 0\n4, 1\n5, 0\n3, 0\n",
+        "node_attributes": "0.5, 1\n1, 2\n2, 3\n3, 4\n",
+        "edge_labels": "0\n1\n0\n",
+        "edge_attributes": "1\n2\n3\n",
+    }
+    named = {f"T_{name}.txt": text for name, text in files.items()}
+    return [bundle(others=named), bundle("", named, "ru"), *zipped_and_not("files/tu.zip")]
+
+
+def ogb_seeds() -> list[bytes]:
+    nodes = {
+        "raw/edge": "0,1\n1,2\n",
+        "raw/node-feat": "1,2\n3,4\n5,6.5\n",
+        "raw/node-label": "1\nnan\n0\n",
+        "raw/num-node-list": "3\n",
+        "raw/num-edge-list": "2\n",
+        "split/a/train": "0\n",
+        "split/a/valid": "2\n",
+        "split/b/train": "1\n",
+    }
+    graphs = {
+        "edge": "0,1\n1,0\n",
+        "edge-feat": "1\n2\n",
+        "num-node-list": "2\n0\n2\n",
+        "num-edge-list": "1\n0\n1\n",
+        "graph-label": "1.0,\n,0.0\n1,1\n",
+    }
+    return [
+        bundle("", {f"products/{name}.csv": text for name, text in nodes.items()}),
+        bundle("", {f"{name}.csv": text for name, text in graphs.items()}, "u"),
+        *zipped_and_not("files/ogb.zip"),
+    ]
+
+
+SEEDS = {
+    "pickle": pickle_seeds,
+    "npy": npy_seeds,
+    "safetensors": safetensors_seeds,
+    "matrix_market": matrix_market_seeds,
+    "edge_list": edge_list_seeds,
+    "tu": tu_seeds,
+    "ogb": ogb_seeds,
+}
+
+if __name__ == "__main__":
+    for target, make_seeds in SEEDS.items():
+        folder = Path(sys.argv[1]) / target
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(make_seeds()):
+            (folder / f"seed-{number}").write_bytes(seed)
