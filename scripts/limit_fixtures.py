@@ -67,9 +67,9 @@ def long_path(file: h5py.File) -> None:
 
 def shared_text(file: h5py.File) -> None:
     """Every string is the same long one, which is stored once."""
-    count, reference_bytes = 20_000, 16
+    count, reference_bytes = 4096, 16
     texts = file.create_dataset("node_ids", (count,), h5py.string_dtype(), chunks=(count,))
-    texts[0] = "a" * 500_000
+    texts[0] = "a" * 100_000
     file.flush()
     first = texts.id.read_direct_chunk((0,))[1][:reference_bytes]
     texts.id.write_direct_chunk((0,), first * count)

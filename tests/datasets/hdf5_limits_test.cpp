@@ -19,7 +19,7 @@ class SlowHdf5Limits : public ::testing::Test {
   }
 
   void expect_refused(const std::string& name, const std::string& cause) const {
-    const Caps caps(1024, 5);
+    const Caps caps(256, 5);
     EXPECT_REFUSED(read_dataset(scratch / name), name, cause);
   }
 
