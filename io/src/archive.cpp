@@ -2,6 +2,8 @@
 
 #include <zip.h>
 
+#include <algorithm>
+
 #include "gnn/src/base/check.h"
 #include "io/src/file.h"
 

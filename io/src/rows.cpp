@@ -2,6 +2,7 @@
 
 #include <csv.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "gnn/src/base/check.h"
