@@ -46,7 +46,7 @@ TEST_P(FullMemory, GivesTheSizeAndARemedyAndTrainingGoesOn) {
     if (runs_out) {
       EXPECT_THAT(io_testing::error_of<OutOfMemory>([&] { run.trainer.step(too_large); }),
                   ::testing::ContainsRegex("no room for 1125899906.8 MB .* use a smaller graph"));
-      EXPECT_LE(memory_stats(device()).allocated_bytes, held + 20'000);  // a batch made ahead
+      EXPECT_LE(memory_stats(device()).allocated_bytes, held);
     }
     run.trainer.step([&] { return run.loss(batch); });
     return run.model.state_dict().front().second;
@@ -78,8 +78,6 @@ TEST_P(SlowFullMemory, StaysLevelOverTenThousandStepsOfChangingShape) {
   ASSERT_EQ(run.loader.size(), 100);
   const auto [early, early_heap] = bytes_after(20);
   const auto [late, late_heap] = bytes_after(80);
-  std::cout << "reserved " << early.reserved_bytes << " " << late.reserved_bytes << " heap "
-            << early_heap << " " << late_heap << std::endl;
   EXPECT_EQ(late.allocated_bytes, early.allocated_bytes);
   EXPECT_LT(late.reserved_bytes - early.reserved_bytes, 100'000);
   // One leaked block of the heap in each step would be 256,000 bytes.
