@@ -49,7 +49,14 @@ def npy(code: str, shape: tuple[int, ...], *values: float, fortran: bool = False
 def pickle_seeds() -> list[bytes]:
     plain = fixtures("io/fixtures/*.pickle", "datasets/fixtures/ind.*")
     torch = zipped_and_not("files/views.pt", "files/training_run.pt", "files/expanded.pt")
-    return [path.read_bytes() for path in plain] + torch
+    # One view and no memo, so that most changes fall on its offset, shape and strides.
+    view = (
+        b"\x80\2}U\1wctorch._utils\n_rebuild_tensor_v2\n("
+        b"(U\7storagectorch\nCharStorage\nU\x010U\3cpuK\6tQ"
+        b"K\0K\2K\3\x86K\3K\1\x86\x89}tRs."
+    )
+    small = bundle(others={"w/data.pkl": view, "w/data/0": "abcdef"})
+    return [small, *(path.read_bytes() for path in plain), *torch]
 
 
 def npy_seeds() -> list[bytes]:
