@@ -84,14 +84,13 @@ Files write_files(std::string_view input, std::string_view first_name) {
   return files;
 }
 
-/// Has ASan look at the first and the last element, which bound a view.
+/// Reads the first and the last byte here, since ASan does not see into the library's kernels.
 void touch(const Tensor& tensor) {
   if (!tensor.defined() || tensor.numel() == 0) return;
-  for (const int64_t end : {0, -1}) {
-    Tensor element = tensor;
-    while (element.dim() > 0) element = element[end];
-    element.item<float>();
-  }
+  int64_t last = 0;
+  for (int d = 0; d < tensor.dim(); ++d) last += (tensor.size(d) - 1) * tensor.strides()[d];
+  const auto* bytes = static_cast<const volatile char*>(tensor.raw_data());
+  [[maybe_unused]] const int sum = bytes[0] + bytes[(last + 1) * size_of(tensor.dtype()) - 1];
 }
 
 void touch(const StateDict& state) {
