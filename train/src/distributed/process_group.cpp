@@ -36,11 +36,12 @@ void share_host(const Membership& member) {
 
 std::unique_ptr<Job> job_of(Membership member) {
   share_host(member);
-  const auto start_device = [rank = member.rank, size = member.size,
-                             &host = *member.collectives](Device gpu) {
-    if constexpr (kNcclBuilt) return start_nccl(gpu, rank, size, host);
-    return std::unique_ptr<Collectives>();
-  };
+  Job::DeviceStarter start_device = [](Device) { return nullptr; };
+  if constexpr (kNcclBuilt) {
+    start_device = [rank = member.rank, size = member.size, &host = *member.collectives](Device gpu) {
+      return start_nccl(gpu, rank, size, host);
+    };
+  }
   return std::make_unique<Job>(member.rank, member.size, std::move(member.collectives),
                                start_device);
 }
