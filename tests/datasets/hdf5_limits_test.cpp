@@ -19,7 +19,7 @@ class SlowHdf5Limits : public ::testing::Test {
   }
 
   void expect_refused(const std::string& name, const std::string& cause) const {
-    const Caps caps(256, 5);
+    const Caps caps(512, 5);
     EXPECT_REFUSED(read_dataset(scratch / name), name, cause);
   }
 
@@ -36,11 +36,16 @@ TEST_F(SlowHdf5Limits, KeepOtherFilesClosed) {
   expect_refused("external_link.h5", "links are not followed");
   expect_refused("external_data.h5", "its data lies in another file");
   expect_refused("virtual.h5", "its data lies in another file");
+  expect_refused("plugin.h5", "the filter 32000, and plugins are not loaded");
 }
 
 TEST_F(SlowHdf5Limits, BoundSizeAndNesting) {
   expect_refused("large_shape.h5", "more data than the file can hold");
+  expect_refused("large_chunk.h5", "more data than the file can hold");
+  expect_refused("shared_text.h5", "more data than the file can hold");
+  expect_refused("twice_deflated.h5", "one filter twice");
   expect_refused("deep.h5", "nest too deeply");
+  expect_refused("long_path.h5", "limit of 4096 bytes");
 }
 
 }  // namespace

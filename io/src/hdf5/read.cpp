@@ -1,4 +1,6 @@
+#include <bitset>
 #include <cstring>
+#include <memory_resource>
 
 #include "gnn/src/core/tensor_impl.h"
 #include "io/src/file.h"
@@ -10,6 +12,8 @@ namespace gnn::detail {
 namespace {
 
 constexpr int kMaxDepth = 16;
+constexpr size_t kMaxPathBytes = 4096;
+constexpr const char* kTooMuchData = "it states more data than the file can hold";
 
 class Reader {
  public:
@@ -63,6 +67,7 @@ class Reader {
       const std::string& added = so_far.paths.emplace_back(path);
       if (link->type != H5L_TYPE_HARD) so_far.fault = "it has a link, and links are not followed";
       if (std::ranges::count(added, '/') > kMaxDepth) so_far.fault = "its groups nest too deeply";
+      if (added.size() > kMaxPathBytes) so_far.fault = "a path is past the limit of 4096 bytes";
       return so_far.fault != nullptr ? 1 : 0;
     };
     if (h5_(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_NATIVE, note, &walk)) > 0) {
@@ -72,11 +77,38 @@ class Reader {
     return std::move(walk.paths);
   }
 
+  void check_filters(hid_t creation) const {
+    std::bitset<H5Z_FILTER_SCALEOFFSET + 1> used;
+    for (int i = 0; i < h5_(H5Pget_nfilters(creation)); ++i) {
+      const size_t filter =
+          h5_(H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr));
+      // For any other, HDF5 would load each library in its folder of plugins.
+      if (filter == H5Z_FILTER_NONE || filter >= used.size()) {
+        h5_.fail_with(fmt::format(
+            "it needs the filter {}, and plugins are not loaded; compress it with gzip", filter));
+      }
+      if (used[filter])
+        h5_.fail_with("it applies one filter twice, which has no bound on its size");
+      used[filter] = true;
+    }
+  }
+
+  // The smallest read takes a whole chunk, which may be larger than its dataset.
+  void check_chunk(hid_t creation, size_t element_bytes) const {
+    std::vector<hsize_t> sizes(H5S_MAX_RANK);
+    sizes.resize(h5_(H5Pget_chunk(creation, H5S_MAX_RANK, sizes.data())));
+    auto bytes = static_cast<double>(element_bytes);
+    for (const hsize_t size : sizes) bytes *= static_cast<double>(size);
+    if (bytes > bytes_left_) h5_.fail_with(kTooMuchData);
+  }
+
   Shape checked_shape(hid_t dataset, size_t element_bytes) {
     const Hdf5Id creation = h5_.own(H5Dget_create_plist(dataset));
     if (H5Pget_layout(creation) == H5D_VIRTUAL || h5_(H5Pget_external_count(creation)) > 0) {
       h5_.fail_with("its data lies in another file");
     }
+    check_filters(creation);
+    if (H5Pget_layout(creation) == H5D_CHUNKED) check_chunk(creation, element_bytes);
     const Hdf5Id space = h5_.own(H5Dget_space(dataset));
     std::vector<hsize_t> sizes(h5_(H5Sget_simple_extent_ndims(space)));
     h5_(H5Sget_simple_extent_dims(space, sizes.data(), nullptr));
@@ -85,7 +117,7 @@ class Reader {
     auto bytes = static_cast<double>(element_bytes);
     for (const hsize_t size : sizes) bytes *= static_cast<double>(size);
     bytes_left_ -= bytes;
-    if (bytes_left_ < 0) h5_.fail_with("it states more data than the file can hold");
+    if (bytes_left_ < 0) h5_.fail_with(kTooMuchData);
     return {sizes.begin(), sizes.end()};
   }
 
@@ -112,12 +144,34 @@ class Reader {
       }
       return texts;
     }
+    return read_varying_texts(dataset, type, count);
+  }
+
+  // Many strings may name the same stored text, so each is counted as HDF5 asks for its memory.
+  Texts read_varying_texts(hid_t dataset, hid_t type, size_t count) {
+    struct Room {
+      double& bytes_left;
+      std::pmr::monotonic_buffer_resource memory;
+    } room{bytes_left_};
+    const auto take = [](size_t bytes, void* data) -> void* {
+      Room& from = *static_cast<Room*>(data);
+      from.bytes_left -= static_cast<double>(bytes);
+      try {
+        return from.bytes_left < 0 ? nullptr : from.memory.allocate(bytes, 1);
+      } catch (const std::bad_alloc&) {
+        return nullptr;
+      }
+    };
+    const Hdf5Id transfer = h5_.own(H5Pcreate(H5P_DATASET_XFER));
+    h5_(H5Pset_vlen_mem_manager(
+        transfer, take, &room, [](void*, void*) {}, nullptr));
     std::vector<char*> pointers(count);
-    read_into(static_cast<void*>(pointers.data()), dataset, type);
-    for (char* letters : pointers) {
-      texts.emplace_back(letters != nullptr ? letters : "");
-      H5free_memory(letters);
-    }
+    const herr_t status =
+        H5Dread(dataset, type, H5S_ALL, H5S_ALL, transfer, static_cast<void*>(pointers.data()));
+    if (bytes_left_ < 0) h5_.fail_with(kTooMuchData);
+    h5_(status);
+    Texts texts;
+    for (const char* letters : pointers) texts.emplace_back(letters != nullptr ? letters : "");
     return texts;
   }
 
