@@ -51,6 +51,7 @@ CapturedGraph::CapturedGraph(Device device, const std::function<void()>& work) :
   random_state_ = zeros({2}, DType::Int64, device);
   log_.random_state = address<int64_t>(random_state_);
   stream_ = private_stream(device);
+  const std::shared_lock capturing(capture_mutex());
   gpu_runtime().begin_capture(stream_.get());
   try {
     const CaptureScope scope(stream_.get(), log_);
