@@ -25,5 +25,3 @@ target_compile_definitions(gnn-fuzz PRIVATE
   FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERTIONS)
 target_link_options(gnn-fuzz PRIVATE ${fuzzing})
 target_link_libraries(gnn-fuzz PRIVATE gnn::gnn nlohmann_json::nlohmann_json)
-# Clang 18 and later put a template's constraints into its symbol, and GCC 12 does not.
-target_compile_options(gnn-fuzz PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fclang-abi-compat=17>)
