@@ -9,16 +9,7 @@
 
 namespace gnn::cli {
 
-namespace {
-
-namespace fs = std::filesystem;
-
-// An empty file, as mktemp leaves, counts as none.
-bool is_taken(const fs::path& path) {
-  return fs::exists(path) && !(fs::is_regular_file(path) && fs::is_empty(path));
-}
-
-}  // namespace
+using detail::is_taken;
 
 CheckpointFile::CheckpointFile(const TrainFlags& flags)
     : path_(flags.checkpoint), every_(flags.checkpoint_every) {

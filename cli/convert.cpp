@@ -25,7 +25,7 @@ Json convert_weights(const DataSource& source, const std::string& out) {
 }
 
 void replace_only_a_graph_file(const std::string& out) try {
-  if (!std::filesystem::exists(out) || std::filesystem::is_empty(out)) return;
+  if (!detail::is_taken(out)) return;
   if (!detail::file_start(out).starts_with(detail::kHdf5Magic))
     throw Error(out + ": is no graph file");
   read_dataset(out, {.draw_split = false});

@@ -57,6 +57,11 @@ Tensor weights_unless_ones(const Tensor& weights) {
   return all(weights == 1).item<bool>() ? Tensor() : weights;
 }
 
+void set_edges(Data& data, const SparseMatrix& matrix) {
+  data.edge_index = EdgeIndex(matrix.pattern().t());
+  data.edge_weight = weights_unless_ones(matrix.values());
+}
+
 void cut_into_graphs(Batch& data, std::string_view file, const Tensor& ptr) {
   GNN_CHECK(ptr.dim() == 1 && ptr.numel() > 1 && ptr[-1].item<int64_t>() == data.num_nodes(), file,
             "the graphs' sizes do not add up to the {} nodes", data.num_nodes());

@@ -29,6 +29,9 @@ void require_room_for_features(std::string_view file, int64_t nodes, int64_t wid
 /// Undefined if they are all 1.
 Tensor weights_unless_ones(const Tensor& weights);
 
+/// The entry in row i and column j is an edge from i to j.
+void set_edges(Data& data, const SparseMatrix& matrix);
+
 /// Makes the one graph in `data` into many, whose nodes start at `ptr`, and puts its edges in
 /// their order. Each graph is to have one label.
 void cut_into_graphs(Batch& data, std::string_view file, const Tensor& ptr);

@@ -56,10 +56,11 @@ GraphSummary summarize(const GraphDataset& dataset) {
   GraphSummary summary{degrees_of(*row_groups(edges.adjacency())),
                        degrees_of(*col_groups(edges.adjacency()))};
   count_edges(edges, summary);
-  summary.unlabelled = data.y.defined() ? count(~labelled_rows(data.y)) : count_label_rows(dataset);
-  summary.train = count(data.train_mask);
-  summary.val = count(data.val_mask);
-  summary.test = count(data.test_mask);
+  summary.unlabelled_count =
+      data.y.defined() ? count(~labelled_rows(data.y)) : count_label_rows(dataset);
+  summary.train_count = count(data.train_mask);
+  summary.val_count = count(data.val_mask);
+  summary.test_count = count(data.test_mask);
   if (data.y.defined() && !data.y.is_floating()) {
     summary.class_counts.resize(std::max(data.num_classes(), std::ssize(dataset.class_names)));
     for (const int64_t label : data.y.to_vector<int64_t>()) {

@@ -77,6 +77,10 @@ std::string read_file(const fs::path& path, uint64_t max_bytes) {
   return open_file(path)->read(size);
 }
 
+bool is_taken(const fs::path& path) {
+  return fs::exists(path) && !(fs::is_regular_file(path) && fs::is_empty(path));
+}
+
 std::string file_start(const fs::path& path) {
   constexpr uint64_t kBytes = 32;
   const InputPtr input = open_file(path);

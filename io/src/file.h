@@ -11,6 +11,9 @@ namespace gnn::detail {
 /// Throws unless it is a regular file that can be read.
 uint64_t readable_size(const std::filesystem::path& path);
 
+/// Whether writing there would replace something. An empty file, as mktemp leaves, counts as none.
+bool is_taken(const std::filesystem::path& path);
+
 /// The whole file. One of more than `max_bytes` is refused before it is read.
 std::string read_file(const std::filesystem::path& path, uint64_t max_bytes);
 

@@ -148,6 +148,11 @@ int64_t Rows::integer(const Row& row, size_t column, int64_t least, int64_t most
   return *value;
 }
 
+void Rows::require_fields(const Row& row, size_t count) const {
+  if (row.fields.size() == count) return;
+  refuse(row.line, fmt::format("it has {} fields, and needs {}", row.fields.size(), count));
+}
+
 void Rows::refuse(int64_t line, std::string_view cause) const {
   fail(file(), "line {}: {}", line, cause);
 }

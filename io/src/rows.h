@@ -39,6 +39,7 @@ class Rows {
   float number(const Row& row, size_t column) const;
   int64_t integer(const Row& row, size_t column, int64_t least = INT64_MIN,
                   int64_t most = INT64_MAX) const;
+  void require_fields(const Row& row, size_t count) const;
   [[noreturn]] void refuse(int64_t line, std::string_view cause) const;
 
  private:

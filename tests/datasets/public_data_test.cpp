@@ -26,7 +26,8 @@ TEST(PublicData, Esol) {
   EXPECT_EQ(dataset.data.x.shape(), (Shape{14991, 9}));
   EXPECT_EQ(dataset.data.edge_attr.shape(), (Shape{30856, 3}));
   const GraphSummary summary = summarize(dataset);
-  EXPECT_EQ((Shape{summary.train, summary.val, summary.test}), (Shape{902, 113, 113}));
+  EXPECT_EQ((Shape{summary.train_count, summary.val_count, summary.test_count}),
+            (Shape{902, 113, 113}));
   EXPECT_TRUE(summary.is_undirected);
   std::vector<int64_t> starts = dataset.data.edge_ptr.to_vector<int64_t>();
   EXPECT_EQ(starts.end() - std::unique(starts.begin(), starts.end()), 1) << "graphs with no edge";

@@ -61,9 +61,7 @@ class MatrixReader {
  private:
   void next(size_t fields, std::string_view due) {
     GNN_CHECK(rows_.next(row_), rows_.file(), "is cut off: it ends before {}", due);
-    if (row_.fields.size() == fields) return;
-    rows_.refuse(row_.line,
-                 fmt::format("it has {} fields, and needs {}", row_.fields.size(), fields));
+    rows_.require_fields(row_, fields);
   }
 
   void read_entries(int64_t nodes) {

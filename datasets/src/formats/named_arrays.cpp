@@ -107,8 +107,7 @@ class Layout {
     const SparseMatrix matrix = csr("adj_");
     GNN_CHECK(matrix.rows() == matrix.cols(), file_, "adj_shape is {} by {}, and must be square",
               matrix.rows(), matrix.cols());
-    dataset_.data.edge_index = EdgeIndex(matrix.pattern().t());
-    dataset_.data.edge_weight = weights_unless_ones(matrix.values());
+    set_edges(dataset_.data, matrix);
   }
 
   int64_t count_nodes(const Tensor& ends, const Tensor& labels) {

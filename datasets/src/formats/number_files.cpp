@@ -37,10 +37,7 @@ size_t NumberFiles::for_each_row(const std::string& name, size_t width, const On
   Rows rows{Lines(gunzip_by_name(archive_.open(files_.at(prefix_ + name))))};
   for (Row row; rows.next(row);) {
     if (width == 0) width = row.fields.size();
-    if (row.fields.size() != width) {
-      rows.refuse(row.line,
-                  fmt::format("it has {} fields, and needs {}", row.fields.size(), width));
-    }
+    rows.require_fields(row, width);
     on_row(rows, row);
   }
   return width;

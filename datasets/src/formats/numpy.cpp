@@ -45,10 +45,8 @@ GraphDataset read_npy_graph(const std::filesystem::path& path) {
   if (array.dim() != 2 || array.size(0) != array.size(1) || array.size(0) == 2) {
     return dataset_of_arrays({path.string(), {{"edge_index", read}}}, {});
   }
-  const SparseMatrix matrix = SparseMatrix::from_dense(array.to(DType::Float32));
   GraphDataset dataset;
-  dataset.data.edge_index = EdgeIndex(matrix.pattern().t());
-  dataset.data.edge_weight = weights_unless_ones(matrix.values());
+  set_edges(dataset.data, SparseMatrix::from_dense(array.to(DType::Float32)));
   return dataset;
 }
 

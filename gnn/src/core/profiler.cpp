@@ -131,13 +131,13 @@ ProfileGuard::~ProfileGuard() { active_profiler = previous_; }
 
 std::vector<ProfileRow> ProfileGuard::rows() const { return profiler_->rows(); }
 
-std::string ProfileGuard::table(size_t most_rows) const {
+std::string ProfileGuard::table(size_t max_rows) const {
   const std::vector<ProfileRow> all = rows();
   double total_ms = 0;
   for (const ProfileRow& row : all) total_ms += row.ms;
   std::string text = fmt::format("{:>10} {:>6} {:>7} {:>10} {:>7}  {:<21} {:<24} {}\n", "ms", "%",
                                  "calls", "MB", "GB/s", "op", "largest operand", "path");
-  for (size_t i = 0; i < std::min(most_rows, all.size()); ++i) {
+  for (size_t i = 0; i < std::min(max_rows, all.size()); ++i) {
     const ProfileRow& row = all[i];
     text += fmt::format("{:10.3f} {:6.1f} {:7} {:10.1f} {:7.1f}  {:<21} {:<24} {}\n", row.ms,
                         100 * row.ms / total_ms, row.calls, row.bytes / 1e6,

@@ -20,7 +20,7 @@ struct GraphSummary {
   /// Empty unless the task is classification.
   std::vector<int64_t> class_counts;
   /// Nodes, or graphs.
-  int64_t unlabelled = 0, train = 0, val = 0, test = 0;
+  int64_t unlabelled_count = 0, train_count = 0, val_count = 0, test_count = 0;
 };
 
 GraphSummary summarize(const GraphDataset& dataset);

@@ -39,7 +39,7 @@ class ProfileGuard {
 
   /// The slowest first.
   std::vector<ProfileRow> rows() const;
-  std::string table(size_t most_rows = 25) const;
+  std::string table(size_t max_rows = 25) const;
 
  private:
   std::unique_ptr<detail::Profiler> profiler_;
