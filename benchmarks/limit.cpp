@@ -57,7 +57,7 @@ Report find_limit(const Setting& setting, const std::function<void()>& step) {
     const ProfileGuard profile;
     step();
     rows = profile.rows();
-    if (setting.profile) cli::notice(profile.table());
+    if (setting.profile) cli::notice(profile.table(SIZE_MAX));
   }
   empty_cache(setting.device);
   Tensor one = ones({1}, DType::Float32, setting.device);

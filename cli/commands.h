@@ -29,6 +29,7 @@ struct TrainFlags {
 void train(const TrainFlags& flags);
 
 struct EvalFlags {
+  nlohmann::json settings = nlohmann::json::object();
   std::string checkpoint;
   ComputeFlags compute;
   bool last = false;

@@ -22,8 +22,8 @@ struct ComputeFlags {
   std::string precision_name() const { return precision.value_or(amp_level ? "fp16" : "fp32"); }
 
   Precision select_precision() const {
-    if (!amp_level) return Precision::parse(precision_name());
-    return Precision::parse(precision_name(), parse_amp_level(*amp_level));
+    if (!amp_level) return parse_precision(precision_name());
+    return parse_precision(precision_name(), parse_amp_level(*amp_level));
   }
 };
 

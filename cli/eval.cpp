@@ -10,7 +10,7 @@ namespace gnn::cli {
 
 void eval(const EvalFlags& flags) {
   SavedRun run(flags.checkpoint, flags.compute,
-               flags.last ? SavedWeights::Last : SavedWeights::Best);
+               flags.last ? SavedWeights::Last : SavedWeights::Best, flags.settings);
   const DataSource source = run.config.data_source();
   const GraphDataset dataset = source.load();
   require_labels_and_split(dataset, source);

@@ -132,6 +132,7 @@ void add_eval(CLI::App& program, EvalFlags& flags) {
       ->required()
       ->check(kPath);
   app.add_flag("--last", flags.last, kLastHelp);
+  add_data_settings(app, flags.settings, "--dataset");
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);
   app.callback([&] { eval(flags); });

@@ -144,7 +144,7 @@ Tensor Network::loss(const Tensor& out, const Tensor& labels) const {
   const Tensor targets = where(is_known, labels, 0);
   const Tensor losses = shape_.task == Task::Regression
                             ? square((out - targets) / output_scaler_->scale)
-                            : binary_cross_entropy_with_logits(out, targets, Reduction::None);
+                            : binary_cross_entropy_with_logits(out, targets, {Reduction::None});
   return sum(where(is_known, losses, 0)) / sum(is_known).to(DType::Float32);
 }
 

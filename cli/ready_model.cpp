@@ -33,7 +33,7 @@ ReadyModel::ReadyModel(const std::string& origin, const std::string& json)
 ReadyModel ReadyModel::of_files(const std::string& model_json, const std::string& weights) {
   ReadyModel model(model_json, detail::read_file(model_json, detail::kMaxConfigBytes));
   if (detail::file_start(weights).starts_with(detail::kHdf5Magic)) {
-    load_weights(weights, model.module(), SavedWeights::Best);
+    load_weights(weights, model.module());
     return model;
   }
   const StateDict state = read_state_dict(weights);

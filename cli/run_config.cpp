@@ -131,6 +131,13 @@ Json resolve(const Section& section, std::vector<Part> parts) {
   return resolved;
 }
 
+bool has_only_moved(const Json& before, const Json& now) {
+  const auto file_name = [](const Json& path) {
+    return std::filesystem::path(path.get<std::string>()).filename();
+  };
+  return before.is_string() && now.is_string() && file_name(before) == file_name(now);
+}
+
 }  // namespace
 
 ConfigLayer ConfigLayer::of_file(const std::string& path) {
@@ -210,8 +217,11 @@ std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
   for (const Section& section : config_sections()) {
     const Json& before = saved.json_[section.key];
     for (const auto& now : json_[section.key].items()) {
-      if (now.key() != "name" && saved.name_of(section.key) != name_of(section.key)) break;
+      const bool is_path = section.takes_paths && (now.key() == "name" || now.key() == "nodes");
+      if (is_path && has_only_moved(before[now.key()], now.value())) continue;
       compare(fmt::format("{}.{}", section.key, now.key()), before[now.key()], now.value());
+      // Another choice has other keys.
+      if (now.key() == "name" && before["name"] != now.value()) break;
     }
   }
   for (const char* key : {"seed", "batch_size", "fanout"})

@@ -24,8 +24,9 @@ std::string saved_config(const RunConfig& config, const DataShape& shape) {
   return json_text(saved, 2);
 }
 
-SavedRun::SavedRun(const std::string& path, const ComputeFlags& compute, SavedWeights which)
-    : config({ConfigLayer::of_checkpoint(path), ConfigLayer::of_flags(compute)}),
+SavedRun::SavedRun(const std::string& path, const ComputeFlags& compute, SavedWeights which,
+                   const nlohmann::json& settings)
+    : config({ConfigLayer::of_checkpoint(path), ConfigLayer::of_flags(compute, settings)}),
       precision(config.compute().select_precision()),
       device(config.compute().select_device()),
       network(config.network(), shape_in(path, config)) {

@@ -9,8 +9,9 @@ namespace gnn::cli {
 
 /// The model that `gnn train` saved in a checkpoint, built again on the CPU, in evaluation mode.
 struct SavedRun {
-  /// `compute` overrides the run's settings.
-  SavedRun(const std::string& path, const ComputeFlags& compute, SavedWeights which);
+  /// `compute` and `settings` override the run's settings.
+  SavedRun(const std::string& path, const ComputeFlags& compute, SavedWeights which,
+           const nlohmann::json& settings = nlohmann::json::object());
 
   /// Moves and casts the model, and returns the data as it takes it.
   Batch place_with(const GraphDataset& dataset);

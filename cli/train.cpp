@@ -180,7 +180,7 @@ void train(const TrainFlags& flags) {
     if (flags.profile) profile.emplace();
     results = train_all({config, shape, data, features, precision, checkpoint,
                          flags.out.has_value(), out ? &*out : nullptr});
-    if (profile) notice(profile->table());
+    if (profile) notice(profile->table(SIZE_MAX));
     if (const int signal = stop_signal(); signal != 0) {
       const bool is_saved = flags.checkpoint && results.epochs > 0;
       throw Interrupted(

@@ -34,8 +34,9 @@ int main() {
   Net net;
   net.to(device);
   gnn::Trainer trainer(net, gnn::Adam({.lr = 0.01, .weight_decay = 5e-4}));
-  const auto result = gnn::fit_node_classifier(trainer, data, [&] { return net.forward(data); });
-  std::printf("test accuracy %.3f\n", result.best.test_accuracy);
+  const auto history =
+      trainer.fit(gnn::node_classification(data, [&] { return net.forward(data); }));
+  std::printf("test accuracy %.3f\n", history.best().metrics.at("test_accuracy"));
 
   const auto weights = Net::trust(net.embed(data), data.edge_index);
   const auto& to = weights.pattern().row_indices();

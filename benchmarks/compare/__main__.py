@@ -33,6 +33,8 @@ def main() -> None:
     names = arguments.workloads or [*WORKLOADS, "growth"]
     if unknown := set(names) - {*WORKLOADS, "growth"}:
         parser.error(f"there is no workload {', '.join(sorted(unknown))}")
+    if not arguments.bench.is_file():
+        parser.error(f"there is no {arguments.bench}; build it with scripts/test")
 
     sitting = Sitting(arguments.bench, arguments.peers, arguments.device, arguments.limit)
     results: dict[str, Result] = {}
@@ -45,7 +47,10 @@ def main() -> None:
         (arguments.out / "results.md").write_text(tables(results))
         (arguments.out / "results.svg").write_text(chart(results))
     print(tables(results))
-    sys.exit(any("error" in run for result in results.values() for run in result["gnn"].values()))
+    own = [run for result in results.values() for run in result["gnn"].values()]
+    # A peer that runs out of memory is a result, and has its name. One that cannot start has none.
+    broken = [row for each in results.values() for row in each.get("peers", ()) if "peer" not in row]
+    sys.exit(any("error" in run for run in own + broken))
 
 
 main()

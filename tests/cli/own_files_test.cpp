@@ -46,6 +46,22 @@ class OwnFiles : public ::testing::Test {
   Scratch scratch;
 };
 
+TEST_F(OwnFiles, EvaluateAndResumeOnceTheyHaveMoved) {
+  const auto trained = gnn("train --dataset edges.csv --nodes nodes.csv --label team --epochs 2 "
+                           "--checkpoint run.h5 --json")
+                           .json();
+  std::filesystem::create_directory(scratch / "new");
+  for (const std::string name : {"edges.csv", "nodes.csv"}) {
+    std::filesystem::rename(scratch / name, scratch / ("new/" + name));
+  }
+  const std::string moved = " --checkpoint run.h5 --dataset new/edges.csv --nodes new/nodes.csv";
+  EXPECT_EQ(gnn("eval --json" + moved).json()["test_accuracy"], trained["test_accuracy"]);
+  expect_refused("train --resume --label pay" + moved, "data.label was");
+  expect_refused("train --resume --checkpoint run.h5 --dataset labels.txt", "data.name was");
+  EXPECT_EQ(gnn("train --resume --epochs 3 --json" + moved).json()["epochs"], 3);
+  EXPECT_EQ(gnn("eval --checkpoint run.h5").status, 0);
+}
+
 TEST_F(OwnFiles, TrainAndPredictOnOtherNodes) {
   const Outcome trained =
       gnn("train --dataset edges.csv --nodes nodes.csv --label team --features pay "

@@ -103,7 +103,7 @@ TEST_P(Math, ActivationsAndTheirGradientsStayFiniteInTheTails) {
 TEST_P(Math, LossesAgreeAndRefuseShapesThatWouldBroadcast) {
   Cases cases;
   const Tensors pair = {make(cases.distinct({4, 3})), random({4, 3}, cases, 0, 1)};
-  using Loss = Tensor (*)(const Tensor&, const Tensor&, Reduction);
+  using Loss = Tensor (*)(const Tensor&, const Tensor&, const LossOptions&);
   const std::pair<Loss, double (*)(double, double)> losses[] = {
       {mse_loss, [](double x, double y) { return (x - y) * (x - y); }},
       {l1_loss, [](double x, double y) { return std::abs(x - y); }},
@@ -112,17 +112,17 @@ TEST_P(Math, LossesAgreeAndRefuseShapesThatWouldBroadcast) {
        }}};
   for (const auto& entry : losses) {
     const Loss loss = entry.first;
-    EXPECT_TRUE(agrees([&](auto& in) { return loss(in[0], in[1], Reduction::None); },
+    EXPECT_TRUE(agrees([&](auto& in) { return loss(in[0], in[1], {Reduction::None}); },
                        each(entry.second), pair));
-    const Tensor total = sum(loss(pair[0], pair[1], Reduction::None));
+    const Tensor total = sum(loss(pair[0], pair[1], {Reduction::None}));
     EXPECT_EQ(total.dtype(), DType::Float32);
-    EXPECT_TRUE(is_close(loss(pair[0], pair[1], Reduction::Sum), Array(total)));
-    EXPECT_TRUE(is_close(loss(pair[0], pair[1], Reduction::Mean), Array(total / 12)));
-    EXPECT_REFUSED(loss(floats({1, 2}), floats({1, 2}).unsqueeze(1), Reduction::Mean), "[2, 1]",
+    EXPECT_TRUE(is_close(loss(pair[0], pair[1], {Reduction::Sum}), Array(total)));
+    EXPECT_TRUE(is_close(loss(pair[0], pair[1], {Reduction::Mean}), Array(total / 12)));
+    EXPECT_REFUSED(loss(floats({1, 2}), floats({1, 2}).unsqueeze(1), {Reduction::Mean}), "[2, 1]",
                    "[2]");
   }
   EXPECT_TRUE(has_values(
-      binary_cross_entropy_with_logits(floats({1000, -1000}), floats({1, 1}), Reduction::None),
+      binary_cross_entropy_with_logits(floats({1000, -1000}), floats({1, 1}), {Reduction::None}),
       {0, 1000}));
 }
 

@@ -1,4 +1,5 @@
 #include <gnn/core/profile.h>
+#include <gnn/layers/message_passing.h>
 #include <gnn/ops/in_place.h>
 #include <gnn/ops/matmul.h>
 #include <gnn/ops/reduce.h>
@@ -42,6 +43,26 @@ TEST_P(Profiles, CountCallsBytesAndWorkByPath) {
     EXPECT_EQ(inner.rows().size(), 1);
   }
   EXPECT_EQ(row_named(profile, "gemm", "").calls, 2);
+}
+
+TEST_P(Profiles, ChargeNoKernelWithWhatTheHostReads) {
+  Cases cases;
+  const Tensor large = random({30, 30}, cases).to(DType::Float32), small = random({4}, cases);
+  const ProfileGuard profile;
+  EXPECT_EQ(large.to_vector().size(), 900);
+  relu(small);
+  EXPECT_EQ(row_named(profile, "relu", "").bytes, 2 * 4 * size_of(dtype()));
+  EXPECT_THAT(profile.table(0), ::testing::ContainsRegex("and 1 more.*outside kernels"));
+}
+
+TEST_P(Profiles, NameOnlyTheReductionAfterItsMessage) {
+  Cases cases;
+  const Tensor x = random({2, 3}, cases), weight = random({3, 3}, cases);
+  const EdgeIndex edges(indices({0, 1, 1, 0}).reshape({2, 2}), 2);
+  const ProfileGuard profile;
+  MessagePassing().propagate(edges, [&](const Edges& e) { return e.source(matmul(x, weight)); });
+  EXPECT_EQ(row_named(profile, "gemm", "").calls, 1);
+  EXPECT_THAT(profile.table(), ::testing::HasSubstr("fused: source, sum"));
 }
 
 }  // namespace

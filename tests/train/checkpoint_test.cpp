@@ -153,7 +153,7 @@ TEST(CheckpointFiles, KeepAnyNameAndType) {
   fill(loaded, 0);
   const TemporaryFolder folder;
   save_weights(folder.path() / "a.h5", saved);
-  load_weights(folder.path() / "a.h5", loaded, SavedWeights::Best);
+  load_weights(folder.path() / "a.h5", loaded);
   for (size_t i = 0; const auto& [name, value] : saved.state_dict()) {
     EXPECT_TRUE(has_same_bits(loaded.state_dict()[i++].second, value)) << name;
   }

@@ -175,31 +175,33 @@ TEST_P(Training, TakesNoMemoryInSteadyStepsAndLeavesNone) {
 TEST_P(Training, ReportsTheFirstBestValidationEpoch) {
   Session session(device(), precision_for(dtype()));
   const auto forward = [&] { return session.model(session.data.x, session.data.edge_index); };
-  std::vector<EpochReport> reports;
-  const FitResult result = fit_node_classifier(
-      session.trainer, session.data, forward,
-      {.epochs = 8, .on_epoch = [&](const EpochReport& report) { reports.push_back(report); }});
-  const auto best = std::ranges::max_element(reports, {}, &EpochReport::val_accuracy);
-  EXPECT_EQ(result.best.epoch, best->epoch);
-  EXPECT_EQ(result.best.test_accuracy, best->test_accuracy);
-  EXPECT_EQ(result.last.epoch, 8);
-  EXPECT_EQ(accuracy(floats({1, 0, 0, 1, 1, 0}).reshape({3, 2}), indices({0, 1, 1})), 2.0 / 3);
+  FitPlan plan = node_classification(session.data, forward);
+  plan.epochs = 8;
+  const History history = session.trainer.fit(plan);
+  const auto best = std::ranges::max_element(history.epochs, {}, [](const EpochRecord& epoch) {
+    return epoch.metrics.at("val_accuracy");
+  });
+  EXPECT_EQ(history.best_epoch, best->epoch);
+  EXPECT_EQ(history.epochs.size(), 8);
+  const Tensor scores = floats({1, 0, 0, 1, 1, 0}).reshape({3, 2});
+  EXPECT_EQ(accuracy(scores, indices({0, 1, 1})), 2.0 / 3);
+  EXPECT_REFUSED(accuracy(scores, indices({0, -1, 1})), "label -1 in row 1");
   session.data.val_mask = {};
-  EXPECT_REFUSED(fit_node_classifier(session.trainer, session.data, forward), "val_mask");
+  EXPECT_REFUSED(node_classification(session.data, forward), "val_mask");
 }
 
 TEST(Precisions, AreReadByName) {
-  const Precision half = Precision::parse("FP16");
+  const Precision half = parse_precision("FP16");
   EXPECT_EQ(half.weights, DType::Float16);
   EXPECT_TRUE(half.master_weights && half.loss_scaling && !half.compute.tf32);
-  EXPECT_EQ(Precision::parse("bf16", parse_amp_level("o1")).weights, DType::Float32);
-  EXPECT_FALSE(Precision::parse("fp16", AmpLevel::O3).master_weights);
-  EXPECT_FALSE(Precision::parse("fp32").compute.tf32);
-  EXPECT_TRUE(Precision::parse("tf32").compute.tf32);
+  EXPECT_EQ(parse_precision("bf16", parse_amp_level("o1")).weights, DType::Float32);
+  EXPECT_FALSE(parse_precision("fp16", AmpLevel::O3).master_weights);
+  EXPECT_FALSE(parse_precision("fp32").compute.tf32);
+  EXPECT_TRUE(parse_precision("tf32").compute.tf32);
   EXPECT_REFUSED(parse_amp_level("01"), "did you mean O1?");
   EXPECT_REFUSED(parse_amp_level("O4"), "O0, O1, O2 or O3");
-  EXPECT_REFUSED(Precision::parse("fp8"), "'fp8'", "bf16");
-  EXPECT_REFUSED(Precision::parse("fp32", AmpLevel::O2), "O2 needs fp16 or bf16");
+  EXPECT_REFUSED(parse_precision("fp8"), "'fp8'", "bf16");
+  EXPECT_REFUSED(parse_precision("fp32", AmpLevel::O2), "O2 needs fp16 or bf16");
 }
 
 }  // namespace

@@ -89,8 +89,9 @@ double mean_of_errors(std::string_view op, const Tensor& predicted, const Tensor
 }  // namespace
 
 double accuracy(const Tensor& scores, const Tensor& labels) {
-  require_classes("accuracy", scores, labels);
-  const auto right = sum(argmax(scores, 1) == labels).item<int64_t>();
+  int64_t right = 0;
+  each_prediction("accuracy", scores, labels,
+                  [&](int64_t actual, int64_t predicted) { right += actual == predicted ? 1 : 0; });
   return static_cast<double>(right) / static_cast<double>(labels.numel());
 }
 

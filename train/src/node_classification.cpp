@@ -29,21 +29,4 @@ FitPlan node_classification(const Data& data, const std::function<Tensor()>& for
           .monitor = Monitor{"val_accuracy", Goal::Maximize}};
 }
 
-FitResult fit_node_classifier(Trainer& trainer, const Data& data,
-                              const std::function<Tensor()>& forward, const FitOptions& options) {
-  const auto report_of = [](const EpochRecord& record) {
-    return EpochReport{record.epoch, record.loss, record.metrics.at("val_accuracy"),
-                       record.metrics.at("test_accuracy"), record.step_ms};
-  };
-  FitPlan plan = node_classification(data, forward);
-  plan.epochs = options.epochs;
-  plan.restore_best = false;
-  if (options.on_epoch) {
-    plan.callbacks = {
-        [&](const History& history) { options.on_epoch(report_of(history.epochs.back())); }};
-  }
-  const History history = trainer.fit(plan);
-  return {report_of(history.best()), report_of(history.epochs.back())};
-}
-
 }  // namespace gnn

@@ -1,4 +1,4 @@
-// An optimizer's parameters and settings. Its step is in optimizer_step.cpp.
+// An optimizer's parameters and options. Its step is in optimizer_step.cpp.
 
 #include <gnn/ops/factories.h>
 #include <gnn/train/optimizer.h>
@@ -18,14 +18,6 @@ namespace {
 
 using ParameterSet = std::unordered_set<const ParameterState*>;
 
-std::vector<std::string> numbered_states(int count) {
-  GNN_CHECK(count >= 0 && count <= kMaxStates, "Optimizer",
-            "keeps 0 to {} tensors of state, not {}", kMaxStates, count);
-  std::vector<std::string> names(count);
-  for (int i = 0; i < count; ++i) names[i] = fmt::format("state_{}", i);
-  return names;
-}
-
 }  // namespace
 
 Optimizer::Optimizer(std::string name, double lr, double weight_decay,
@@ -39,9 +31,6 @@ Optimizer::Optimizer(std::string name, double lr, double weight_decay,
       grad_norm_(zeros({})) {
   set_lr(lr);
 }
-
-Optimizer::Optimizer(double lr, int state_count)
-    : Optimizer("Optimizer", lr, 0, numbered_states(state_count)) {}
 
 void Optimizer::add_parameters(const std::vector<Parameter>& parameters) {
   ParameterSet known;
@@ -65,12 +54,13 @@ void Optimizer::add_parameters(const std::vector<Parameter>& parameters) {
   slots_.insert(slots_.end(), added.begin(), added.end());
 }
 
-int Optimizer::add_group(const std::vector<Parameter>& parameters, const GroupSettings& settings) {
-  not_negative(name_, "the learning rate", settings.lr.value_or(0));
-  not_negative(name_, "weight_decay", settings.weight_decay.value_or(0));
+int Optimizer::add_group(const std::vector<Parameter>& parameters,
+                         const ParameterGroupOptions& options) {
+  not_negative(name_, "the learning rate", options.lr.value_or(0));
+  not_negative(name_, "weight_decay", options.weight_decay.value_or(0));
   add_parameters(parameters);
   const auto group = static_cast<int>(groups_.size());
-  groups_.push_back(settings);
+  groups_.push_back(options);
   ParameterSet members;
   for (const Parameter& parameter : parameters) {
     if (parameter.defined()) members.insert(&ParameterState::of(parameter));
@@ -92,7 +82,7 @@ void Optimizer::zero_grad() const {
   for (const Slot& slot : slots_) slot.parameter.zero_grad();
 }
 
-const GroupSettings& Optimizer::group_at(int group) const {
+const ParameterGroupOptions& Optimizer::group_at(int group) const {
   GNN_CHECK(group >= 0 && group < std::ssize(groups_), name_,
             "there is no group {}; they are numbered 0 to {}", group, groups_.size() - 1);
   return groups_[group];

@@ -26,16 +26,16 @@ Precision Precision::mixed(DType half, AmpLevel level) {
           .loss_scaling = half == DType::Float16 && level != AmpLevel::O3};
 }
 
-Precision Precision::parse(std::string_view name, std::optional<AmpLevel> level) {
+Precision parse_precision(std::string_view name, std::optional<AmpLevel> level) {
   const std::string lower = detail::lower_case(name);
-  if (lower == "fp16") return fp16(level.value_or(AmpLevel::O2));
-  if (lower == "bf16") return bf16(level.value_or(AmpLevel::O2));
+  if (lower == "fp16") return Precision::fp16(level.value_or(AmpLevel::O2));
+  if (lower == "bf16") return Precision::bf16(level.value_or(AmpLevel::O2));
   GNN_CHECK(lower == "fp32" || lower == "tf32", "precision",
             "'{}' is unknown; use fp32, tf32, fp16 or bf16", name);
   GNN_CHECK(level.value_or(AmpLevel::O0) == AmpLevel::O0, "precision",
             "level O{} needs fp16 or bf16, got {}", static_cast<int>(level.value_or(AmpLevel::O0)),
             lower);
-  return lower == "tf32" ? tf32() : fp32();
+  return lower == "tf32" ? Precision::tf32() : Precision::fp32();
 }
 
 }  // namespace gnn

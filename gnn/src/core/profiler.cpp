@@ -63,11 +63,10 @@ void Profiler::run(Device device, const Work& work, const std::function<void()>&
   if (device.is_cuda()) gpu_runtime().push_range(row.op.c_str());
   const std::unique_ptr<Profiler, decltype(resume)> pause(std::exchange(active_profiler, nullptr),
                                                           resume);
-  const auto start = std::chrono::steady_clock::now();
+  const double start = elapsed_ms();
   launch();
   synchronize(device);
-  row.ms =
-      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  row.ms = elapsed_ms() - start;
   unsettled_.push_back(std::move(row));
   settle();
 }
@@ -107,6 +106,11 @@ std::vector<ProfileRow> Profiler::rows() const {
   return rows;
 }
 
+double Profiler::elapsed_ms() const {
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start_)
+      .count();
+}
+
 void run_profiled(Device device, const Work& work, const std::function<void()>& launch) {
   active_profiler->run(device, work, launch);
 }
@@ -143,7 +147,9 @@ std::string ProfileGuard::table(size_t max_rows) const {
                         100 * row.ms / total_ms, row.calls, row.bytes / 1e6,
                         row.bytes / row.ms / 1e6, row.op, row.operand, row.path);
   }
-  return text + fmt::format("{:10.3f} in all {} rows\n", total_ms, all.size());
+  if (all.size() > max_rows) text += fmt::format("{:10} and {} more\n", "", all.size() - max_rows);
+  return text + fmt::format("{:10.3f} in all {} rows\n{:10.3f} outside kernels\n", total_ms,
+                            all.size(), profiler_->elapsed_ms() - total_ms);
 }
 
 }  // namespace gnn

@@ -3,6 +3,7 @@
 #include <gnn/core/profile.h>
 #include <gnn/core/tensor.h>
 
+#include <chrono>
 #include <map>
 #include <tuple>
 
@@ -20,6 +21,7 @@ class Profiler {
   size_t open_path();
   void close_path(size_t first_launch, const std::string& path);
   std::vector<ProfileRow> rows() const;
+  double elapsed_ms() const;
 
  private:
   struct Operand {
@@ -30,6 +32,7 @@ class Profiler {
 
   void settle();
 
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::map<const void*, Operand> operands_;
   /// Launches whose path may still be named.
   std::vector<ProfileRow> unsettled_;

@@ -70,6 +70,12 @@ void require_same_device(std::string_view op, const Tensor& a, const Tensor& b) 
             describe(b));
 }
 
+void* operand_address(const Tensor& tensor) {
+  void* first = const_cast<void*>(tensor.raw_data());
+  if (active_profiler != nullptr) active_profiler->note_operand(tensor, first);
+  return first;
+}
+
 Tensor transfer(const Tensor& tensor, Device device) {
   require_eager("copying between the host and the GPU");
   Tensor copy = empty(tensor.shape(), tensor.dtype(), device);
@@ -77,8 +83,8 @@ Tensor transfer(const Tensor& tensor, Device device) {
   // Between two GPUs, the new block may still be in use by work queued on its own.
   if (tensor.device().is_cuda()) synchronize(device);
   const DeviceScope scope(tensor.device().is_cuda() ? tensor.device() : device);
-  gpu_runtime().copy(address(copy), address(tensor), copy.numel() * size_of(copy.dtype()),
-                     current_stream());
+  gpu_runtime().copy(const_cast<void*>(copy.raw_data()), tensor.raw_data(),
+                     copy.numel() * size_of(copy.dtype()), current_stream());
   return copy;
 }
 
@@ -107,9 +113,7 @@ bool Tensor::is_contiguous() const {
 
 const void* Tensor::raw_data() const {
   const TensorImpl& impl = TensorImpl::of(*this);
-  const char* first = static_cast<char*>(impl.storage->use()) + impl.offset * size_of(impl.dtype);
-  if (active_profiler != nullptr) active_profiler->note_operand(*this, first);
-  return first;
+  return static_cast<char*>(impl.storage->use()) + impl.offset * size_of(impl.dtype);
 }
 
 void Tensor::require_dtype(DType wanted) const {
@@ -120,7 +124,7 @@ void Tensor::require_dtype(DType wanted) const {
 void* Tensor::expose() {
   mark_modified("mutable_data", *this);
   impl_->storage->exposed = true;
-  return address(*this);
+  return const_cast<void*>(raw_data());
 }
 
 Tensor empty(Shape shape, DType dtype, Device device) {

@@ -40,10 +40,13 @@ struct TensorImpl {
 
 inline Storage& storage_of(const Tensor& tensor) { return *TensorImpl::of(tensor).storage; }
 
-/// The first element, for a kernel to read or write. Null for an undefined tensor.
+void* operand_address(const Tensor& tensor);
+
+/// The first element, for a kernel to read or write. Null for an undefined tensor. A profile counts
+/// the tensor as an operand of the next kernel, which raw_data() does not.
 template <class T = void>
 T* address(const Tensor& tensor) {
-  return tensor.defined() ? static_cast<T*>(const_cast<void*>(tensor.raw_data())) : nullptr;
+  return tensor.defined() ? static_cast<T*>(operand_address(tensor)) : nullptr;
 }
 
 /// For a profile: a kernel reads `count` rows of `table` through an index.

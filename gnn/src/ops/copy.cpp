@@ -83,7 +83,8 @@ void Tensor::fill_(double value) {
 template <class T>
 std::vector<T> Tensor::read_all() const {
   const Tensor host = packed(detach().to(Device::cpu()), dtype_of<T>());
-  return std::vector<T>(address<T>(host), address<T>(host) + host.numel());
+  const auto* first = static_cast<const T*>(host.raw_data());
+  return std::vector<T>(first, first + host.numel());
 }
 
 template <class T>

@@ -30,23 +30,23 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
 
 }  // namespace
 
-Tensor mse_loss(const Tensor& input, const Tensor& target, Reduction reduction) {
+Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
   require_comparable("mse_loss", input, target);
-  return reduced(square(widened(input) - target), reduction);
+  return reduced(square(widened(input) - target), options.reduction);
 }
 
-Tensor l1_loss(const Tensor& input, const Tensor& target, Reduction reduction) {
+Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
   require_comparable("l1_loss", input, target);
-  return reduced(abs(widened(input) - target), reduction);
+  return reduced(abs(widened(input) - target), options.reduction);
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
-                                        Reduction reduction) {
+                                        const LossOptions& options) {
   require_comparable("binary_cross_entropy_with_logits", logits, target);
   const Tensor x = widened(logits);
   const Tensor y = widened(target);
   // Two terms of one sign. The shorter softplus(x) - x y cancels where the model is right and sure.
-  return reduced(y * softplus(-x) + (1 - y) * softplus(x), reduction);
+  return reduced(y * softplus(-x) + (1 - y) * softplus(x), options.reduction);
 }
 
 }  // namespace gnn

@@ -20,7 +20,8 @@ bool projects_first(const Features& x, const Tensor& weight) {
 
 Tensor project_neighbours(const MessagePassing& layer, const WeightedEdges& graph,
                           const Features& x, const Tensor& weight, const Tensor& bias) {
-  // At equal sizes the work is the same, and a first product saves only `x`, which is held anyway.
+  // At equal sizes a first product saves only `x`, which is held anyway. That costs a constant `x`
+  // one more sparse product in backward, but training and evaluation must agree to the bit.
   const bool spares_memory = weight.size(0) == weight.size(1) &&
                              graph.edge_index.num_sources() == graph.edge_index.num_targets();
   if (layer.aggr().is_linear() && (projects_first(x, weight) || spares_memory)) {

@@ -108,8 +108,9 @@ Tensor reduced(const MessageNode& node, const EdgeIndex& edges, const Aggregatio
 
 Tensor MessagePassing::aggregate(const EdgeIndex& edges,
                                  const std::function<Message(const Edges&)>& message) const {
-  PathNote path;
+  const uint64_t gathers_before = gather_count();
   MessageNode node = node_of(message(Edges(edges))).over("propagate", edges);
+  PathNote path(gathers_before);
   GNN_CHECK(is_floating(node.dtype), "propagate", "needs a floating message, got {}",
             to_string(node.dtype));
   if (node.weight.defined() && !aggr().is_linear()) node = node.stored();

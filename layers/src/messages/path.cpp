@@ -65,8 +65,7 @@ std::string text_of(const MessageNode& node) {
 
 bool detail::fusion_enabled() { return is_fusing; }
 void detail::note_gather() { ++gathers; }
-
-PathNote::PathNote() : gathers_before_(gathers) {}
+uint64_t detail::gather_count() { return gathers; }
 
 void PathNote::finish(const MessageNode& message, const Aggregation& aggr) {
   if (explanation == nullptr && !profile_.is_active()) return;

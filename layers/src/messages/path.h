@@ -11,11 +11,13 @@ bool fusion_enabled();
 
 /// Call when node features are about to be stored for each edge.
 void note_gather();
+uint64_t gather_count();
 
 /// Watches one propagate for explain(), and for a profile.
 class PathNote {
  public:
-  PathNote();
+  /// `gathers_before` is from before the message was built.
+  explicit PathNote(uint64_t gathers_before) : gathers_before_(gathers_before) {}
   void finish(const MessageNode& message, const Aggregation& aggr);
 
  private:

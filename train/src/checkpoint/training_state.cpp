@@ -81,7 +81,8 @@ void TrainingState::save_optimizer(const Trainer& trainer, Datasets& into) {
   into["optimizer/skipped_steps"] = optimizer.skipped_steps_;
   std::vector<double> rates;
   rates.reserve(optimizer.groups_.size());
-  for (const GroupSettings& group : optimizer.groups_) rates.push_back(group.lr.value_or(NAN));
+  for (const ParameterGroupOptions& group : optimizer.groups_)
+    rates.push_back(group.lr.value_or(NAN));
   into["optimizer/lr"] = reals(rates);
   const ParameterNames names(trainer.model_);
   for (const Optimizer::Slot& slot : optimizer.slots_) {

@@ -25,8 +25,8 @@ struct Batch : Data {
   std::vector<Data> to_data_list() const;
 
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they keep the added fields.
-  Batch to(Device device) const;
-  Batch to(DType dtype) const;
+  [[nodiscard]] Batch to(Device device) const;
+  [[nodiscard]] Batch to(DType dtype) const;
   // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 

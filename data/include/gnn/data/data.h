@@ -22,9 +22,9 @@ struct Data {
   /// The largest integer label plus one.
   int64_t num_classes() const;
 
-  Data to(Device device) const;
+  [[nodiscard]] Data to(Device device) const;
   /// Casts the floating tensors. Indices, integer labels and masks stay as they are.
-  Data to(DType dtype) const;
+  [[nodiscard]] Data to(DType dtype) const;
 };
 
 }  // namespace gnn

@@ -29,8 +29,8 @@ struct SampledBatch : Data {
   EdgeIndex layer_edges(int layer) const;
 
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they keep the added fields.
-  SampledBatch to(Device device) const;
-  SampledBatch to(DType dtype) const;
+  [[nodiscard]] SampledBatch to(Device device) const;
+  [[nodiscard]] SampledBatch to(DType dtype) const;
   // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 

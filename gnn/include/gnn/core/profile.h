@@ -39,6 +39,8 @@ class ProfileGuard {
 
   /// The slowest first.
   std::vector<ProfileRow> rows() const;
+  /// It ends with the time spent outside kernels: in copies between devices, in gnn::linalg, in
+  /// your own code and in the profile itself.
   std::string table(size_t max_rows = 25) const;
 
  private:

@@ -68,8 +68,8 @@ class Tensor {
   }
 
   /// These three return the tensor itself if there is nothing to do.
-  Tensor to(DType dtype) const;
-  Tensor to(Device device) const;
+  [[nodiscard]] Tensor to(DType dtype) const;
+  [[nodiscard]] Tensor to(Device device) const;
   Tensor contiguous() const;
   Tensor clone() const;
 

@@ -1,8 +1,10 @@
 #pragma once
 
-// Given a temporary that nothing else can see, these write into its memory. The results are those
-// of the plain forms. Layers' headers include this one, so `dropout(relu(conv(x, edges)))` holds
-// one activation in place of three, and its backward pass is one kernel.
+// relu writes into a temporary that nothing else can see, and dropout does so straight after a relu
+// that records a gradient. Layers' headers include this one, so `dropout(relu(conv(x, edges)))`
+// holds one activation in place of three, and its backward pass is one kernel. The results are
+// those of the plain forms, except that an infinite gradient at a dropped element gives 0 and not
+// NaN.
 
 #include <gnn/ops/activations.h>
 #include <gnn/ops/random.h>

@@ -8,6 +8,10 @@ namespace gnn {
 
 enum class Reduction { Mean, Sum, None };
 
+struct LossOptions {
+  Reduction reduction = Reduction::Mean;
+};
+
 struct ClassLossOptions {
   Reduction reduction = Reduction::Mean;
   /// Rows with this label add nothing, and do not count towards the mean.
@@ -25,11 +29,11 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& labels,
 // The rest compare element by element. The shapes must be equal, since [n] against [n, 1] would
 // broadcast to a wrong loss. The target is floating or bool, and gets a gradient if it needs one.
 
-Tensor mse_loss(const Tensor& input, const Tensor& target, Reduction reduction = Reduction::Mean);
-Tensor l1_loss(const Tensor& input, const Tensor& target, Reduction reduction = Reduction::Mean);
+Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options = {});
+Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options = {});
 
 /// The cross-entropy of sigmoid(logits) against probabilities in [0, 1].
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
-                                        Reduction reduction = Reduction::Mean);
+                                        const LossOptions& options = {});
 
 }  // namespace gnn

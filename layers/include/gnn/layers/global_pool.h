@@ -31,6 +31,4 @@ class AttentionalAggregation : public Module, public Callable<AttentionalAggrega
   FeatureLayer* const nn;
 };
 
-using GlobalAttention = AttentionalAggregation;
-
 }  // namespace gnn

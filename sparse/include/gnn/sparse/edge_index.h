@@ -34,7 +34,7 @@ class EdgeIndex {
 
   /// Every edge turned round, in the same order. It costs nothing.
   EdgeIndex reversed() const { return EdgeIndex(adjacency_.t()); }
-  EdgeIndex to(Device device) const { return EdgeIndex(adjacency_.to(device)); }
+  [[nodiscard]] EdgeIndex to(Device device) const { return EdgeIndex(adjacency_.to(device)); }
 
  private:
   SparsePattern adjacency_;

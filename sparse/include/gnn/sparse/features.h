@@ -33,8 +33,8 @@ class Features {
     return is_sparse() ? Features(sparse_[rows]) : Features(dense_[rows]);
   }
 
-  Features to(Device device) const;
-  Features to(DType dtype) const;
+  [[nodiscard]] Features to(Device device) const;
+  [[nodiscard]] Features to(DType dtype) const;
 
  private:
   const Tensor& values() const { return is_sparse() ? sparse_.values() : dense_; }

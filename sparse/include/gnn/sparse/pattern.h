@@ -29,7 +29,7 @@ class SparsePattern {
 
   /// The transpose, with the entries in the same order. It costs nothing.
   SparsePattern t() const;
-  SparsePattern to(Device device) const;
+  [[nodiscard]] SparsePattern to(Device device) const;
 
   /// Whether the two are handles to one pattern.
   bool is_same(const SparsePattern& other) const { return rows_ == other.rows_; }

@@ -33,9 +33,11 @@ class SparseMatrix {
   /// The same pattern with other values, such as a Parameter's.
   SparseMatrix with_values(Tensor values) const { return {pattern_, std::move(values)}; }
   SparseMatrix t() const { return {pattern_.t(), values_}; }
-  SparseMatrix to(Device device) const { return {pattern_.to(device), values_.to(device)}; }
+  [[nodiscard]] SparseMatrix to(Device device) const {
+    return {pattern_.to(device), values_.to(device)};
+  }
   /// Casts the values alone.
-  SparseMatrix to(DType dtype) const { return with_values(values_.to(dtype)); }
+  [[nodiscard]] SparseMatrix to(DType dtype) const { return with_values(values_.to(dtype)); }
   /// One entry for each place, sorted by row and then by column. The sort is kept with the pattern.
   SparseMatrix coalesce() const;
   /// The rows that a bool mask or an integer index picks.

@@ -34,7 +34,7 @@ enum class SavedWeights {
 
 /// Reads either kind of file into a model on any device, in any precision and storage.
 void load_weights(const std::filesystem::path& path, Module& model,
-                  SavedWeights which = SavedWeights::Last);
+                  SavedWeights which = SavedWeights::Best);
 
 /// Restores a trainer and its model, and returns the history to hand to `fit`. The trainer must
 /// have the same kind of optimizer. Its settings stay its own, except for the learning rates.

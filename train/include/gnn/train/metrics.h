@@ -7,7 +7,8 @@
 
 namespace gnn {
 
-/// The share of rows of `scores` [n, classes] whose largest element is at the row's label.
+/// The share of rows of `scores` [n, classes] whose largest element is at the row's label. A
+/// label that is no class, such as -1 for unknown, is an error; select the rows with a mask.
 double accuracy(const Tensor& scores, const Tensor& labels);
 
 /// int64 [classes, classes] on the CPU: the count of rows with label i and prediction j.

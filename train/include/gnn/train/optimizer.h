@@ -16,7 +16,7 @@ struct StepControl;
 }  // namespace detail
 
 /// What is left out follows the optimizer's own.
-struct GroupSettings {
+struct ParameterGroupOptions {
   std::optional<double> lr = {};
   std::optional<double> weight_decay = {};
 };
@@ -38,7 +38,7 @@ class Optimizer {
   void add_parameters(const std::vector<Parameter>& parameters);
   /// Adds parameters, or moves those that it has, to a new group. Returns the group's number, from
   /// 1; all others are in group 0. A Trainer adds no parameters to an optimizer that has some.
-  int add_group(const std::vector<Parameter>& parameters, const GroupSettings& settings);
+  int add_group(const std::vector<Parameter>& parameters, const ParameterGroupOptions& options);
   bool has_parameters() const { return !slots_.empty(); }
   void zero_grad() const;
 
@@ -71,8 +71,6 @@ class Optimizer {
   // For the library's own rules, which need its private kernels.
   /// The rule keeps an fp32 tensor of each of these names for each parameter, zero at the start.
   Optimizer(std::string name, double lr, double weight_decay, std::vector<std::string> state_names);
-  /// The same for a rule with no name and no weight decay, and up to three such tensors.
-  Optimizer(double lr, int state_count);
   virtual void apply(Device device, const detail::ParameterBatch& batch,
                      const detail::StepControl& control) const = 0;
 
@@ -97,7 +95,7 @@ class Optimizer {
     uint64_t loads = 0;
   };
 
-  const GroupSettings& group_at(int group) const;
+  const ParameterGroupOptions& group_at(int group) const;
   std::vector<Parameter> parameters() const;
   /// Counts one more gradient for the next step's mean, and keeps half gradients in fp32 till then.
   void hold_gradients();
@@ -121,7 +119,7 @@ class Optimizer {
 
   std::string name_;
   std::vector<std::string> state_names_;
-  std::vector<GroupSettings> groups_;
+  std::vector<ParameterGroupOptions> groups_;
   Schedule schedule_;
   std::optional<double> max_grad_norm_;
   bool keeps_masters_ = true;

@@ -25,9 +25,6 @@ struct Precision {
   static Precision bf16(AmpLevel level = AmpLevel::O2) { return mixed(DType::BFloat16, level); }
   static Precision mixed(DType half, AmpLevel level);
 
-  /// Reads "fp32", "tf32", "fp16" or "bf16", in any letter case. A half type means O2 by default.
-  static Precision parse(std::string_view name, std::optional<AmpLevel> level = {});
-
   /// Autocast and TF32, during the forward and backward passes.
   PrecisionSettings compute = {};
   /// The type to which the model is cast, if any.
@@ -36,5 +33,8 @@ struct Precision {
   /// Dynamic loss scaling. bf16 has the range of fp32, and needs none.
   bool loss_scaling = false;
 };
+
+/// Reads "fp32", "tf32", "fp16" or "bf16", in any letter case. A half type means O2 by default.
+Precision parse_precision(std::string_view name, std::optional<AmpLevel> level = {});
 
 }  // namespace gnn
