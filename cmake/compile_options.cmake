@@ -41,13 +41,18 @@ function(gnn_precompile target)
 endfunction()
 
 # Compiles the target's files of one folder as one, so that they share their templates. That takes a
-# third of the time, and their private names must differ.
+# third of the time, and their private names must differ. Those that match the second argument stay
+# apart.
 function(gnn_unite_folders target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
+  if(ARGN)
+    list(FILTER sources EXCLUDE REGEX ${ARGN})
+  endif()
   foreach(source ${sources})
     cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -3,11 +3,7 @@
 
 set(GNN_FUZZ_OPTIMISATION -O0 CACHE STRING "For gnn-fuzz: -O1 is slower to build and faster to run")
 
-file(GLOB fuzzed_sources CONFIGURE_DEPENDS io/src/*.cpp datasets/src/formats/*.cpp)
-list(FILTER fuzzed_sources EXCLUDE REGEX "/(dlpack|file|graph_file)\\.cpp$")
-foreach(name graph_parts labels planetoid_files read_dataset split)
-  list(APPEND fuzzed_sources ${PROJECT_SOURCE_DIR}/datasets/src/${name}.cpp)
-endforeach()
+file(GLOB fuzzed_sources CONFIGURE_DEPENDS io/src/*.cpp datasets/src/*.cpp datasets/src/formats/*.cpp)
 # It shows ASan where a tensor ends.
 list(APPEND fuzzed_sources ${PROJECT_SOURCE_DIR}/gnn/src/core/allocator.cpp)
 list(TRANSFORM fuzzed_sources REPLACE "(.+)" "#include \"\\1\"\n")

@@ -50,6 +50,9 @@ function(gnn_library name)
     list(FILTER sources EXCLUDE REGEX ${needs_hdf5})
   endif()
   target_sources(gnn_${name} PRIVATE ${sources})
+  # Highway includes a kernel's file again for each instruction set, Eigen needs its own flags, and
+  # gnn-fuzz replaces the allocator.
+  gnn_unite_folders(gnn_${name} "(_cpu|/tiles|/host_solvers|/allocator)\\.cpp$")
   foreach(folder ${ARGN})
     target_include_directories(gnn_${name} PUBLIC
       $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}/include>)

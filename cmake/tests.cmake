@@ -20,15 +20,27 @@ target_compile_definitions(gnn_test_objects PRIVATE
 # Their own code is not what takes the time, and optimising it would double the build.
 target_compile_options(gnn_test_objects PRIVATE -O0)
 
+# Tests run side by side, so a thread that waits must give up its core.
 function(gnn_add_test name program filter)
   add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "GNN_OFFLINE=1;${ARGN}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT "GNN_OFFLINE=1;OMP_WAIT_POLICY=passive;${ARGN}")
+endfunction()
+
+function(gnn_add_test_in_parts name program filter)
+  foreach(part RANGE 3)
+    gnn_add_test(${name}-${part} ${program} ${filter}
+      GTEST_TOTAL_SHARDS=4 GTEST_SHARD_INDEX=${part} ${ARGN})
+  endforeach()
 endfunction()
 
 if(NOT GNN_CUDA STREQUAL "EMULATED")
   add_executable(gnn-tests)
   target_link_libraries(gnn-tests PRIVATE gnn_test_objects)
-  gnn_add_test(library gnn-tests "*")
+  # These train small models, which gain less from a second thread than from a second process.
+  set(long "Slow*:Examples.*")
+  gnn_add_test_in_parts(long gnn-tests ${long} OMP_NUM_THREADS=1)
+  gnn_add_test(library gnn-tests "-${long}")
   foreach(simd avx2 sse4 baseline)
     gnn_add_test(kernels-${simd} gnn-tests "*/cpu_*:-Slow*" GNN_TEST_SIMD=${simd})
   endforeach()
@@ -48,11 +60,12 @@ if(GNN_WITH_CUDA)
   gnn_precompile(gnn-emulated-tests)
   # Kernels read arrays as packs of elements, which nvcc allows.
   target_compile_options(gnn-emulated-tests PRIVATE -O1 -fno-strict-aliasing)
-  target_link_libraries(gnn-emulated-tests PRIVATE gnn_test_objects)
+  find_package(Boost REQUIRED CONFIG COMPONENTS context)
+  target_link_libraries(gnn-emulated-tests PRIVATE gnn_test_objects Boost::context)
   if(GNN_CUDA STREQUAL "EMULATED")
-    gnn_add_test(library gnn-emulated-tests "-Slow*")
+    gnn_add_test_in_parts(library gnn-emulated-tests "-Slow*")
   else()
-    gnn_add_test(emulated-gpu gnn-emulated-tests "*/cuda_*:-Slow*")
+    gnn_add_test_in_parts(emulated-gpu gnn-emulated-tests "*/cuda_*:-Slow*")
   endif()
 endif()
 

@@ -5,7 +5,7 @@ library_packages=(g++ cmake ninja-build ca-certificates libdnnl-dev libhwy-dev l
   libcli11-dev nlohmann-json3-dev libcurl4-openssl-dev libssl-dev libhdf5-dev pkg-config libzip-dev
   zlib1g-dev libcsv-dev libdlpack-dev libopenmpi-dev openmpi-bin)
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev libgmock-dev)
+test_packages=(libgtest-dev libgmock-dev libboost-context-dev)
 
 # Installs the library's Debian packages and the given ones, if any is missing.
 install_packages() {

@@ -1,9 +1,8 @@
 // Runs a grid warp by warp. A thread keeps its fiber only while it waits at a shuffle, so a kernel
 // with none runs all its threads on one.
 
-#include <ucontext.h>
-
 #include <array>
+#include <boost/context/detail/fcontext.hpp>
 #include <vector>
 
 #include "tests/emulator/cuda_language.h"
@@ -22,11 +21,14 @@ dim3 blockIdx;
 namespace emulator {
 namespace {
 
+// swapcontext would make a system call for each switch.
+namespace context = boost::context::detail;
+
 constexpr unsigned kLanes = 32;
 constexpr size_t kStackBytes = 128 << 10;
 
 struct Fiber {
-  ucontext_t context{};
+  context::fcontext_t context = nullptr;
   const void* stack = nullptr;
   size_t stack_bytes = 0;
 };
@@ -64,11 +66,12 @@ class Warps {
   Warps() : stacks_(kLanes * kStackBytes) {
     for (unsigned lane = 0; lane < kLanes; ++lane) {
       Fiber& fiber = fibers_[lane];
-      getcontext(&fiber.context);
-      fiber.stack = fiber.context.uc_stack.ss_sp = &stacks_[lane * kStackBytes];
-      fiber.stack_bytes = fiber.context.uc_stack.ss_size = kStackBytes;
-      makecontext(
-          &fiber.context, [] { instance().serve(); }, 0);
+      char* stack = &stacks_[lane * kStackBytes];
+      fiber.stack = stack;
+      fiber.stack_bytes = kStackBytes;
+      fiber.context =
+          context::make_fcontext(stack + kStackBytes, kStackBytes,
+                                 [](context::transfer_t from) { instance().serve(from); });
     }
   }
 
@@ -85,9 +88,10 @@ class Warps {
     in_shuffling_warp_ = false;
   }
 
-  [[noreturn]] void serve() {
+  [[noreturn]] void serve(context::transfer_t from) {
+    scheduler_.context = from.fctx;
     __sanitizer_finish_switch_fiber(nullptr, &scheduler_.stack, &scheduler_.stack_bytes);
-    Fiber& own = fibers_[current_];
+    const Fiber& own = fibers_[current_];
     while (true) {
       const uint64_t block = started_ / block_threads_;
       threadIdx = dim3(started_++ % block_threads_, 0);
@@ -102,11 +106,12 @@ class Warps {
     jump(scheduler_, fibers_[lane]);
   }
 
-  void jump(Fiber& from, const Fiber& to) {
+  void jump(const Fiber& from, Fiber& to) {
     [[maybe_unused]] void* fake_stack = nullptr;
     [[maybe_unused]] const bool is_lane = &from != &scheduler_;
     __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_bytes);
-    swapcontext(&from.context, &to.context);
+    // It is always `to` that jumps back.
+    to.context = context::jump_fcontext(to.context, nullptr).fctx;
     __sanitizer_finish_switch_fiber(fake_stack, is_lane ? &scheduler_.stack : nullptr,
                                     is_lane ? &scheduler_.stack_bytes : nullptr);
   }

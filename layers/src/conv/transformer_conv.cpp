@@ -14,14 +14,14 @@ namespace {
 
 using namespace detail;
 
-constexpr const char* kName = "TransformerConv";
+constexpr const char* kTransformerName = "TransformerConv";
 
 }  // namespace
 
 TransformerConv::TransformerConv(const ChannelPair& in_channels, int64_t out_channels,
                                  const Options& options)
-    : MessagePassing(one_aggregation(kName, options.aggr, options.flow)),
-      options_(checked_attention(kName, out_channels, options)),
+    : MessagePassing(one_aggregation(kTransformerName, options.aggr, options.flow)),
+      options_(checked_attention(kTransformerName, out_channels, options)),
       lin_key(add<Linear>("lin_key", in_channels.senders, options.heads * out_channels,
                           {.bias = options.bias})),
       lin_query(add<Linear>("lin_query", in_channels.receivers, options.heads * out_channels,
@@ -37,14 +37,14 @@ TransformerConv::TransformerConv(const ChannelPair& in_channels, int64_t out_cha
       lin_beta(options.beta
                    ? &add<Linear>("lin_beta", 3 * lin_skip.weight.shape()[0], 1, {.bias = false})
                    : nullptr) {
-  GNN_CHECK(!options.beta || options.root_weight, kName, "beta needs root_weight");
+  GNN_CHECK(!options.beta || options.root_weight, kTransformerName, "beta needs root_weight");
 }
 
 Attended TransformerConv::forward_with_attention(const FeaturePair& x, const EdgeIndex& edges,
                                                  const Tensor& edge_attr) const {
-  require_pair(kName, x, oriented(edges), {lin_key.in_channels(), lin_query.in_channels()},
-               Receivers::Needed);
-  const Tensor attr = edge_features(kName, edges, edge_attr, options_.edge_dim);
+  require_pair(kTransformerName, x, oriented(edges),
+               {lin_key.in_channels(), lin_query.in_channels()}, Receivers::Needed);
+  const Tensor attr = edge_features(kTransformerName, edges, edge_attr, options_.edge_dim);
   const Tensor query = split_heads(lin_query(x.receivers), options_.heads);
   const Tensor key = split_heads(lin_key(x.senders), options_.heads);
   const Tensor value = split_heads(lin_value(x.senders), options_.heads);
