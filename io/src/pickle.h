@@ -9,7 +9,7 @@
 namespace gnn::detail {
 
 inline constexpr uint64_t kMaxPickleBytes = uint64_t{1} << 28;
-inline constexpr uint32_t kMaxPickleObjects = uint32_t{1} << 24;
+inline constexpr uint32_t kMaxPickleObjects = uint32_t{1} << 23;
 
 /// A Python class or function that a pickle may name.
 struct PickleGlobal {

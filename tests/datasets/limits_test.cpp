@@ -162,9 +162,9 @@ TEST_F(SlowLimits, OfPickles) {
   expect_weights_refused(with_pickle("Nr" + little_endian(UINT32_MAX, 4)), "memo slot");
   expect_weights_refused(with_pickle("N" + std::string(1'000'000, '\x85')), "holds a tuple");
   for (const char opcode : {'(', 'N'}) {
-    expect_weights_refused(with_pickle(std::string(17'000'000, opcode)), "16777216 objects");
+    expect_weights_refused(with_pickle(std::string(9'000'000, opcode)), "8388608 objects");
   }
-  expect_weights_refused(with_pickle(std::string(17'000'000, ']')), "16777216 objects", 2048);
+  expect_weights_refused(with_pickle(std::string(9'000'000, ']')), "8388608 objects", 1024);
   expect_weights_refused(bytes_of(fixture("expanded.pt")), "more than the limit of 64 times");
 }
 
