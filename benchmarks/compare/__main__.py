@@ -49,7 +49,9 @@ def main() -> None:
     print(tables(results))
     own = [run for result in results.values() for run in result["gnn"].values()]
     # A peer that runs out of memory is a result, and has its name. One that cannot start has none.
-    broken = [row for each in results.values() for row in each.get("peers", ()) if "peer" not in row]
+    broken = [
+        row for each in results.values() for row in each.get("peers", ()) if "peer" not in row
+    ]
     sys.exit(any("error" in run for run in own + broken))
 
 

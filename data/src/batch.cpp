@@ -14,7 +14,7 @@ using namespace detail;
 
 namespace {
 
-constexpr std::string_view kOp = "Batch";
+constexpr std::string_view kBatchOp = "Batch";
 
 template <class Count>
 Tensor ptr_of(const std::vector<Data>& graphs, const Count& count) {
@@ -34,7 +34,7 @@ Tensor joined(const std::vector<Data>& graphs, std::string_view name, const Get&
                               ? with_rows(first.shape(), 0) == with_rows(last.shape(), 0) &&
                                     first.dtype() == last.dtype() && first.device() == last.device()
                               : first.defined() == last.defined();
-    GNN_CHECK(is_alike, kOp, "{} is {} in graph 0, and {} in graph {}", name, describe(first),
+    GNN_CHECK(is_alike, kBatchOp, "{} is {} in graph 0, and {} in graph {}", name, describe(first),
               describe(last), parts.size() - 1);
   }
   return parts[0].defined() ? cat(parts) : Tensor();
@@ -42,14 +42,14 @@ Tensor joined(const std::vector<Data>& graphs, std::string_view name, const Get&
 
 /// For each row under `ptr`, the first node of its graph.
 Tensor first_nodes(const Batch& batch, const Tensor& ptr) {
-  return take_rows(batch.ptr, range_of_each(kOp, ptr));
+  return take_rows(batch.ptr, range_of_each(kBatchOp, ptr));
 }
 
 Features joined_features(const std::vector<Data>& graphs, const Batch& batch) {
   for (const Data& graph : graphs) {
-    GNN_CHECK(graph.x.is_sparse() == graphs[0].x.is_sparse(), kOp,
+    GNN_CHECK(graph.x.is_sparse() == graphs[0].x.is_sparse(), kBatchOp,
               "x is sparse in some graphs, and not in others");
-    GNN_CHECK(!graph.x.is_sparse() || graph.x.size(1) == graphs[0].x.size(1), kOp,
+    GNN_CHECK(!graph.x.is_sparse() || graph.x.size(1) == graphs[0].x.size(1), kBatchOp,
               "x has {} columns in one graph, and {} in another", graphs[0].x.size(1),
               graph.x.size(1));
   }
@@ -71,7 +71,7 @@ struct Picked {
   Picked(const Tensor& old_ptr, const Tensor& chosen) {
     const Tensor starts = take_rows(old_ptr, chosen);
     ptr = freeze(offsets_of(take_rows(old_ptr, chosen + 1) - starts));
-    range = range_of_each(kOp, ptr);
+    range = range_of_each(kBatchOp, ptr);
     shifts = starts - ptr.slice(0, 0, -1);
     rows = arange(range.numel(), range.device()) + take_rows(shifts, range);
   }
@@ -82,15 +82,15 @@ struct Picked {
 }  // namespace
 
 Batch Batch::from_data_list(const std::vector<Data>& graphs) {
-  GNN_CHECK(!graphs.empty(), kOp, "needs at least one graph");
+  GNN_CHECK(!graphs.empty(), kBatchOp, "needs at least one graph");
   for (size_t i = 0; i < graphs.size(); ++i) {
-    require_consistent(fmt::format("{}: graph {}", kOp, i), graphs[i]);
+    require_consistent(fmt::format("{}: graph {}", kBatchOp, i), graphs[i]);
   }
   Batch all;
   all.ptr = ptr_of(graphs, &Data::num_nodes);
   all.edge_ptr = ptr_of(graphs, &Data::num_edges);
   all.label_ptr = ptr_of(graphs, count_labels);
-  all.batch = range_of_each(kOp, all.ptr);
+  all.batch = range_of_each(kBatchOp, all.ptr);
   all.x = joined_features(graphs, all);
   for (const auto& [name, field] : kEdgeFields) all.*field = joined(graphs, name, field);
   for (const auto& [name, field] : kLabelFields) all.*field = joined(graphs, name, field);
@@ -109,17 +109,17 @@ Batch Batch::from_data_list(const std::vector<Data>& graphs) {
 
 Batch Batch::operator[](const Tensor& graphs) const {
   if (!ptr.defined()) return from_data_list({*this})[graphs];
-  require_consistent(kOp, *this);
+  require_consistent(kBatchOp, *this);
   const auto covers = [&](const Tensor& starts, int64_t rows) {
     return starts.defined() && starts.shape() == ptr.shape() && starts[-1].item<int64_t>() == rows;
   };
   GNN_CHECK(covers(ptr, num_nodes()) && covers(edge_ptr, num_edges()) &&
                 (count_labels(*this) == 0 || covers(label_ptr, count_labels(*this))),
-            kOp, "its nodes, edges or labels have changed in number since it was made");
+            kBatchOp, "its nodes, edges or labels have changed in number since it was made");
   const Tensor given = graphs.to(ptr.device());
   const Tensor chosen = given.dtype() == DType::Bool
                             ? arange(num_graphs(), ptr.device())[given]
-                            : Groups::of(kOp, given, num_graphs())->index();
+                            : Groups::of(kBatchOp, given, num_graphs())->index();
   const Picked nodes(ptr, chosen), edges(edge_ptr, chosen), labels(label_ptr, chosen);
   Batch picked{take_fields(*this, {nodes.rows, edges.rows, labels.rows}), nodes.range, nodes.ptr,
                edges.ptr, labels.ptr};

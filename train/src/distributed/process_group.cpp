@@ -38,9 +38,8 @@ std::unique_ptr<Job> job_of(Membership member) {
   share_host(member);
   Job::DeviceStarter start_device = [](Device) { return nullptr; };
   if constexpr (kNcclBuilt) {
-    start_device = [rank = member.rank, size = member.size, &host = *member.collectives](Device gpu) {
-      return start_nccl(gpu, rank, size, host);
-    };
+    start_device = [rank = member.rank, size = member.size, &host = *member.collectives](
+                       Device gpu) { return start_nccl(gpu, rank, size, host); };
   }
   return std::make_unique<Job>(member.rank, member.size, std::move(member.collectives),
                                start_device);
