@@ -21,6 +21,7 @@ double elapsed_ms(Device device, const std::function<void()>& work) {
 }
 
 double median_ms(Device device, const std::function<void()>& work) {
+  if (count_step != nullptr) count_step(device, work);
   double once = 0;
   for (int i = 0; i < 3; ++i) once = elapsed_ms(device, work);
   const int calls = static_cast<int>(std::clamp(50 / once, 1.0, 1000.0));

@@ -13,6 +13,9 @@ double elapsed_ms(Device device, const std::function<void()>& work);
 /// The median time of a call, after three to warm up. Short calls are timed in groups of 50 ms.
 double median_ms(Device device, const std::function<void()>& work);
 
+/// Set on the emulated device, to count a workload's step: the first that median_ms is given.
+inline void (*count_step)(Device device, const std::function<void()>& step) = nullptr;
+
 double peak_mb(Device device);
 /// The most host memory that the whole process has held.
 double process_mb();

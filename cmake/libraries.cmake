@@ -3,7 +3,7 @@
 # gnn::checkpoints  saving and loading
 # gnn::gnn          all three, and gnn::distributed
 #
-# Files under a vendor/ folder call NVIDIA's libraries; the emulated device replaces them.
+# Files under a vendor/ folder call NVIDIA's libraries, for which the emulated device has stand-ins.
 
 include(${CMAKE_CURRENT_LIST_DIR}/import_library.cmake)
 
@@ -83,7 +83,7 @@ if(GNN_REAL_CUDA)
   list(FILTER vendor_sources EXCLUDE REGEX "/src/distributed/vendor/[^/]*$")
   target_sources(gnn_core PRIVATE ${GNN_KERNEL_SOURCES} ${vendor_sources})
   # The static runtime looks for the driver only when it is called.
-  target_link_libraries(gnn_core PRIVATE CUDA::cudart_static CUDA::cublas)
+  target_link_libraries(gnn_core PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cublasLt)
 endif()
 
 gnn_library(datasets datasets)

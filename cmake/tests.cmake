@@ -1,11 +1,10 @@
-# The tests are compiled once and linked twice. gnn-tests has the library as users get it. In
-# gnn-emulated-tests, the kernels compiled by g++ and the stand-ins of tests/emulator/ come first on
-# the link line, so the library's own CUDA objects are never pulled from its archive.
+# The tests are compiled once and linked twice: gnn-tests has the library as users get it, and
+# gnn-emulated-tests has it on the emulated device.
 
 find_package(GTest REQUIRED)
 
 gnn_glob(test_sources *.cpp tests)
-list(FILTER test_sources EXCLUDE REGEX "/tests/(emulator|fuzz)/[^/]*$")
+list(FILTER test_sources EXCLUDE REGEX "/tests/(emulator|fuzz)/([a-z]+/)?[^/]*$")
 if(NOT GNN_BUILD_PROGRAMS)
   list(FILTER test_sources EXCLUDE REGEX "/tests/cli/[^/]*$")
 endif()
@@ -47,25 +46,17 @@ if(NOT GNN_CUDA STREQUAL "EMULATED")
 endif()
 
 if(GNN_WITH_CUDA)
-  # CMake gives a file one language, so each kernel file is included from a generated .cpp.
-  gnn_glob(emulator_sources *.cpp tests/emulator)
-  foreach(kernel ${GNN_KERNEL_SOURCES})
-    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${kernel})
-    file(CONFIGURE OUTPUT emulated/${name}.cpp CONTENT
-      "#include \"tests/emulator/cuda_language.h\"\n\n#include \"${name}\"\n")
-    list(APPEND emulator_sources ${PROJECT_BINARY_DIR}/emulated/${name}.cpp)
-  endforeach()
-  add_executable(gnn-emulated-tests ${emulator_sources})
-  gnn_compile_options(gnn-emulated-tests)
-  gnn_precompile(gnn-emulated-tests)
-  # Kernels read arrays as packs of elements, which nvcc allows.
-  target_compile_options(gnn-emulated-tests PRIVATE -O1 -fno-strict-aliasing)
-  find_package(Boost REQUIRED CONFIG COMPONENTS context)
-  target_link_libraries(gnn-emulated-tests PRIVATE gnn_test_objects Boost::context)
+  include(${CMAKE_CURRENT_LIST_DIR}/emulator.cmake)
+  gnn_glob(emulator_tests *.cpp tests/emulator/tests)
+  add_executable(gnn-emulated-tests ${emulator_tests})
+  gnn_emulator_options(gnn-emulated-tests)
+  gnn_unite_folders(gnn-emulated-tests)
+  target_compile_options(gnn-emulated-tests PRIVATE -O0)
+  target_link_libraries(gnn-emulated-tests PRIVATE gnn_emulator gnn_test_objects)
   if(GNN_CUDA STREQUAL "EMULATED")
     gnn_add_test_in_parts(library gnn-emulated-tests "-Slow*")
   else()
-    gnn_add_test_in_parts(emulated-gpu gnn-emulated-tests "*/cuda_*:-Slow*")
+    gnn_add_test_in_parts(emulated-gpu gnn-emulated-tests "*/cuda_*:Emulated*:-Slow*")
   endif()
 endif()
 

@@ -1,142 +1,310 @@
-// Stands in for the CUDA runtime: one device, whose work runs at once on the calling thread.
+// Stands in for the CUDA runtime, and stops on a call that its manual forbids.
 
-#include <sys/mman.h>
+#include <cuda.h>
+#include <nvtx3/nvToolsExt.h>
 
-#include <cstdio>
 #include <cstring>
-#include <map>
-#include <mutex>
-#include <vector>
+#include <string_view>
+#include <utility>
 
-#include "gnn/src/backend/gpu_runtime.h"
-#include "gnn/src/base/check.h"
-#include "tests/emulator/device.h"
+#include "tests/emulator/driver.h"
 
-namespace emulator {
+using namespace emulator;
+
+struct CUevent_st {
+  int device;
+  /// Where it was last recorded.
+  std::shared_ptr<Stream> stream = {};
+  uint64_t position = 0;
+};
+
+struct CUgraph_st {
+  int device;
+  std::vector<Operation> operations;
+};
+
+struct CUgraphExec_st : CUgraph_st {};
+
 namespace {
 
-using gnn::detail::GraphHandle;
-using gnn::detail::StreamHandle;
-using Graph = std::vector<std::function<void()>>;
+/// The oldest GPU for which CUDA 13 compiles.
+constexpr int kOldestCapability = 75;
 
-constexpr size_t kDeviceBytes = size_t{16} << 30;
+thread_local cudaError_t last_error = cudaSuccess;
+thread_local int open_ranges = 0;
 
-class EmulatedRuntime final : public gnn::detail::GpuRuntime {
- public:
-  static EmulatedRuntime& instance() {
-    static auto* runtime = new EmulatedRuntime;
-    return *runtime;
-  }
+std::map<const char*, size_t>& pinned_memory() {
+  static auto* pinned = new std::map<const char*, size_t>;
+  return *pinned;
+}
 
-  bool contains(const void* address) const {
-    return address >= memory_ && address < memory_ + kDeviceBytes;
-  }
+bool is_pinned(const void* address) {
+  const auto next = pinned_memory().upper_bound(static_cast<const char*>(address));
+  return next != pinned_memory().begin() &&
+         address < std::prev(next)->first + std::prev(next)->second;
+}
 
-  void enqueue(StreamHandle stream, std::function<void()> work) {
-    const std::lock_guard lock(mutex_);
-    const auto capture = captures_.find(stream);
-    if (capture != captures_.end()) return capture->second.push_back(std::move(work));
-    mprotect(memory_, kDeviceBytes, PROT_READ | PROT_WRITE);
-    work();
-    mprotect(memory_, kDeviceBytes, PROT_NONE);
-  }
+/// Where a copy finds these bytes, of the host or of any device.
+char* reach(const void* address, size_t bytes) {
+  const int owner = Processor::owner_of(address);
+  if (owner < 0) return static_cast<char*>(const_cast<void*>(address));
+  require(Processor::of(owner).holds(address, bytes), "a copy passes the end of an allocation");
+  return Processor::of(owner).window_on(address);
+}
 
-  int device_count() override { return 1; }
-  std::string why_no_device() override { return {}; }
-  std::string device_name(int) override { return "emulated GPU"; }
-  int exchange_device(int) override { return 0; }
-
-  // Addresses are never handed out twice, and what is not in use reads as NaN.
-  void* allocate(size_t bytes) override {
-    const std::lock_guard lock(mutex_);
-    if (bytes > kDeviceBytes - used_) return nullptr;
-    char* block = memory_ + used_;
-    used_ += bytes;
-    sizes_[block] = bytes;
-    spoil(block);
-    return block;
-  }
-  void deallocate(void* memory) override {
-    const std::lock_guard lock(mutex_);
-    require(captures_.empty(), "cudaFree waits for the device, which ends a capture");
-    spoil(memory);
-    sizes_.erase(memory);
-  }
-  void copy(void* to, const void* from, size_t bytes, StreamHandle stream) override {
-    synchronize_stream(stream);
-    enqueue(stream, [=] { std::memcpy(to, from, bytes); });
-  }
-
-  StreamHandle create_stream() override { return new char; }
-  void destroy_stream(StreamHandle stream) noexcept override { delete static_cast<char*>(stream); }
-  void synchronize_stream(StreamHandle stream) override {
-    const std::lock_guard lock(mutex_);
-    require(!captures_.contains(stream), "a stream cannot be waited for during its capture");
-  }
-  void synchronize_device() override {
-    const std::lock_guard lock(mutex_);
-    require(captures_.empty(), "the device cannot be waited for during a capture");
-  }
-
-  void begin_capture(StreamHandle stream) override {
-    const std::lock_guard lock(mutex_);
-    require(stream != nullptr, "the default stream cannot be captured");
-    captures_[stream] = {};
-  }
-  GraphHandle end_capture(StreamHandle stream) override {
-    const std::lock_guard lock(mutex_);
-    return new Graph(std::move(captures_.extract(stream).mapped()));
-  }
-  void abandon_capture(StreamHandle stream) noexcept override {
-    destroy_graph(end_capture(stream));
-  }
-  void launch_graph(GraphHandle graph, StreamHandle stream) override {
-    enqueue(stream, [graph] {
-      for (const auto& work : *static_cast<Graph*>(graph)) work();
-    });
-  }
-  void destroy_graph(GraphHandle graph) noexcept override { delete static_cast<Graph*>(graph); }
-
-  void push_range(const char*) noexcept override { ++open_ranges_; }
-  void pop_range() noexcept override { require(open_ranges_-- > 0, "no NVTX range is open"); }
-
- private:
-  EmulatedRuntime()
-      : memory_(static_cast<char*>(mmap(nullptr, kDeviceBytes, PROT_NONE,
-                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
-    require(memory_ != MAP_FAILED, "no address space for the emulated device");
-    // Locking and unlocking costs time for each page.
-    madvise(memory_, kDeviceBytes, MADV_HUGEPAGE);
-  }
-
-  void spoil(void* block) {
-    enqueue(nullptr, [&] { std::memset(block, 0xff, sizes_.at(block)); });
-  }
-
-  char* const memory_;
-  static inline thread_local int open_ranges_ = 0;
-  size_t used_ = 0;
-  std::map<void*, size_t> sizes_;
-  std::map<StreamHandle, Graph> captures_;
-  std::recursive_mutex mutex_;
-};
+void require_device(int device) { require(device >= 0 && device < kDevices, "no such device"); }
 
 }  // namespace
 
-void enqueue(void* stream, std::function<void()> work) {
-  EmulatedRuntime::instance().enqueue(stream, std::move(work));
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+
+const char* cudaGetErrorName(cudaError_t error) {
+  return error == cudaErrorMemoryAllocation ? "cudaErrorMemoryAllocation" : "cudaError";
 }
 
-void require(bool condition, const char* rule) {
-  if (condition) return;
-  std::fprintf(stderr, "emulated GPU: %s\n", rule);
-  std::abort();
+const char* cudaGetErrorString(cudaError_t) { return "an error of the emulated GPU"; }
+
+CUresult cuDevicePrimaryCtxGetState(int device, unsigned*, int* active) {
+  require_device(device);
+  *active = LockedDriver()->gpus[device].has_context ? 1 : 0;
+  return CUDA_SUCCESS;
 }
 
-bool is_device_memory(const void* address) { return EmulatedRuntime::instance().contains(address); }
+CUresult cuStreamIsCapturing(cudaStream_t stream, CUstreamCaptureStatus* status) {
+  *status = LockedDriver()->stream(stream)->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                    : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
 
-}  // namespace emulator
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
+                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
+  const std::map<std::string_view, void*> functions = {
+      {"cuDevicePrimaryCtxGetState", reinterpret_cast<void*>(cuDevicePrimaryCtxGetState)},
+      {"cuStreamIsCapturing", reinterpret_cast<void*>(cuStreamIsCapturing)}};
+  *function = functions.at(name);
+  return cudaSuccess;
+}
 
-gnn::detail::GpuRuntime& gnn::detail::gpu_runtime() {
-  return emulator::EmulatedRuntime::instance();
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = kDevices;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = Driver::current_device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  require_device(device);
+  Driver::current_device = device;
+  LockedDriver()->context();
+  return cudaSuccess;
+}
+
+// The devices have one UUID, so ranks take them for one GPU, and sum through the host.
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  require_device(device);
+  const int capability = LockedDriver()->gpus[device].capability;
+  *properties = {.name = "emulated GPU", .major = capability / 10, .minor = capability % 10};
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int device) {
+  require_device(device);
+  *value = LockedDriver()->gpus[device].capability / 10;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) {
+  const LockedDriver driver;
+  if (driver->gpus[driver->context()].capability >= kOldestCapability) return cudaSuccess;
+  return last_error = cudaErrorNoKernelImageForDevice;
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  LockedDriver()->wait_for_device();
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** memory, size_t bytes) {
+  const LockedDriver driver;
+  driver->require_no_strict_capture();
+  *memory = Processor::of(driver->context()).allocate(bytes);
+  return *memory != nullptr ? cudaSuccess : last_error = cudaErrorMemoryAllocation;
+}
+
+// It may wait for the device, and so counts as a wait. It does not promise to, and so runs nothing.
+cudaError_t cudaFree(void* memory) {
+  const LockedDriver driver;
+  require(!driver->is_capturing(), "cudaFree may wait for the device, which ends a capture");
+  if (driver->log) ++driver->log->waits;
+  Processor::of(driver->context()).free(memory);
+  return cudaSuccess;
+}
+
+cudaError_t cudaHostAlloc(void** memory, size_t bytes, unsigned) {
+  const LockedDriver driver;
+  driver->require_no_strict_capture();
+  driver->context();
+  *memory = new char[bytes];
+  pinned_memory()[static_cast<char*>(*memory)] = bytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  const LockedDriver driver;
+  driver->context();
+  const bool from_host = Processor::owner_of(from) < 0, to_host = Processor::owner_of(to) < 0;
+  require(kind == cudaMemcpyDefault || (from_host == (kind == cudaMemcpyHostToDevice) &&
+                                        to_host == (kind == cudaMemcpyDeviceToHost)),
+          "a copy's direction does not match its pointers");
+  // Pageable memory is read before the call returns; pinned memory only when the copy runs.
+  std::vector<char> staged;
+  if (from_host && !is_pinned(from)) {
+    require(!driver->stream(stream)->capture, "a replay would not repeat a pageable copy");
+    staged.assign(reach(from, bytes), reach(from, bytes) + bytes);
+  }
+  const char* name = from_host ? "copy to the GPU" : to_host ? "copy to the host" : "copy";
+  driver->enqueue(*driver->stream(stream),
+                  {[=, staged = std::move(staged)] {
+                     Processor::finish();
+                     std::memcpy(reach(to, bytes),
+                                 staged.empty() ? reach(from, bytes) : staged.data(), bytes);
+                   },
+                   Task{.name = name}});
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* memory, int value, size_t bytes, cudaStream_t stream) {
+  require_on_device(memory, bytes, "a memset passes the end of an allocation");
+  call_library("memset", stream, [=] { std::memset(memory, value, bytes); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  require(flags == cudaStreamNonBlocking, "only streams that do not block are emulated");
+  *stream = static_cast<cudaStream_t>(LockedDriver()->create_stream());
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  const LockedDriver driver;
+  driver->context();
+  require(stream != nullptr, "the default stream cannot be destroyed");
+  driver->stream(stream)->is_destroyed = true;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
+  const LockedDriver driver;
+  driver->context();
+  Stream& stream = *driver->stream(handle);
+  require(!stream.capture, "a stream cannot be waited for during its capture");
+  driver->require_no_strict_capture();
+  driver->wait_for(stream, stream.end());
+  return cudaSuccess;
+}
+
+// One operation a call, so that a loop of these has to turn.
+cudaError_t cudaStreamQuery(cudaStream_t handle) {
+  const LockedDriver driver;
+  Stream& stream = *driver->stream(handle);
+  require(!stream.capture, "a stream cannot be queried during its capture");
+  if (stream.queue.empty()) return cudaSuccess;
+  driver->wait_for(stream, stream.finished + 1);
+  return cudaErrorNotReady;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned) {
+  const LockedDriver driver;
+  Stream& stream = *driver->stream(handle);
+  require(!stream.capture, "a capture cannot wait for work outside it");
+  if (event->stream == nullptr) return cudaSuccess;
+  driver->enqueue(stream, {[last = *event] { last.stream->run_until(last.position); }});
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
+  *event = new CUevent_st{LockedDriver()->context()};
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  LockedDriver()->context();
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
+  const LockedDriver driver;
+  event->stream = driver->stream(handle);
+  require(event->stream->device == event->device, "an event needs a stream of its own device");
+  require(!event->stream->capture, "events within a capture are not emulated");
+  event->position = event->stream->end();
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  const LockedDriver driver;
+  driver->context();
+  driver->require_no_strict_capture();
+  if (event->stream != nullptr && event->stream->finished < event->position) {
+    driver->wait_for(*event->stream, event->position);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mode) {
+  const LockedDriver driver;
+  require(handle != nullptr, "the default stream cannot be captured");
+  Stream& stream = *driver->stream(handle);
+  require(!stream.capture, "the stream is being captured already");
+  stream.capture = {{}, mode == cudaStreamCaptureModeRelaxed, std::this_thread::get_id()};
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
+  const LockedDriver driver;
+  Stream& stream = *driver->stream(handle);
+  std::optional<Capture> capture = std::exchange(stream.capture, {});
+  if (!capture) stop("the stream is not being captured");
+  require(capture->is_relaxed || capture->thread == std::this_thread::get_id(),
+          "a capture that is not relaxed must end on the thread that began it");
+  *graph = new CUgraph_st{stream.device, std::move(capture->operations)};
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                          unsigned long long) {
+  *executable = new CUgraphExec_st{*graph};
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete graph;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t handle) {
+  const LockedDriver driver;
+  Stream& stream = *driver->stream(handle);
+  require(!stream.capture, "a graph cannot be launched during a capture");
+  require(stream.device == executable->device, "a graph needs a stream of its own device");
+  for (const Operation& operation : executable->operations) driver->enqueue(stream, operation);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  LockedDriver()->context();
+  delete executable;
+  return cudaSuccess;
+}
+
+int nvtxRangePushA(const char*) { return open_ranges++; }
+
+int nvtxRangePop() {
+  require(open_ranges > 0, "no NVTX range is open");
+  return --open_ranges;
 }

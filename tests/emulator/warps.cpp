@@ -1,12 +1,20 @@
-// Runs a grid warp by warp. A thread keeps its fiber only while it waits at a shuffle, so a kernel
-// with none runs all its threads on one.
+// Runs a grid's blocks, a block's warps and a warp's lanes in a seeded random order. A thread keeps
+// its fiber only while it waits for others, so a kernel that never does runs all its threads on
+// one.
 
+#include "tests/emulator/warps.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <boost/context/detail/fcontext.hpp>
-#include <vector>
+#include <cstdlib>
+#include <numeric>
+#include <random>
 
 #include "tests/emulator/cuda_language.h"
-#include "tests/emulator/device.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
@@ -15,8 +23,7 @@
 #define __sanitizer_finish_switch_fiber(...)
 #endif
 
-dim3 threadIdx;
-dim3 blockIdx;
+dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator {
 namespace {
@@ -25,7 +32,10 @@ namespace {
 namespace context = boost::context::detail;
 
 constexpr unsigned kLanes = 32;
-constexpr size_t kStackBytes = 128 << 10;
+constexpr unsigned kMostWarps = 32;
+constexpr unsigned kMostThreads = kMostWarps * kLanes;
+// The odd part keeps the stacks' tops out of each other's cache sets.
+constexpr size_t kStackBytes = (128 << 10) + 320;
 
 struct Fiber {
   context::fcontext_t context = nullptr;
@@ -33,77 +43,138 @@ struct Fiber {
   size_t stack_bytes = 0;
 };
 
-class Warps {
+/// Each mask has a bit for each lane.
+struct Warp {
+  unsigned alive = 0, at_exchange = 0, at_barrier = 0;
+  std::array<Fiber*, kLanes> fibers;
+  std::array<unsigned, kLanes> members;
+  std::array<uint64_t, kLanes> handed_in;
+};
+
+class Scheduler {
  public:
-  static Warps& instance() {
-    static auto* warps = new Warps;
-    return *warps;
+  static Scheduler& instance() {
+    static Scheduler scheduler;
+    return scheduler;
   }
 
-  void run(dim3 grid, unsigned block_threads, const std::function<void()>& kernel) {
-    kernel_ = &kernel;
-    grid_ = grid;
-    block_threads_ = block_threads;
-    threads_ = uint64_t{grid.x} * grid.y * block_threads;
-    for (started_ = 0; started_ < threads_;) {
-      resume(0);
-      if (waiting_ > 0) run_shuffling_warp();
+  void run(const Task& task, const void* closure) {
+    task_ = &task;
+    closure_ = closure;
+    gridDim = task.grid;
+    blockDim = dim3(task.block_threads);
+    // A stride with no factor in common with the count reaches every block once.
+    const uint64_t blocks = uint64_t{gridDim.x} * gridDim.y;
+    uint64_t block = random_() % blocks, stride = random_() % blocks;
+    while (std::gcd(stride, blocks) != 1) ++stride;
+    for (uint64_t i = 0; i < blocks; ++i, block = (block + stride) % blocks) {
+      blockIdx = dim3(block % gridDim.x, block / gridDim.x);
+      run_block();
     }
   }
 
-  uint64_t exchange(uint64_t value, int lane_mask) {
-    const dim3 thread = threadIdx;
-    const unsigned lane = thread.x % kLanes;
-    require(lane == current_, "every lane of a warp must reach each shuffle");
-    handed_in_[lane] = value;
-    ++waiting_;
-    jump(fibers_[lane], scheduler_);
-    threadIdx = thread;
-    return handed_out_[lane ^ lane_mask];
+  const uint64_t* exchange(unsigned members, uint64_t value) {
+    const unsigned lane = threadIdx.x % kLanes;
+    require((members >> lane & 1) != 0, "a lane must be in the mask of its own shuffle");
+    warp().members[lane] = members;
+    warp().handed_in[lane] = value;
+    wait(warp().at_exchange);
+    return handed_out_.data();
   }
+
+  void wait_for_block() { wait(warp().at_barrier); }
 
  private:
-  Warps() : stacks_(kLanes * kStackBytes) {
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      Fiber& fiber = fibers_[lane];
-      char* stack = &stacks_[lane * kStackBytes];
-      fiber.stack = stack;
-      fiber.stack_bytes = kStackBytes;
-      fiber.context =
-          context::make_fcontext(stack + kStackBytes, kStackBytes,
-                                 [](context::transfer_t from) { instance().serve(from); });
+  Scheduler()
+      : stacks_(static_cast<char*>(mmap(nullptr, kMostThreads * kStackBytes, PROT_READ | PROT_WRITE,
+                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+    require(stacks_ != MAP_FAILED, "no address space for the threads' stacks");
+    if (const char* seed = std::getenv("GNN_EMULATOR_SEED")) {
+      random_.seed(std::strtoull(seed, nullptr, 10));
     }
   }
 
-  // Lane 0 waits at its first shuffle.
-  void run_shuffling_warp() {
-    in_shuffling_warp_ = true;
-    for (unsigned lane = 1; lane < kLanes; ++lane) resume(lane);
-    while (waiting_ > 0) {
-      require(waiting_ == kLanes, "every lane of a warp must reach each shuffle");
-      waiting_ = 0;
-      handed_out_ = handed_in_;
-      for (unsigned lane = 0; lane < kLanes; ++lane) resume(lane);
+  Warp& warp() { return warps_[warp_]; }
+
+  void run_block() {
+    const unsigned count = blockDim.x / kLanes;
+    std::array<unsigned, kMostWarps> order;
+    std::iota(order.begin(), order.end(), 0);
+    for (bool is_start = true, is_at_barrier = false; is_start || is_at_barrier; is_start = false) {
+      std::shuffle(order.begin(), order.begin() + count, random_);
+      is_at_barrier = false;
+      for (unsigned i = 0; i < count; ++i) {
+        warp_ = order[i];
+        is_start ? start_lanes() : resume_lanes(std::exchange(warp().at_barrier, 0));
+        while (warp().at_exchange != 0) finish_an_exchange();
+        is_at_barrier |= warp().at_barrier != 0;
+      }
     }
-    in_shuffling_warp_ = false;
+  }
+
+  void start_lanes() {
+    warp().alive = ~0U;
+    lane_order_ = random_() % kLanes;
+    for (started_ = 0; started_ < kLanes;) resume(idle_count_ > 0 ? *idle_[--idle_count_] : make());
+  }
+
+  void resume_lanes(unsigned lanes) {
+    for (unsigned i = 0; i < kLanes && lanes != 0; ++i) {
+      const unsigned lane = i ^ lane_order_;
+      if ((lanes >> lane & 1) == 0) continue;
+      threadIdx = dim3(warp_ * kLanes + lane, 0);
+      resume(*warp().fibers[lane]);
+    }
+  }
+
+  void finish_an_exchange() {
+    Warp& own = warp();
+    for (unsigned untried = own.at_exchange; untried != 0; untried &= untried - 1) {
+      const unsigned members = own.members[std::countr_zero(untried)];
+      unsigned arrived = 0;
+      for (unsigned lane = 0; lane < kLanes; ++lane) {
+        const bool is_there = (own.at_exchange >> lane & 1) != 0 && own.members[lane] == members;
+        handed_out_[lane] = is_there ? own.handed_in[lane] : ~uint64_t{0};
+        arrived |= is_there ? 1U << lane : 0;
+      }
+      if (arrived != (members & own.alive)) continue;
+      own.at_exchange &= ~arrived;
+      return resume_lanes(arrived);
+    }
+    stop("every lane in a shuffle's mask must reach it");
+  }
+
+  void wait(unsigned& waiting_lanes) {
+    waiting_lanes |= 1U << threadIdx.x % kLanes;
+    warp().fibers[threadIdx.x % kLanes] = running_;
+    jump(*running_, scheduler_);
+  }
+
+  Fiber& make() {
+    char* stack = stacks_ + made_ * kStackBytes;
+    const auto start = [](context::transfer_t from) { instance().serve(from); };
+    return fibers_[made_++] = {context::make_fcontext(stack + kStackBytes, kStackBytes, start),
+                               stack, kStackBytes};
   }
 
   [[noreturn]] void serve(context::transfer_t from) {
     scheduler_.context = from.fctx;
     __sanitizer_finish_switch_fiber(nullptr, &scheduler_.stack, &scheduler_.stack_bytes);
-    const Fiber& own = fibers_[current_];
     while (true) {
-      const uint64_t block = started_ / block_threads_;
-      threadIdx = dim3(started_++ % block_threads_, 0);
-      blockIdx = dim3(block % grid_.x, block / grid_.x);
-      (*kernel_)();
-      if (in_shuffling_warp_ || started_ == threads_) jump(own, scheduler_);
+      while (started_ < kLanes) {
+        const unsigned lane = started_++ ^ lane_order_;
+        threadIdx = dim3(warp_ * kLanes + lane, 0);
+        task_->run(closure_);
+        warp().alive &= ~(1U << lane);
+      }
+      idle_[idle_count_++] = running_;
+      jump(*running_, scheduler_);
     }
   }
 
-  void resume(unsigned lane) {
-    current_ = lane;
-    jump(scheduler_, fibers_[lane]);
+  void resume(Fiber& fiber) {
+    running_ = &fiber;
+    jump(scheduler_, fiber);
   }
 
   void jump(const Fiber& from, Fiber& to) {
@@ -116,32 +187,30 @@ class Warps {
                                     is_lane ? &scheduler_.stack_bytes : nullptr);
   }
 
-  std::vector<char> stacks_;
+  char* const stacks_;
   Fiber scheduler_;
-  std::array<Fiber, kLanes> fibers_;
-  std::array<uint64_t, kLanes> handed_in_{}, handed_out_{};
-  unsigned current_ = 0, waiting_ = 0;
-  bool in_shuffling_warp_ = false;
+  std::array<Fiber, kMostThreads> fibers_;
+  std::array<Fiber*, kMostThreads> idle_{};
+  unsigned made_ = 0, idle_count_ = 0;
+  Fiber* running_ = nullptr;
 
-  const std::function<void()>* kernel_ = nullptr;
-  dim3 grid_;
-  unsigned block_threads_ = 0;
-  uint64_t threads_ = 0, started_ = 0;
+  const Task* task_ = nullptr;
+  const void* closure_ = nullptr;
+  std::mt19937_64 random_;
+  std::array<Warp, kMostWarps> warps_{};
+  std::array<uint64_t, kLanes> handed_out_{};
+  unsigned warp_ = 0, started_ = 0, lane_order_ = 0;
 };
 
 }  // namespace
 
-void launch(dim3 grid, unsigned block_threads, void* stream, std::function<void()> kernel) {
-  require(grid.x >= 1 && grid.x < (1U << 31) && grid.y >= 1 && grid.y <= 65535,
-          "the grid is outside CUDA's limits");
-  require(block_threads % kLanes == 0 && block_threads <= 1024, "a block must be whole warps");
-  enqueue(stream,
-          [=, kernel = std::move(kernel)] { Warps::instance().run(grid, block_threads, kernel); });
+void prepare_warps() { Scheduler::instance(); }
+void run_grid(const Task& task, const void* closure) { Scheduler::instance().run(task, closure); }
+
+const uint64_t* exchange_in_warp(unsigned members, uint64_t value) {
+  return Scheduler::instance().exchange(members, value);
 }
 
-uint64_t exchange_in_warp(unsigned members, uint64_t value, int lane_mask) {
-  require(members == 0xffffffffU, "only shuffles of a whole warp are emulated");
-  return Warps::instance().exchange(value, lane_mask);
-}
+void wait_for_block() { Scheduler::instance().wait_for_block(); }
 
 }  // namespace emulator

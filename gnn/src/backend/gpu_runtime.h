@@ -45,6 +45,9 @@ class GpuRuntime {
 /// Throws in a build without CUDA.
 GpuRuntime& gpu_runtime();
 
+/// Under ASan, the emulated device sets this to learn, in a stream's order, which bytes are in use.
+inline void (*mark_gpu_memory)(void* memory, size_t bytes, bool is_usable, StreamHandle) = nullptr;
+
 /// CUDA forbids a wait for the whole device while any thread captures. A capture shares this, and
 /// such a wait holds it alone.
 inline std::shared_mutex& capture_mutex() {

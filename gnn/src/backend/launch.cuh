@@ -30,7 +30,7 @@ void launch_layers(void (*kernel)(Parameters...), int64_t threads, int layers,
   kernel<<<grid, kBlockThreads, 0, static_cast<cudaStream_t>(current_stream())>>>(arguments...);
   check_cuda(cudaGetLastError(), "kernel launch");
 #else
-  emulator::launch(grid, kBlockThreads, current_stream(), [=] { kernel(arguments...); });
+  emulator::launch(kernel, grid, kBlockThreads, current_stream(), arguments...);
 #endif
 }
 

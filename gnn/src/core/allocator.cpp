@@ -15,9 +15,6 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(memory, bytes)
-#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes)
 #endif
 
 namespace gnn {
@@ -50,6 +47,18 @@ void* allocate_on_host(size_t capacity) {
   // Gathers over large features otherwise miss the TLB on nearly every row.
   if (huge) madvise(memory, capacity, MADV_HUGEPAGE);
   return memory;
+}
+
+/// Tells ASan whether the first bytes of a block may be touched.
+void mark([[maybe_unused]] Device device, [[maybe_unused]] const Block& block,
+          [[maybe_unused]] size_t bytes, [[maybe_unused]] bool is_usable) {
+#ifdef __SANITIZE_ADDRESS__
+  if (!device.is_cuda()) {
+    (is_usable ? __asan_unpoison_memory_region : __asan_poison_memory_region)(block.memory, bytes);
+  } else if (mark_gpu_memory != nullptr) {
+    mark_gpu_memory(block.memory, bytes, is_usable, block.stream);
+  }
+#endif
 }
 
 /// Waits for all of a GPU's streams. No capture starts while the result is held.
@@ -108,7 +117,7 @@ Block Allocator::allocate(size_t bytes) {
   if (std::vector<Block>& pool = pool_for(block); pool.empty()) {
     lock.unlock();
     block.memory = take_from_system(block.capacity);
-    ASAN_POISON_MEMORY_REGION(block.memory, block.capacity);
+    mark(device_, block, block.capacity, false);
     lock.lock();
     stats_.reserved_bytes += static_cast<int64_t>(block.capacity);
     ++stats_.system_allocations;
@@ -122,7 +131,7 @@ Block Allocator::allocate(size_t bytes) {
       lock.lock();
     }
   }
-  ASAN_UNPOISON_MEMORY_REGION(block.memory, bytes);
+  mark(device_, block, bytes, true);
   stats_.allocated_bytes += static_cast<int64_t>(bytes);
   stats_.peak_bytes = std::max(stats_.peak_bytes, stats_.allocated_bytes);
   return block;
@@ -132,8 +141,8 @@ void Allocator::deallocate(const Block& block) {
   if (block.bytes == 0) return;
   const std::lock_guard lock(mutex_);
   // A captured graph's kernels run after this point, even if a smaller tensor takes the block.
-  if (!pinned_streams_.contains(block.stream)) {
-    ASAN_POISON_MEMORY_REGION(block.memory, block.bytes);
+  if (!pinned_streams_.contains(block.stream) && !block.used_on_other_streams) {
+    mark(device_, block, block.bytes, false);
   }
   pools_[{block.stream, block.capacity}].push_back(block);
   stats_.allocated_bytes -= static_cast<int64_t>(block.bytes);
@@ -182,7 +191,7 @@ void Allocator::release_pools(const Predicate& should_release) {
   const DeviceScope scope(device_);
   for (const auto& pool : taken) {
     for (const Block& block : pool.second) {
-      ASAN_UNPOISON_MEMORY_REGION(block.memory, block.capacity);
+      if (!device_.is_cuda()) mark(device_, block, block.capacity, true);
       device_.is_cuda() ? gpu_runtime().deallocate(block.memory) : std::free(block.memory);
     }
   }

@@ -4,7 +4,7 @@
 
 namespace gnn::detail {
 
-/// The arguments of cublasGemmStridedBatchedEx: column-major c = op(a) op(b) + beta c.
+/// A batch of column-major products: c = op(a) op(b) + beta c + bias, then ReLU if asked for.
 struct BlasProduct {
   struct Matrix {
     const void* data;
@@ -21,9 +21,14 @@ struct BlasProduct {
   void* c;  ///< packed
   void* workspace;
   size_t workspace_bytes;
+  const void* bias = nullptr;  ///< m values of `dtype`, added to each column
+  bool relu = false;           ///< cuBLASLt's max(x, 0), which need not keep a NaN
 };
 
-/// The one call into cuBLAS, on the current device and stream. Tests put a stand-in behind it.
+/// The one call into cuBLAS, on the current device and stream.
 void gpu_blas_multiply(const BlasProduct& product);
+
+/// Applies only the bias and the ReLU to c, for the shapes at which cuBLASLt cannot.
+void gpu_blas_epilogue(const BlasProduct& product);
 
 }  // namespace gnn::detail
