@@ -110,9 +110,19 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return cudaSuccess;
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int device) {
+// Made up, in the size of a large GPU.
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   require_device(device);
-  *value = LockedDriver()->gpus[device].capability / 10;
+  const int capability = LockedDriver()->gpus[device].capability;
+  const std::map<cudaDeviceAttr, int> values = {
+      {cudaDevAttrClockRate, 2'000'000},
+      {cudaDevAttrMultiProcessorCount, 132},
+      {cudaDevAttrMemoryClockRate, 2'500'000},
+      {cudaDevAttrGlobalMemoryBusWidth, 5120},
+      {cudaDevAttrL2CacheSize, 50 << 20},
+      {cudaDevAttrComputeCapabilityMajor, capability / 10},
+      {cudaDevAttrComputeCapabilityMinor, capability % 10}};
+  *value = values.at(attribute);
   return cudaSuccess;
 }
 
