@@ -64,6 +64,45 @@ TEST_P(ClassLoss, AgreesAndPassesOverIgnoredRows) {
   EXPECT_EQ(cross_entropy(x, indices(labels)).dtype(), DType::Float32);
 }
 
+TEST_P(ClassLoss, WeighsEachRowByItsClass) {
+  Cases cases;
+  for (const Shape& shape : {Shape{5, 4}, Shape{700, 41}}) {
+    Indices labels(shape[0]);
+    for (int64_t row = 0; row < shape[0]; ++row) labels[row] = row == 2 ? -100 : row * 7 % shape[1];
+    const Array weight(random({shape[1]}, cases, 0.5, 3));
+    const Tensor x = random(shape, cases, -2, 2);
+    for (const Reduction reduction : {Reduction::Mean, Reduction::Sum, Reduction::None}) {
+      const auto expected = [&](const Arrays& in) {
+        const Array scores = log_probabilities(in);
+        Array each({shape[0]}), total;
+        double weights = 0;
+        for (int64_t row = 0; row < shape[0]; ++row) {
+          if (labels[row] < 0) continue;
+          total[0] += each[row] = -weight[labels[row]] * scores(row, labels[row]);
+          weights += weight[labels[row]];
+        }
+        if (reduction == Reduction::Mean) total[0] /= weights;
+        return reduction == Reduction::None ? each : total;
+      };
+      const ClassLossOptions options = {.reduction = reduction, .weight = make(weight)};
+      EXPECT_TRUE(agrees([&](auto& in) { return cross_entropy(in[0], indices(labels), options); },
+                         expected, {x}, {.order = shape[0] > 5 ? 1 : 2}));
+    }
+  }
+  EXPECT_REFUSED(
+      cross_entropy(zeros({1, 3}, dtype(), device()), indices({0}), {.weight = floats({1})}),
+      "each of the 3 classes");
+}
+
+TEST_P(ClassLoss, ChecksLabelsAgainOnceTheyChange) {
+  const Tensor x = zeros({2, 3}, dtype(), device());
+  Tensor labels = indices({0, 2});
+  EXPECT_NEAR(cross_entropy(x, labels).item(), std::log(3), 1e-6);
+  EXPECT_REFUSED(cross_entropy(x.slice(1, 0, 2), labels), "label 2 in row 1");
+  labels.fill_(5);
+  EXPECT_REFUSED(cross_entropy(x, labels), "label 5 in row 0");
+}
+
 TEST_P(ClassLoss, ReducesAsAsked) {
   const Tensor x = floats({-1, -2, -3, -4}).reshape({2, 2});
   EXPECT_TRUE(has_values(nll_loss(x, indices({1, 0}), {.reduction = Reduction::None}), {2, 3}));

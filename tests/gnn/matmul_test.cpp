@@ -68,6 +68,23 @@ TEST_P(Matmul, CrossesWholeBlocksInEveryLayout) {
   }
 }
 
+TEST_P(Matmul, FillsEveryEdgeOfATileWithTheSameBitsAtAnyThreadCount) {
+  Cases cases;
+  for (int round = 0; round < 12; ++round) {
+    const int64_t m = cases.integer(1, round == 0 ? 800 : 40),
+                  n = cases.integer(1, round < 4 ? 300 : 70);
+    const int64_t k = round % 3 == 1 ? 1100 : cases.integer(1, 70);
+    const Tensor a = round % 2 == 0 ? random({m, k}, cases) : random({k, m}, cases).t();
+    const Tensor b = round % 4 < 2 ? random({k, n}, cases) : random({n, k}, cases).t();
+    const auto on_threads = [&](int count) {
+      const Threads threads(count);
+      return matmul(a, b);
+    };
+    EXPECT_TRUE(is_close(on_threads(3), product(Array(a), Array(b)))) << round;
+    EXPECT_TRUE(has_same_bits(on_threads(3), on_threads(1))) << round;
+  }
+}
+
 TEST_P(Matmul, LinearHasGradients) {
   Cases cases;
   EXPECT_TRUE(agrees([](auto& in) { return linear(in[0], in[1], in[2]); }, affine,

@@ -61,6 +61,7 @@ Tensor Trainer::compute_gradients(const LossFunction& loss) {
   if (!optimizer_->holds_gradients()) optimizer_->zero_grad();
   const GradModeGuard recording(true);
   const PrecisionGuard precision(precision_.compute);
+  const EpilogueGuard epilogues;
   if (is_distributed_) {
     return detail::compute_mean_gradients(optimizer_->parameters(), loss, scaler_.get());
   }

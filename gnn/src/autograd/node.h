@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "gnn/src/autograd/joint_gradient.h"
+
 namespace gnn::detail {
 
 /// A recorded op, or a leaf, which has no inputs and collects a gradient.
@@ -16,6 +18,7 @@ struct Node {
     DType dtype;
     Device device;
     decltype(Gradient::compute) compute;
+    size_t position = 0;  ///< among the inputs of `joint`
   };
 
   static std::shared_ptr<Node> create();
@@ -25,6 +28,9 @@ struct Node {
   /// Rises with time, so a node's inputs all have lower numbers.
   uint64_t sequence = 0;
   std::vector<Input> inputs;
+  /// If set, it serves for all the inputs' `compute`, which then only show that nothing was freed.
+  JointGradient joint;
+  size_t joint_inputs = 0;
   /// Detached, since the result itself holds this node.
   std::optional<Saved> result;
   PrecisionSettings precision;

@@ -65,6 +65,23 @@ Tensor record(std::string_view op, const Tensor& result, std::vector<Gradient> g
   return recorded;
 }
 
+Tensor detail::record_jointly(std::string_view op, const Tensor& result,
+                              const std::vector<Tensor>& inputs, JointGradient gradient) {
+  std::vector<Gradient> gradients;
+  gradients.reserve(inputs.size());
+  for (const Tensor& input : inputs)
+    gradients.emplace_back(input, [](const Tensor&) { return Tensor(); });
+  Tensor recorded = record(op, result, std::move(gradients));
+  if (!recorded.requires_grad()) return recorded;
+  Node& node = *TensorImpl::of(recorded).node;
+  node.joint = std::move(gradient);
+  node.joint_inputs = inputs.size();
+  for (size_t i = 0, next = 0; i < inputs.size(); ++i) {
+    if (inputs[i].requires_grad()) node.inputs[next++].position = i;
+  }
+  return recorded;
+}
+
 Tensor Tensor::requires_grad_(bool required) {
   std::shared_ptr<Node>& node = TensorImpl::of(*this).node;
   if (required) {

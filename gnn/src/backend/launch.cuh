@@ -10,8 +10,10 @@
 #ifdef __CUDACC__
 #include "gnn/src/backend/vendor/cuda_status.h"
 #define GNN_UNROLL _Pragma("unroll")
+#define GNN_NO_UNROLL _Pragma("unroll 1")
 #else
 #define GNN_UNROLL
+#define GNN_NO_UNROLL
 #endif
 
 namespace gnn::detail {

@@ -64,6 +64,23 @@ HWY_INLINE void store(D d, hn::Vec<D> values, T* to) {
   }
 }
 
+template <int64_t Lanes = kLanes, class T>
+HWY_INLINE float dot(const T* a, const T* b, int64_t width) {
+  if (width < Lanes) {
+    if constexpr (Lanes > 4) return dot<Lanes / 2>(a, b, width);
+    float total = 0;
+    for (int64_t i = 0; i < width; ++i) total += convert<float>(a[i]) * convert<float>(b[i]);
+    return total;
+  }
+  const hn::CappedTag<float, Lanes> d;
+  // The last vector overlaps the one before; its repeated lanes are zeroed.
+  const int64_t last = width - Lanes;
+  auto sums = hn::IfThenZeroElse(hn::FirstN(d, (Lanes - width % Lanes) % Lanes),
+                                 hn::Mul(load(d, a + last), load(d, b + last)));
+  for (int64_t i = 0; i < last; i += Lanes) sums = hn::MulAdd(load(d, a + i), load(d, b + i), sums);
+  return hn::GetLane(hn::SumOfLanes(d, sums));
+}
+
 }  // namespace gnn::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

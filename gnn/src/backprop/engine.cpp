@@ -8,6 +8,7 @@
 #include "gnn/src/autograd/node.h"
 #include "gnn/src/backend/stream.h"
 #include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/in_place.h"
 #include "gnn/src/ops/reduce.h"
 
 namespace gnn {
@@ -16,7 +17,12 @@ namespace {
 using namespace detail;
 
 void accumulate(Tensor& total, Tensor part) {
-  if (part.defined()) total = total.defined() ? total + part : std::move(part);
+  if (!part.defined()) return;
+  if (!total.defined()) {
+    total = std::move(part);
+  } else {
+    total = grad_enabled() ? total + part : add_into(std::move(total), std::move(part));
+  }
 }
 
 void add_to_leaf(Node& leaf, Tensor grad) {
@@ -27,7 +33,20 @@ void add_to_leaf(Node& leaf, Tensor grad) {
   accumulate(leaf.grad, leaf.grad.defined() || is_own ? std::move(grad) : grad.clone());
 }
 
-Tensor seed_for(const Tensor& output, const Tensor& seed) {
+/// On a GPU, filling a new tensor with 1 would be a launch of every step.
+Tensor shared_one(const Tensor& like) {
+  thread_local Tensor one;
+  if (one.defined() && one.device() == like.device()) return one.reshape(like.shape());
+  Tensor made = ones({}, DType::Float32, like.device());
+  if (!is_capturing()) {
+    synchronize(like.device());  // it serves all of the thread's streams
+    one = freeze(made);
+  }
+  return made.reshape(like.shape());
+}
+
+/// A seed that is `shared` must not reach the caller.
+Tensor seed_for(const Tensor& output, const Tensor& seed, bool shared) {
   GNN_CHECK(output.requires_grad(), "backward",
             "{} has no gradient: none of its inputs requires one, or a NoGradGuard was active",
             describe(output));
@@ -35,7 +54,8 @@ Tensor seed_for(const Tensor& output, const Tensor& seed) {
     GNN_CHECK(output.numel() == 1, "backward",
               "{} is not one number; reduce it with sum() or mean(), or give a seed",
               describe(output));
-    return ones_like(output);
+    const bool shares = shared && output.device().is_cuda() && output.dtype() == DType::Float32;
+    return shares ? shared_one(output) : ones_like(output);
   }
   GNN_CHECK(seed.shape() == output.shape() && seed.device() == output.device(), "backward",
             "the seed, {}, does not match the output, {}", describe(seed), describe(output));
@@ -50,8 +70,10 @@ class BackwardPass {
                const GradOptions& options)
       : fills_leaves_(wanted.empty()), retains_(options.retain_graph || options.create_graph) {
     const GradModeGuard mode(options.create_graph);
+    const EpilogueGuard epilogues;
     for (size_t i = 0; i < outputs.size(); ++i) {
-      Tensor seed = seed_for(outputs[i], options.seeds.empty() ? Tensor() : options.seeds[i]);
+      Tensor seed =
+          seed_for(outputs[i], options.seeds.empty() ? Tensor() : options.seeds[i], fills_leaves_);
       accumulate(discover(TensorImpl::of(outputs[i]).node).grad, std::move(seed));
     }
     for (const Tensor& input : wanted) {
@@ -138,6 +160,7 @@ class BackwardPass {
     const PrecisionGuard precision(node.precision);
     ProfilePath path;
     if (path.is_active()) path.name("backward of " + node.op);
+    std::vector<Tensor> joint = joint_gradients(node, grad);
     for (Node::Input& input : node.inputs) {
       Visit& earlier = visits_[input.node.get()];
       if (!earlier.needed) continue;
@@ -145,14 +168,28 @@ class BackwardPass {
         node.push_rows(grad);
         earlier.got_rows = true;
       } else if (grad.defined()) {
-        accumulate(earlier.grad, fitted(node, input, input.compute(grad, result_of(visit))));
+        Tensor part =
+            node.joint ? std::move(joint[input.position]) : input.compute(grad, result_of(visit));
+        part = fitted(node, input, part);
+        accumulate(earlier.grad, std::move(part));
       }
       if (!retains_) input.compute = nullptr;
       if (--earlier.waiting_for == 0) ready_.push(&earlier);
     }
     if (std::ranges::none_of(node.inputs, [](const auto& input) { return bool(input.compute); })) {
       node.result.reset();
+      node.joint = nullptr;
     }
+  }
+
+  std::vector<Tensor> joint_gradients(const Node& node, const Tensor& grad) {
+    if (!node.joint || !grad.defined()) return {};
+    std::vector<bool> wanted(node.joint_inputs);
+    for (const Node::Input& input : node.inputs) {
+      wanted[input.position] = visits_[input.node.get()].needed;
+    }
+    if (std::ranges::count(wanted, true) == 0) return {};
+    return node.joint(grad, wanted);
   }
 
   static Tensor result_of(const Visit& visit) {

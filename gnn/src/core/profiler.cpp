@@ -10,6 +10,7 @@
 
 #include "gnn/src/backend/gpu_runtime.h"
 #include "gnn/src/backend/stream.h"
+#include "gnn/src/core/deferred.h"
 
 namespace gnn {
 namespace detail {
@@ -80,8 +81,24 @@ void Profiler::close_path(size_t first_launch, const std::string& path) {
   for (size_t i = first_launch; i < unsettled_.size(); ++i) {
     if (unsettled_[i].path.empty()) unsettled_[i].path = path;
   }
+  if (DeferredKernel* kernel = DeferredKernel::waiting();
+      kernel && kernel->open_paths >= open_paths_) {
+    if (kernel->path.empty()) kernel->path = path;
+    kernel->open_paths = open_paths_ - 1;
+  }
   --open_paths_;
   settle();
+}
+
+void Profiler::run_under(const std::string& path, const std::function<void()>& kernels) {
+  std::vector<ProfileRow> outer = std::exchange(unsettled_, {});
+  const auto restore = [&, depth = std::exchange(open_paths_, 1)](Profiler* self) {
+    self->close_path(0, path);
+    self->unsettled_ = std::move(outer);
+    self->open_paths_ = depth;
+  };
+  const std::unique_ptr<Profiler, decltype(restore)> scope(this, restore);
+  kernels();
 }
 
 void Profiler::settle() {

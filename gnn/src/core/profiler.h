@@ -20,6 +20,9 @@ class Profiler {
   /// Returns the number to hand to close_path.
   size_t open_path();
   void close_path(size_t first_launch, const std::string& path);
+  int open_paths() const { return open_paths_; }
+  /// Runs kernels that were held back, under the path of their op and not the one that is open.
+  void run_under(const std::string& path, const std::function<void()>& kernels);
   std::vector<ProfileRow> rows() const;
   double elapsed_ms() const;
 

@@ -1,6 +1,7 @@
 #include "gnn/src/core/storage.h"
 
 #include "gnn/src/backend/stream.h"
+#include "gnn/src/core/deferred.h"
 
 namespace gnn::detail {
 
@@ -18,6 +19,8 @@ Storage::~Storage() {
 }
 
 void* Storage::use() {
+  DeferredKernel::run_waiting();
+  if (producer && !producer->has_run()) std::shared_ptr(producer)->run_once();
   if (device_.is_cuda() && block_.stream != current_stream()) {
     if (CaptureLog* log = capture_log()) {
       log->inputs.emplace(this, shared_from_this());

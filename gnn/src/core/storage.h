@@ -1,13 +1,17 @@
 #pragma once
 
+#include <gnn/core/tensor.h>
+
 #include <atomic>
 #include <map>
 #include <memory>
-
 #include <vector>
+
 #include "gnn/src/core/allocator.h"
 
 namespace gnn::detail {
+
+class DeferredKernel;
 
 /// The memory behind a tensor and its views.
 class Storage : public std::enable_shared_from_this<Storage> {
@@ -31,6 +35,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   bool frozen = false;
   /// The user holds a pointer to it, so it may change without the version showing it.
   std::atomic<bool> exposed = false;
+  /// The kernel that writes it, if that was held back.
+  std::shared_ptr<DeferredKernel> producer;
 
  private:
   Device device_;
@@ -47,6 +53,7 @@ struct CaptureLog {
   std::vector<std::weak_ptr<Storage>> written;
   const int64_t* random_state = nullptr;
   uint64_t random_calls = 0;
+  Tensor counters;  ///< see arrival_counters
 };
 
 /// The calling thread's log while it captures, else null.

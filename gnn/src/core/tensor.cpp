@@ -2,6 +2,7 @@
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/src/core/deferred.h"
 #include "gnn/src/core/profiler.h"
 #include "gnn/src/core/tensor_impl.h"
 
@@ -30,8 +31,10 @@ Tensor TensorImpl::make(std::shared_ptr<Storage> storage, DType dtype, Shape sha
 }
 
 bool TensorImpl::is_sole_owner(const Tensor& tensor, int other_views) {
-  return tensor.impl_.use_count() == 1 && tensor.impl_->storage.use_count() == 1 + other_views &&
-         !tensor.impl_->storage->exposed;
+  const std::shared_ptr<Storage>& storage = tensor.impl_->storage;
+  const int by_producer = storage->producer && !storage->producer->has_run() ? 1 : 0;
+  return tensor.impl_.use_count() == 1 && storage.use_count() == 1 + other_views + by_producer &&
+         !storage->exposed;
 }
 
 Tensor restride(const Tensor& tensor, Shape shape, Shape strides, int64_t shift) {
@@ -44,6 +47,7 @@ void mark_modified(std::string_view op, const Tensor& tensor) {
   Storage& storage = storage_of(tensor);
   GNN_CHECK(!storage.frozen, op,
             "this tensor belongs to a graph and is read-only; clone() it first");
+  DeferredKernel::run_waiting();  // it may read the tensor as it is now
   ++storage.version;
   if (CaptureLog* log = capture_log()) log->written.push_back(storage.weak_from_this());
 }

@@ -1,10 +1,39 @@
 #include "gnn/src/ops/bf16_product.h"
 
+#include <omp.h>
+
+#include <csignal>
 #include <dnnl.hpp>
 
 namespace gnn::detail {
 
 using dnnl::memory;
+
+namespace {
+
+/// Keeps oneDNN to the calling thread, and holds signals back: in a long sum its kernels point the
+/// stack at a buffer on the heap, where a handler of the program's would overwrite what lies below.
+class OneDnnCall {
+ public:
+  OneDnnCall() {
+    omp_set_num_threads(1);
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &signals_);
+  }
+  ~OneDnnCall() {
+    pthread_sigmask(SIG_SETMASK, &signals_, nullptr);
+    omp_set_num_threads(threads_);
+  }
+  OneDnnCall(const OneDnnCall&) = delete;
+  OneDnnCall& operator=(const OneDnnCall&) = delete;
+
+ private:
+  int threads_ = omp_get_max_threads();
+  sigset_t signals_ = {};
+};
+
+}  // namespace
 
 bool has_native_bf16() {
   constexpr auto kWanted = dnnl_cpu_isa_avx512_core_bf16;
@@ -13,6 +42,7 @@ bool has_native_bf16() {
 }
 
 bool Bf16Product::multiply() const noexcept try {
+  const OneDnnCall call;
   static const auto* engine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
   const auto layout = [](const Matrix& matrix, int64_t rows, int64_t columns) {
     return memory::desc(

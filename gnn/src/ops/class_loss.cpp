@@ -1,48 +1,70 @@
 #include <gnn/autograd/record.h>
+#include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/losses.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/ops/softmax.h>
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/ops/class_loss_kernel.h"
 #include "gnn/src/ops/copy.h"
-#include "gnn/src/ops/softmax.h"
+#include "gnn/src/ops/grid_scratch.h"
 
 namespace gnn {
 namespace {
 
 using namespace detail;
 
-// Picking each row's labelled score, and placing a value there, are each other's gradient.
+/// A class loss's operands, packed, and what its forward pass keeps for its gradient.
 struct LabelledScores {
-  Saved labels;
-  int64_t classes, ignored;
-  DType dtype;
+  Saved scores, labels, class_weights;
+  int64_t ignored;
+  Reduction reduction;
+  Tensor normalizers, total_weight;
 
-  Labels view() const {
-    return {address<int64_t>(labels.get()), labels.get().numel(), classes, ignored};
+  LabelledRows view(bool with_softmax) const {
+    const Tensor& rows = scores.get();
+    return {.scores = address(rows),
+            .dtype = rows.dtype(),
+            .rows = rows.size(0),
+            .classes = rows.size(1),
+            .labels = address<int64_t>(labels.get()),
+            .ignored = ignored,
+            .class_weights = address<float>(class_weights.get()),
+            .normalizers = with_softmax ? address<float>(normalizers) : nullptr};
   }
 
-  Tensor terms_of(const Tensor& scores) const {
-    const Tensor rows = packed(scores);
-    Tensor terms = empty({2, scores.size(0)}, DType::Float32, scores.device());
-    run(scores.device(), PickKernel{view(), address(rows), scores.dtype(), address<float>(terms)});
-    return terms;
+  Tensor loss() const {
+    const Device device = total_weight.device();
+    const Shape& shape = scores.get().shape();
+    const Tensor losses =
+        reduction == Reduction::None ? empty({shape[0]}, DType::Float32, device) : Tensor();
+    const Tensor sum = empty({}, DType::Float32, device);
+    const ColumnScratch scratch(device, 4 * shape[0] * shape[1], 1, 2);
+    run(device, ClassLossKernel{view(true), address<float>(losses), address<float>(sum),
+                                address<float>(total_weight), reduction == Reduction::Mean,
+                                scratch.view()});
+    return losses.defined() ? losses : sum;
   }
 
-  Tensor place(const Tensor& terms) const {
-    const Tensor values = packed(terms, DType::Float32);
-    const Tensor scores = zeros({terms.numel(), classes}, dtype, terms.device());
-    run(terms.device(), PlaceKernel{view(), address<float>(values), address(scores), dtype});
-    return record("nll_loss", scores,
-                  {{terms, [*this](const Tensor& grad) { return picked(grad, terms_of(grad)); }}});
+  Tensor run_gradient(const Tensor& grad, bool with_softmax, DType dtype) const {
+    const Tensor factors = packed(grad, DType::Float32);
+    Tensor out = empty(scores.get().shape(), dtype, grad.device());
+    run(grad.device(), ClassLossGradientKernel{
+                           view(with_softmax), address<float>(factors), grad.dim() > 0,
+                           reduction == Reduction::Mean ? address<float>(total_weight) : nullptr,
+                           address(out), dtype});
+    return out;
   }
 
-  Tensor picked(const Tensor& scores, const Tensor& terms) const {
-    return record("nll_loss", terms[0],
-                  {{scores, [*this](const Tensor& grad) { return place(grad); }}});
+  Tensor gradient(const Tensor& grad) const {
+    if (!grad_enabled()) return run_gradient(grad, true, scores.get().dtype());
+    Tensor slopes = run_gradient(ones({}, DType::Float32, grad.device()), false, DType::Float32);
+    if (normalizers.defined())
+      slopes = slopes - softmax(widened(scores.get())) * sum(slopes, 1, true);
+    return slopes * (grad.dim() > 0 ? grad.unsqueeze(1) : grad);
   }
 };
 
@@ -66,30 +88,55 @@ void report_bad_label(std::string_view op, const Tensor& labels, int64_t classes
   }
 }
 
-Tensor class_loss(std::string_view op, const Tensor& log_probs, const Tensor& labels,
-                  const ClassLossOptions& options) {
-  const LabelledScores labelled{Saved(packed(labels, DType::Int64)), log_probs.size(1),
-                                options.ignore_index, log_probs.dtype()};
-  const Tensor terms = labelled.terms_of(log_probs);
-  const Tensor count = sum(terms[1]);
-  if (!is_capturing() && std::isnan(count.item())) {
-    report_bad_label(op, labels, labelled.classes, labelled.ignored);
+Tensor checked_weights(std::string_view op, const Tensor& weight, const Tensor& scores) {
+  if (!weight.defined()) return {};
+  GNN_CHECK(weight.is_floating() && weight.shape() == Shape{scores.size(1)}, op,
+            "the weight, {}, needs one floating number for each of the {} classes",
+            describe(weight), scores.size(1));
+  require_same_device(op, scores, weight);
+  return packed(weight, DType::Float32);
+}
+
+Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& labels,
+                  const ClassLossOptions& options, bool with_softmax) {
+  require_labelled_scores(op, scores, labels);
+  const Device device = scores.device();
+  const int64_t classes = scores.size(1);
+  const LabelledScores labelled{
+      .scores = Saved(scores.contiguous()),
+      .labels = Saved(packed(labels, DType::Int64)),
+      .class_weights = Saved(checked_weights(op, options.weight, scores)),
+      .ignored = options.ignore_index,
+      .reduction = options.reduction,
+      .normalizers = with_softmax ? empty({scores.size(0), 2}, DType::Float32, device) : Tensor(),
+      .total_weight = empty({}, DType::Float32, device)};
+  const Tensor loss = labelled.loss();
+  const auto check_labels = [&] {
+    if (std::isnan(labelled.total_weight.item())) {
+      report_bad_label(op, labels, classes, options.ignore_index);
+    }
+    return true;
+  };
+  // The check waits for a GPU, so labels that stay the same are checked once.
+  if (!device.is_cuda() || (storage_of(labels).exposed && !is_capturing())) {
+    check_labels();
+  } else if (!is_capturing()) {
+    TensorImpl::of(labels).derived.get<bool>(
+        fmt::format("labels below {} or {}", classes, options.ignore_index), Device::cpu(),
+        check_labels, storage_of(labels).version);
   }
-  Tensor losses = labelled.picked(log_probs, terms);
-  if (options.reduction == Reduction::None) return losses;
-  return options.reduction == Reduction::Sum ? sum(losses) : sum(losses) / count;
+  return record(op, loss,
+                {{scores, [labelled](const Tensor& grad) { return labelled.gradient(grad); }}});
 }
 
 }  // namespace
 
 Tensor nll_loss(const Tensor& log_probs, const Tensor& labels, const ClassLossOptions& options) {
-  require_labelled_scores("nll_loss", log_probs, labels);
-  return class_loss("nll_loss", log_probs, labels, options);
+  return class_loss("nll_loss", log_probs, labels, options, false);
 }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels, const ClassLossOptions& options) {
-  require_labelled_scores("cross_entropy", logits, labels);
-  return class_loss("cross_entropy", log_softmax_as(logits, DType::Float32), labels, options);
+  return class_loss("cross_entropy", logits, labels, options, true);
 }
 
 }  // namespace gnn

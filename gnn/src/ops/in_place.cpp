@@ -5,9 +5,10 @@
 #include <gnn/ops/arithmetic.h>
 
 #include "gnn/src/autograd/node.h"
-#include "gnn/src/core/generator.h"
 #include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/epilogue.h"
 #include "gnn/src/ops/map.h"
+#include "gnn/src/ops/random.h"
 
 namespace gnn {
 
@@ -34,8 +35,9 @@ bool can_overwrite(const Tensor& x) { return is_plain(x) && TensorImpl::is_sole_
 /// `value` times `scale` where `gate` is positive, and 0 elsewhere: the gradient of a ReLU. Outside
 /// a second derivative, it overwrites a `value` that only the caller holds.
 Tensor pass_if_positive(const Tensor& value, const Tensor& gate, double scale) {
-  if (!grad_enabled() && can_overwrite(value) && value.dtype() == gate.dtype()) {
-    map_into(value, functor::PassIfPositive(), {value, gate, scale});
+  if (!grad_enabled() && can_overwrite(value) && value.dtype() == gate.dtype() &&
+      gate.is_contiguous()) {
+    append_step(value, {.gate = gate, .gate_scale = static_cast<float>(scale)});
     return value;
   }
   return record("relu", map("relu", functor::PassIfPositive(), {value, gate, scale}),
@@ -54,14 +56,28 @@ Tensor record_relu(const Tensor& out, const Tensor& x) {
 
 }  // namespace
 
-Tensor detail::add_into(Tensor a, const Tensor& b) {
-  if (!can_overwrite(a) || a.dtype() != b.dtype() || a.device() != b.device() ||
-      broadcast_shapes(a.shape(), b.shape()) != a.shape()) {
-    return a + b;
+Tensor detail::add_into(Tensor a, Tensor b) {
+  if (a.dtype() != b.dtype() || a.device() != b.device()) return a + b;
+  if (a.shape() == b.shape() && can_overwrite(b) && (awaits_epilogue(b) || !can_overwrite(a))) {
+    std::swap(a, b);
   }
-  map_into(a, functor::Add(), {a, b});
+  if (!can_overwrite(a) || broadcast_shapes(a.shape(), b.shape()) != a.shape()) return a + b;
+  if (b.is_contiguous() && b.shape() == a.shape()) {
+    append_step(a, {.addend = b.detach()});
+  } else if (b.is_contiguous() && b.shape() == Shape{a.size(-1)}) {
+    append_step(a, {.bias = b.detach()});
+  } else {
+    map_into(a, functor::Add(), {a, b});
+  }
   const auto unchanged = [](const Tensor& grad) { return grad; };
-  return record("add", a, {{a, unchanged}, {b, unchanged}});
+  return record("add", a, {{b, unchanged}, {a, unchanged}});
+}
+
+Tensor detail::drop_in_place(const Tensor& x, const DropMask& mask) {
+  // A second derivative may still need the gradient that comes in.
+  if (!can_overwrite(x) || grad_enabled()) return drop(x, mask);
+  append_step(x, {.mask = mask});
+  return x;
 }
 
 Tensor relu(const Tensor& x) { return record_relu(map("relu", functor::Relu(), {x}), x); }
@@ -69,7 +85,7 @@ Tensor relu(const Tensor& x) { return record_relu(map("relu", functor::Relu(), {
 Tensor relu(Tensor&& x) {
   if (!can_overwrite(x)) return relu(x);
   const Tensor own = std::move(x);
-  map_into(own, functor::Relu(), {own});
+  append_step(own, {.relu = true});
   return record_relu(own, own);
 }
 
@@ -77,12 +93,20 @@ Tensor relu(Tensor&& x) {
 // node serves for the two, and the mask is not drawn again.
 Tensor dropout(Tensor&& x, double p, bool training) {
   const bool drops = training && p > 0 && p <= 1;
+  if (drops && can_overwrite(x)) {
+    const Tensor own = std::move(x);
+    const DropMask mask = next_drop_mask(p);
+    append_step(own, {.mask = mask});
+    return record("dropout", own,
+                  {{own, [mask](const Tensor& grad) { return drop_in_place(grad, mask); }}});
+  }
   if (!drops || !is_unshared_relu(x)) return dropout(x, p, training);
-  const float scale = drop_into(x, x, p, next_random_key());
+  const DropMask mask = next_drop_mask(p);
+  append_step(x, {.mask = mask});
   Node& node = *TensorImpl::of(x).node;
   node.op = "relu and dropout";
   node.is_relu = false;
-  node.inputs[0].compute = [scale](const Tensor& grad, const Tensor& gate) {
+  node.inputs[0].compute = [scale = mask.scale](const Tensor& grad, const Tensor& gate) {
     return pass_if_positive(grad, gate, scale);
   };
   return std::move(x);

@@ -2,14 +2,14 @@
 
 #include <gnn/ops/in_place.h>
 
-#include "gnn/src/backend/philox.h"
+#include "gnn/src/ops/random_kernel.h"
 
 namespace gnn::detail {
 
-/// a + b, for a `b` that broadcasts to `a`.
-Tensor add_into(Tensor a, const Tensor& b);
+/// a + b, for a `b` that broadcasts to `a`. It overwrites an operand that only it holds.
+Tensor add_into(Tensor a, Tensor b);
 
-/// Runs the dropout kernel, whose `out` may be `x`. Returns the factor of the elements that stay.
-float drop_into(const Tensor& out, const Tensor& x, double p, const RandomKey& key);
+/// drop(), which overwrites an `x` that only the caller holds.
+Tensor drop_in_place(const Tensor& x, const DropMask& mask);
 
 }  // namespace gnn::detail

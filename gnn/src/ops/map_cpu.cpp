@@ -1,6 +1,7 @@
 #include "gnn/src/backend/parallel.h"
 #include "gnn/src/backend/tiles.h"
 #include "gnn/src/ops/map_kernel.h"
+#include "gnn/src/ops/transpose.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gnn/src/ops/map_cpu.cpp"
@@ -109,6 +110,18 @@ namespace gnn::detail {
 HWY_EXPORT(map_range);
 
 void MapKernel::run_cpu() const {
+  const MapArray &in = layout.in[0], &out = layout.out;
+  if (std::holds_alternative<functor::Copy>(functor) && layout.dims == 2 && in.stride[1] == 1 &&
+      out.stride[0] == 1 && in.data != nullptr && in.dtype == DType::Float32 &&
+      out.dtype == in.dtype) {
+    return Transpose{static_cast<const float*>(in.data),
+                     in.stride[0],
+                     static_cast<float*>(out.data),
+                     out.stride[1],
+                     layout.size[1],
+                     layout.size[0]}
+        .run();
+  }
   parallel_for(layout.count, kTaskElements, [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(map_range)(*this, begin, end);
   });

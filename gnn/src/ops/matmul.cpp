@@ -1,12 +1,17 @@
 #include <gnn/autograd/record.h>
 #include <gnn/core/guards.h>
+#include <gnn/ops/factories.h>
 #include <gnn/ops/matmul.h>
 
+#include <cmath>
 #include <limits>
+#include <map>
+#include <mutex>
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/ops/copy.h"
+#include "gnn/src/ops/epilogue.h"
 #include "gnn/src/ops/map.h"
 #include "gnn/src/ops/matmul_kernel.h"
 #include "gnn/src/ops/matrix_shapes.h"
@@ -27,37 +32,30 @@ void require_compatible(std::string_view op, const Tensor& a, const Tensor& b) {
             describe(b));
 }
 
-// Transposes and slices of rows are read in place; any other layout is packed into `matrix`.
-GemmOperand operand_of(Tensor& matrix) {
-  const auto stored_by = [&](int outer, int inner) {
-    const int64_t leading = matrix.strides()[matrix.dim() + outer];
-    return matrix.strides()[matrix.dim() + inner] == 1 && leading >= matrix.size(inner) &&
-           leading <= kLargestSize;
-  };
-  const bool transposed = !stored_by(-2, -1) && stored_by(-1, -2);
-  if (!transposed && !stored_by(-2, -1)) {
-    matrix = restride(packed(matrix), matrix.shape(), contiguous_strides(matrix.shape()));
-  }
+bool is_stored_by(const Tensor& matrix, int outer, int inner) {
+  const int64_t leading = matrix.strides()[matrix.dim() + outer];
+  return matrix.strides()[matrix.dim() + inner] == 1 && leading >= matrix.size(inner) &&
+         leading <= kLargestSize;
+}
+
+// Transposes and slices of rows are read in place; any other layout is packed.
+Tensor readable(const Tensor& matrix) {
+  if (is_stored_by(matrix, -2, -1) || is_stored_by(matrix, -1, -2)) return matrix.detach();
+  return restride(packed(matrix), matrix.shape(), contiguous_strides(matrix.shape()));
+}
+
+GemmOperand operand_of(const Tensor& matrix) {
+  const bool transposed = !is_stored_by(matrix, -2, -1);
   return {address(matrix), transposed, matrix.strides()[matrix.dim() - (transposed ? 1 : 2)],
           matrix.dim() == 3 ? matrix.strides()[0] : 0};
 }
 
-// Two matrices, or two batches of one length.
-Tensor multiply(Tensor a, Tensor b, const Tensor& bias) {
-  Shape shape = a.shape();
-  shape.back() = b.size(-1);
-  GNN_CHECK(std::max({a.size(0), a.size(-2), a.size(-1), b.size(-1)}) <= kLargestSize, "matmul",
-            "{} times {}: no size may pass 2^31 - 1", describe(a), describe(b));
-  Tensor out = empty(shape, a.dtype(), a.device());
-  const bool on_gpu = a.device().is_cuda();
-  if (a.size(-1) == 0 || (on_gpu && bias.defined())) {
-    map_into(out, functor::Copy(), {bias.defined() ? Operand(bias) : Operand(0)});
-  }
-  if (out.numel() == 0 || a.size(-1) == 0) return out;
-  const Tensor host_bias = bias.defined() && !on_gpu ? packed(bias, DType::Float32) : Tensor();
+void run_gemm(const Tensor& out, const Tensor& a, const Tensor& b, const Tensor& bias,
+              const EpilogueSteps& steps, bool tf32) {
+  const Device device = out.device();
   const Tensor workspace =
-      on_gpu ? empty({GemmKernel::kWorkspaceBytes}, DType::Bool, a.device()) : Tensor();
-  run(a.device(),
+      device.is_cuda() ? empty({GemmKernel::kWorkspaceBytes}, DType::Bool, device) : Tensor();
+  run(device,
       GemmKernel{.dtype = a.dtype(),
                  .batch = a.dim() == 3 ? a.size(0) : 1,
                  .m = a.size(-2),
@@ -66,25 +64,71 @@ Tensor multiply(Tensor a, Tensor b, const Tensor& bias) {
                  .a = operand_of(a),
                  .b = operand_of(b),
                  .out = address(out),
-                 .bias = address<float>(host_bias),
-                 .adds_to_out = bias.defined(),
-                 .allows_tf32 = precision_settings().tf32,
+                 .bias = address(bias),
+                 .epilogue = steps.view(),
+                 .allows_tf32 = tf32,
                  .workspace = address(workspace)},
       {.table = address(workspace), .flops = 2.0 * static_cast<double>(out.numel() * a.size(-1))});
+}
+
+// cuBLAS does not promise that its ReLU lets a NaN through, as ours must. So it is tried, once.
+bool blas_relu_keeps_nan(DType dtype, Device device) {
+  static std::mutex mutex;
+  static std::map<std::pair<DType, int>, bool> known;
+  const std::lock_guard lock(mutex);
+  const std::pair key(dtype, device.index());
+  if (!known.contains(key) && !is_capturing()) {
+    constexpr int64_t kSize = 64;
+    const Tensor nan = full({kSize, kSize}, NAN, dtype, device);
+    const Tensor out = empty(nan.shape(), dtype, device);
+    run_gemm(out, nan, nan, {}, {.relu = true}, false);
+    known[key] = std::isnan(out[0][0].item());
+  }
+  return known.contains(key) && known[key];
+}
+
+// On a GPU, any further step needs a pass of its own, which does the ReLU as well.
+EpilogueSteps take_steps(EpilogueSteps& steps, const Tensor& out) {
+  if (!out.device().is_cuda()) return std::exchange(steps, {});
+  const bool is_relu_alone = steps.relu && !steps.addend.defined() && !steps.bias.defined() &&
+                             !steps.mask && !steps.gate.defined();
+  const bool takes =
+      is_relu_alone && out.dim() == 2 && blas_relu_keeps_nan(out.dtype(), out.device());
+  return takes ? std::exchange(steps, {}) : EpilogueSteps();
+}
+
+// Two matrices, or two batches of one length.
+Tensor multiply(const Tensor& a, const Tensor& b, const Tensor& bias) {
+  Shape shape = a.shape();
+  shape.back() = b.size(-1);
+  GNN_CHECK(std::max({a.size(0), a.size(-2), a.size(-1), b.size(-1)}) <= kLargestSize, "matmul",
+            "{} times {}: no size may pass 2^31 - 1", describe(a), describe(b));
+  Tensor out = empty(shape, a.dtype(), a.device());
+  if (a.size(-1) == 0)
+    map_into(out, functor::Copy(), {bias.defined() ? Operand(bias) : Operand(0)});
+  if (out.numel() == 0 || a.size(-1) == 0) return out;
+  const DType bias_type = a.device().is_cuda() ? a.dtype() : DType::Float32;
+  produce(out, shape.back(), {a, b, bias},
+          [a = readable(a), b = readable(b), bias = bias.defined() ? packed(bias, bias_type) : bias,
+           tf32 = precision_settings().tf32](const Tensor& result, EpilogueSteps& steps) {
+            run_gemm(result, a, b, bias, take_steps(steps, result), tf32);
+          });
   return out;
 }
 
 Tensor product(std::string_view op, const Tensor& a, const Tensor& b, const Tensor& bias = {}) {
   // A weight arrives transposed. Its gradient is laid out alike, which spares a copy.
   const bool b_is_transposed = b.strides().back() != 1;
-  return record(op, multiply(a, b, bias),
-                {{a, [=, b = Saved(b)](const Tensor& grad) { return matmul(grad, flip(b.get())); }},
-                 {b,
-                  [=, a = Saved(a)](const Tensor& grad) {
-                    return b_is_transposed ? flip(matmul(flip(grad), a.get()))
-                                           : matmul(flip(a.get()), grad);
-                  }},
-                 {bias, [](const Tensor& grad) { return grad; }}});
+  // The bias's gradient goes first, to share a pass with the op before, and that of `a` goes last,
+  // for the next op to join it.
+  return record(
+      op, multiply(a, b, bias),
+      {{bias, [](const Tensor& grad) { return grad; }},
+       {b,
+        [=, a = Saved(a)](const Tensor& grad) {
+          return b_is_transposed ? flip(matmul(flip(grad), a.get())) : matmul(flip(a.get()), grad);
+        }},
+       {a, [=, b = Saved(b)](const Tensor& grad) { return matmul(grad, flip(b.get())); }}});
 }
 
 // Every leading dimension of `a` counts as rows.

@@ -1,190 +1,175 @@
-// oneDNN's sgemm on blocks, one thread to a block. Half types are widened a block at a time, so
-// they run on any CPU; the blocks stay in L2 between conversion, product and bias. A CPU that
-// multiplies bf16 itself gets whole blocks as they are.
+// Cuts a product into blocks, one thread to a block. Half types are widened a block at a time, so
+// they run on any CPU; one that multiplies bf16 itself gets whole blocks as they are. No cut that
+// changes the order of a sum depends on the thread count.
 
-#include <dnnl.h>
-#include <gnn/core/tensor.h>
-#include <omp.h>
-
-#include <atomic>
-#include <csignal>
-
-#include "gnn/src/backend/parallel.h"
 #include "gnn/src/backend/tiles.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/core/thread_scratch.h"
 #include "gnn/src/ops/bf16_product.h"
+#include "gnn/src/ops/gemm_block.h"
 #include "gnn/src/ops/matmul_kernel.h"
 
 namespace gnn::detail {
 namespace {
 
-constexpr int64_t kBlock = 512;
-constexpr int64_t kParallelWork = int64_t{1} << 19;
-
 struct Range {
   int64_t begin, size;
 };
 
-Range block_of(int64_t index, int64_t length) {
-  return {index * kBlock, std::min(kBlock, length - index * kBlock)};
-}
+/// One side of the product, in blocks.
+struct Cut {
+  int64_t length, block;
 
-struct FloatBlock {
-  const float* data;
-  char transpose;
-  int64_t leading;
+  int64_t count() const { return ceil_div(length, block); }
+  int64_t longest() const { return std::min(length, block); }
+  Range operator[](int64_t index) const {
+    return {index * block, std::min(block, length - index * block)};
+  }
 };
 
-FloatBlock float_block(const GemmOperand& matrix, DType dtype, int64_t item, Range rows,
-                       Range columns, float* buffer) {
-  if (matrix.transposed) std::swap(rows, columns);
-  const int64_t first = item * matrix.batch_stride + rows.begin * matrix.leading + columns.begin;
-  const char transpose = matrix.transposed ? 'T' : 'N';
-  if (dtype == DType::Float32) {
-    return {static_cast<const float*>(matrix.data) + first, transpose, matrix.leading};
-  }
-  if (columns.size == matrix.leading) {
-    widen(matrix.data, dtype, first, 1, rows.size * columns.size, buffer);
-  } else {
-    for (int64_t row = 0; row < rows.size; ++row) {
-      widen(matrix.data, dtype, first + row * matrix.leading, 1, columns.size,
-            buffer + row * columns.size);
+struct Blocking {
+  /// oneDNN compiles a kernel for each shape, so its blocks are all alike.
+  static constexpr int64_t kNativeBlock = 512;
+  /// The right factor's block then takes 256 KB, which any L2 holds.
+  static constexpr int64_t kColumns = 256, kDepth = 256;
+  static constexpr int64_t kTaskProducts = int64_t{1} << 17;
+
+  bool is_native;
+  Cut rows, columns, depth;
+  int64_t splits = 1;
+
+  explicit Blocking(const GemmKernel& gemm)
+      : is_native(gemm.dtype == DType::BFloat16 && has_native_bf16()),
+        rows{gemm.m, is_native ? kNativeBlock : kLongestBlock},
+        columns{gemm.n, is_native ? kNativeBlock : kColumns},
+        depth{gemm.k, is_native ? kNativeBlock : kDepth} {
+    // A weight's gradient has few blocks and a long sum: the threads share the sum instead.
+    constexpr int64_t kMostPartialBlocks = 48;
+    const int64_t blocks = gemm.batch * rows.count() * columns.count();
+    if (gemm.k > 2 * std::max(gemm.m, gemm.n)) {
+      splits = std::max<int64_t>(1, std::min(kMostPartialBlocks / blocks, depth.count() / 2));
     }
+    if (is_native || splits > 1) return;
+    // A block of rows packs the right factor anew, unless that is a single block.
+    const bool is_packed_once = gemm.batch * columns.count() * depth.count() == 1;
+    const int64_t wanted = ceil_div(int64_t{most_task_threads()} * (is_packed_once ? 8 : 2),
+                                    gemm.batch * columns.count());
+    const int64_t fewest = std::max<int64_t>(48, kTaskProducts / (columns.longest() * gemm.k));
+    const int64_t even = std::max(fewest, ceil_div(gemm.m, std::max(wanted, rows.count())));
+    rows.block = std::min(kLongestBlock, ceil_div(even, kStripRows) * kStripRows);
   }
-  return {buffer, transpose, columns.size};
-}
-
-/// In a long sum, oneDNN's kernels point the stack at a buffer on the heap. A signal handler of the
-/// program's would then run there, and overwrite what lies below it.
-class SignalsHeld {
- public:
-  explicit SignalsHeld(int64_t depth) : held_(depth > kDepthOnStack) {
-    if (!held_) return;
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous_);
-  }
-  ~SignalsHeld() {
-    if (held_) pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
-  }
-  SignalsHeld(const SignalsHeld&) = delete;
-  SignalsHeld& operator=(const SignalsHeld&) = delete;
-
- private:
-  static constexpr int64_t kDepthOnStack = 32;
-
-  bool held_;
-  sigset_t previous_ = {};
 };
 
-class BlockedProduct {
+class BlockedProduct : Blocking {
  public:
   explicit BlockedProduct(const GemmKernel& gemm)
-      : gemm_(gemm),
-        row_blocks_(ceil_div(gemm.m, kBlock)),
-        column_blocks_(ceil_div(gemm.n, kBlock)),
-        depth_blocks_(ceil_div(gemm.k, kBlock)),
-        blocks_(gemm.batch * row_blocks_ * column_blocks_),
-        threads_(gemm.batch * gemm.m * gemm.n * gemm.k < kParallelWork ? 1 : omp_get_max_threads()),
-        // A weight's gradient has few blocks and a long sum: the threads share the sum instead.
-        splits_(std::clamp<int64_t>(threads_ / blocks_, 1, depth_blocks_)),
-        a_floats_(is_half(gemm.dtype) ? block_floats(gemm.m, gemm.k) : 0),
-        b_floats_(is_half(gemm.dtype) ? block_floats(gemm.k, gemm.n) : 0),
-        sum_floats_(is_half(gemm.dtype) || splits_ > 1 ? block_floats(gemm.m, gemm.n) : 0),
-        inputs_(empty({threads_, a_floats_ + b_floats_})),
-        sums_(empty({splits_ > 1 ? blocks_ * splits_ : threads_, sum_floats_})) {}
+      : Blocking(gemm),
+        gemm_(gemm),
+        blocks_(gemm.batch * rows.count() * columns.count()),
+        sum_floats_(is_half(gemm.dtype) || splits > 1 ? rows.longest() * columns.longest() : 0),
+        panels_(packed_floats(depth.longest(), columns.longest())),
+        left_(packed_floats(depth.longest(), gemm.a.transposed ? rows.longest() : 0)),
+        sums_(splits > 1 ? 0 : sum_floats_),
+        split_sums_(empty({splits > 1 ? blocks_ * splits : 0, sum_floats_})),
+        first_split_sum_(address<float>(split_sums_)),
+        packed_(most_task_threads(), -1) {}
 
   void run() {
-    // Inside a team, even a team of one, oneDNN must start no threads of its own.
-#pragma omp parallel num_threads(std::min(threads_, blocks_* splits_))
-    {
-      omp_set_num_threads(1);
-#pragma omp for schedule(dynamic)
-      for (int64_t task = 0; task < blocks_ * splits_; ++task) multiply(task);
-      if (splits_ > 1) {
-#pragma omp for
-        for (int64_t block = 0; block < blocks_; ++block) join_splits(block);
-      }
-    }
-    if (status_ == dnnl_out_of_memory) {
-      throw OutOfMemory(
-          fmt::format("matmul: the host has no room for oneDNN's buffers for [{}, {}] by [{}, {}]; "
-                      "use a smaller graph or model, or fewer threads",
-                      gemm_.m, gemm_.k, gemm_.k, gemm_.n));
-    }
-    GNN_CHECK(status_ == dnnl_success, "matmul", "oneDNN could not multiply [{}, {}] by [{}, {}]",
-              gemm_.m, gemm_.k, gemm_.k, gemm_.n);
+    const auto each = [&](int64_t tasks, int64_t products, const auto& body) {
+      parallel_tasks(tasks, std::max<int64_t>(1, kTaskProducts / products), body);
+    };
+    const int64_t area = rows.longest() * columns.longest();
+    each(blocks_ * splits, area * ceil_div(gemm_.k, splits),
+         [&](int64_t task, int thread) { multiply(task, thread); });
+    if (splits == 1) return;
+    const Cut strips{rows.longest(), 2 * kStripRows};
+    each(blocks_ * strips.count(), 8 * strips.block * columns.longest() * splits,
+         [&](int64_t task, int) {
+           join_splits(task / strips.count(), strips[task % strips.count()]);
+         });
   }
 
  private:
   struct Place {
     int64_t item;
     Range rows, columns;
-    int64_t first;  ///< in the output
   };
 
-  static int64_t block_floats(int64_t rows, int64_t columns) {
-    return std::min(rows, kBlock) * std::min(columns, kBlock);
-  }
-
   Place place_of(int64_t block) const {
-    const int64_t item = block / (row_blocks_ * column_blocks_);
-    const Range rows = block_of(block / column_blocks_ % row_blocks_, gemm_.m);
-    const Range columns = block_of(block % column_blocks_, gemm_.n);
-    return {item, rows, columns, (item * gemm_.m + rows.begin) * gemm_.n + columns.begin};
+    return {block / (rows.count() * columns.count()), rows[block / columns.count() % rows.count()],
+            columns[block % columns.count()]};
   }
 
-  void multiply(int64_t task) {
-    const Place place = place_of(task / splits_);
-    const int thread = omp_get_thread_num();
-    float* buffers = address<float>(inputs_) + thread * (a_floats_ + b_floats_);
+  int64_t first_result(const Place& place) const {
+    return (place.item * gemm_.m + place.rows.begin) * gemm_.n + place.columns.begin;
+  }
+
+  MatrixBlock block_of(const GemmOperand& matrix, int64_t item, Range down, Range across) const {
+    const int64_t first = matrix.transposed ? across.begin * matrix.leading + down.begin
+                                            : down.begin * matrix.leading + across.begin;
+    return {matrix.data,       gemm_.dtype,    item * matrix.batch_stride + first,
+            matrix.transposed, matrix.leading, down.size,
+            across.size};
+  }
+
+  void multiply(int64_t task, int thread) {
+    const Place place = place_of(task / splits);
     const bool in_place = sum_floats_ == 0;
-    float* sums = in_place ? static_cast<float*>(gemm_.out) + place.first
-                           : address<float>(sums_) + (splits_ > 1 ? task : thread) * sum_floats_;
+    float* sums = in_place     ? static_cast<float*>(gemm_.out) + first_result(place)
+                  : splits > 1 ? first_split_sum_ + task * sum_floats_
+                               : sums_.of(thread);
     const int64_t leading = in_place ? gemm_.n : place.columns.size;
-    const int64_t begin = task % splits_ * depth_blocks_ / splits_;
-    const int64_t end = (task % splits_ + 1) * depth_blocks_ / splits_;
+    const int64_t begin = task % splits * depth.count() / splits;
+    const int64_t end = (task % splits + 1) * depth.count() / splits;
     for (int64_t step = begin; step < end; ++step) {
-      const Range depth = block_of(step, gemm_.k);
-      const SignalsHeld held(depth.size);
-      if (multiply_natively(place, depth, sums, step != begin)) continue;
-      const FloatBlock a =
-          float_block(gemm_.a, gemm_.dtype, place.item, place.rows, depth, buffers);
-      const FloatBlock b =
-          float_block(gemm_.b, gemm_.dtype, place.item, depth, place.columns, buffers + a_floats_);
-      const dnnl_status_t status =
-          dnnl_sgemm(a.transpose, b.transpose, place.rows.size, place.columns.size, depth.size, 1,
-                     a.data, a.leading, b.data, b.leading, step == begin ? 0 : 1, sums, leading);
-      if (status != dnnl_success) status_ = status;
+      const bool finishes = splits == 1 && step + 1 == end;
+      const MatrixBlock b = block_of(gemm_.b, place.item, depth[step], place.columns);
+      if (multiply_natively(block_of(gemm_.a, place.item, place.rows, depth[step]), b, sums,
+                            step != begin)) {
+        if (finishes) finish(place, sums, leading);
+        continue;
+      }
+      if (std::exchange(packed_[thread], b.first) != b.first)
+        pack_right_factor(b, panels_.of(thread));
+      // A few strips at a time, so that they are finished while they are in L1.
+      const Cut strips{place.rows.size, finishes && !gemm_.a.transposed
+                                            ? kStripRows * ceil_div(512, place.columns.size)
+                                            : place.rows.size};
+      for (int64_t i = 0; i < strips.count(); ++i) {
+        const Place part{
+            place.item, {place.rows.begin + strips[i].begin, strips[i].size}, place.columns};
+        float* first = sums + strips[i].begin * leading;
+        BlockProduct{block_of(gemm_.a, place.item, part.rows, depth[step]),
+                     panels_.of(thread),
+                     place.columns.size,
+                     first,
+                     leading,
+                     step != begin,
+                     left_.of(thread)}
+            .multiply();
+        if (finishes) finish(part, first, leading);
+      }
     }
-    if (splits_ == 1) finish(place, sums, leading);
   }
 
   // The last block's size changes from batch to batch, and so is not worth a kernel of its own.
-  bool multiply_natively(const Place& place, Range depth, float* sums, bool adds) const {
+  bool multiply_natively(const MatrixBlock& a, const MatrixBlock& b, float* sums, bool adds) const {
     // Nodes are the rows, but for a weight's gradient, whose first factor is transposed.
-    const bool is_whole = (gemm_.a.transposed ? depth.size : place.rows.size) == kBlock;
-    if (gemm_.dtype != DType::BFloat16 || !is_whole || !has_native_bf16()) return false;
-    const auto block = [&](const GemmOperand& matrix, int64_t row, int64_t column) {
-      if (matrix.transposed) std::swap(row, column);
-      const int64_t first = place.item * matrix.batch_stride + row * matrix.leading + column;
-      return Bf16Product::Matrix{static_cast<const BFloat16*>(matrix.data) + first,
-                                 matrix.transposed, matrix.leading};
+    if (!is_native || (a.transposed ? a.columns : a.rows) != kNativeBlock) return false;
+    const auto matrix = [](const MatrixBlock& block) {
+      return Bf16Product::Matrix{static_cast<const BFloat16*>(block.data) + block.first,
+                                 block.transposed, block.leading};
     };
-    return Bf16Product{place.rows.size,
-                       place.columns.size,
-                       depth.size,
-                       block(gemm_.a, place.rows.begin, depth.begin),
-                       block(gemm_.b, depth.begin, place.columns.begin),
-                       sums,
-                       adds}
-        .multiply();
+    return Bf16Product{a.rows, b.columns, a.columns, matrix(a), matrix(b), sums, adds}.multiply();
   }
 
-  void join_splits(int64_t block) const {
-    const Place place = place_of(block);
-    float* sums = address<float>(sums_) + block * splits_ * sum_floats_;
-    for (int64_t split = 1; split < splits_; ++split) {
+  void join_splits(int64_t block, Range strip) const {
+    Place place = place_of(block);
+    place.rows = {place.rows.begin + strip.begin,
+                  std::min(strip.size, place.rows.size - strip.begin)};
+    if (place.rows.size <= 0) return;
+    float* sums =
+        first_split_sum_ + block * splits * sum_floats_ + strip.begin * place.columns.size;
+    for (int64_t split = 1; split < splits; ++split) {
       add_to(sums, sums + split * sum_floats_, place.rows.size * place.columns.size);
     }
     finish(place, sums, place.columns.size);
@@ -192,15 +177,20 @@ class BlockedProduct {
 
   void finish(const Place& place, float* sums, int64_t leading) const {
     const int64_t width = place.columns.size;
-    for (int64_t row = 0; gemm_.bias != nullptr && row < place.rows.size; ++row) {
-      add_to(sums + row * leading, gemm_.bias + place.columns.begin, width);
+    if (gemm_.bias != nullptr) {
+      const Epilogue add_bias{.bias = static_cast<const float*>(gemm_.bias) + place.columns.begin,
+                              .bias_width = width};
+      const int64_t together = leading == width ? place.rows.size : 1;
+      for (int64_t row = 0; row < place.rows.size; row += together) {
+        add_bias.apply(sums + row * leading, DType::Float32, 0, together * width);
+      }
     }
-    if (sum_floats_ == 0) return;
-    if (width == gemm_.n) {
-      return narrow(sums, place.rows.size * width, gemm_.out, gemm_.dtype, place.first, 1);
-    }
-    for (int64_t row = 0; row < place.rows.size; ++row) {
-      narrow(sums + row * width, width, gemm_.out, gemm_.dtype, place.first + row * gemm_.n, 1);
+    const int64_t together = width == gemm_.n ? place.rows.size : 1;
+    for (int64_t row = 0; row < place.rows.size; row += together) {
+      const int64_t first = first_result(place) + row * gemm_.n;
+      if (sum_floats_ > 0)
+        narrow(sums + row * leading, together * width, gemm_.out, gemm_.dtype, first, 1);
+      gemm_.epilogue.apply(gemm_.out, gemm_.dtype, first, together * width);
     }
   }
 
@@ -209,11 +199,12 @@ class BlockedProduct {
   }
 
   const GemmKernel& gemm_;
-  const int64_t row_blocks_, column_blocks_, depth_blocks_, blocks_;
-  const int64_t threads_, splits_;
-  const int64_t a_floats_, b_floats_, sum_floats_;
-  const Tensor inputs_, sums_;
-  std::atomic<dnnl_status_t> status_ = dnnl_success;
+  const int64_t blocks_, sum_floats_;
+  const ThreadScratch panels_, left_, sums_;
+  const Tensor split_sums_;
+  float* const first_split_sum_;
+  /// Where each thread's packed block of the right factor begins.
+  std::vector<int64_t> packed_;
 };
 
 }  // namespace

@@ -17,10 +17,12 @@ void GemmKernel::run_cuda() const {
                      .k = static_cast<int>(k),
                      .a = matrix(b),
                      .b = matrix(a),
-                     .beta = adds_to_out ? 1.0F : 0.0F,
+                     .beta = 0,
                      .c = out,
                      .workspace = workspace,
-                     .workspace_bytes = kWorkspaceBytes});
+                     .workspace_bytes = kWorkspaceBytes,
+                     .bias = bias,
+                     .relu = epilogue.relu});
 }
 
 }  // namespace gnn::detail

@@ -2,6 +2,8 @@
 
 #include <gnn/base/dtype.h>
 
+#include "gnn/src/ops/epilogue_kernel.h"
+
 namespace gnn::detail {
 
 /// A batch of row-major matrices, or of their transposes.
@@ -19,11 +21,13 @@ struct GemmKernel {
   GemmOperand a, b;
   void* out;
 
-  /// CPU only: n values added to each row, or null.
-  const float* bias = nullptr;
+  /// n values added to each row before it is rounded, or null: fp32 on the CPU, and `dtype` on a
+  /// GPU.
+  const void* bias = nullptr;
+  /// On a GPU, a ReLU at most.
+  Epilogue epilogue = {};
 
   /// GPU only.
-  bool adds_to_out = false;
   bool allows_tf32 = false;
   void* workspace = nullptr;
   static constexpr int64_t kWorkspaceBytes = int64_t{32} << 20;  // NVIDIA's advice for Hopper

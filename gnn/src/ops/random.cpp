@@ -20,26 +20,19 @@ Tensor draw(Shape shape, Device device, bool normal, int64_t first = 0) {
   return out;
 }
 
-Tensor drop(const Tensor& x, double p, const RandomKey& key) {
-  const Tensor out = empty(x.shape(), x.dtype(), x.device());
-  drop_into(out, packed(x), p, key);
-  return record("dropout", out, {{x, [=](const Tensor& grad) { return drop(grad, p, key); }}});
-}
-
 }  // namespace
 
-float detail::drop_into(const Tensor& out, const Tensor& x, double p, const RandomKey& key) {
-  const float scale = p < 1 ? static_cast<float>(1 / (1 - p)) : 0;
-  run(x.device(),
-      DropoutKernel{.key = key,
-                    .drop_below = static_cast<uint32_t>(std::lround(p * 65536)),
-                    .scale = scale,
-                    .x = address(x),
-                    .out = address(out),
-                    .dtype = x.dtype(),
-                    .count = x.numel()},
-      updating(out, x));
-  return scale;
+DropMask detail::next_drop_mask(double p) {
+  return {next_random_key(), static_cast<uint32_t>(std::lround(p * 65536)),
+          p < 1 ? static_cast<float>(1 / (1 - p)) : 0};
+}
+
+Tensor detail::drop(const Tensor& x, const DropMask& mask) {
+  const Tensor values = packed(x);
+  const Tensor out = empty(x.shape(), x.dtype(), x.device());
+  run(x.device(), DropoutKernel{mask, address(values), address(out), x.dtype(), x.numel()});
+  return record("dropout", out,
+                {{x, [mask](const Tensor& grad) { return drop_in_place(grad, mask); }}});
 }
 
 Tensor detail::randn_rows(Shape shape, int64_t first_row) {
@@ -55,7 +48,7 @@ Tensor randn(Shape shape, Device device) { return draw(std::move(shape), device,
 Tensor dropout(const Tensor& x, double p, bool training) {
   require_floating("dropout", x);
   GNN_CHECK(p >= 0 && p <= 1, "dropout", "the probability {} is outside [0, 1]", p);
-  return training && p > 0 ? drop(x, p, next_random_key()) : x;
+  return training && p > 0 ? drop(x, next_drop_mask(p)) : x;
 }
 
 }  // namespace gnn

@@ -37,21 +37,35 @@ struct RandomKernel {
 };
 
 /// Element i is decided by 16 bits: half i % 8, low half first, of Philox block i / 8.
-struct DropoutKernel {
+struct DropMask {
   static constexpr int kPerBlock = 8;
 
   RandomKey key;
-  uint32_t drop_below;
-  float scale;
+  uint32_t drop_below = 0;
+  float scale = 1;  ///< of the elements that stay
+
+  GNN_HOST_DEVICE static uint32_t draw(const RandomWords& words, int i) {
+    // Chosen, not indexed, so that the words stay in registers.
+    const uint32_t even = (i & 4) != 0 ? words.word[2] : words.word[0];
+    const uint32_t odd = (i & 4) != 0 ? words.word[3] : words.word[1];
+    return (((i & 2) != 0 ? odd : even) >> (i % 2 * 16)) & 0xffffU;
+  }
+
+  /// A product, not a choice, so that an overflow in a dropped element is still seen.
+  GNN_HOST_DEVICE float apply(float value, uint32_t drawn) const {
+    return value * (drawn < drop_below ? 0.0F : scale);
+  }
+
+  /// On the CPU: up to a tile of neighbouring elements, of which x[0] is element `first`.
+  void apply_to_tile(const float* x, int64_t first, int64_t count, float* out) const;
+};
+
+struct DropoutKernel {
+  DropMask mask;
   const void* x;
   void* out;
   DType dtype;
   int64_t count;
-
-  /// A product, not a choice, so that an overflow in a dropped element is still seen.
-  GNN_HOST_DEVICE float apply(float value, uint32_t draw) const {
-    return value * (draw < drop_below ? 0.0F : scale);
-  }
 
   void run_cpu() const;
   void run_cuda() const;

@@ -5,8 +5,11 @@
 #include <gnn/ops/factories.h>
 
 #include "gnn/src/backend/dispatch.h"
+#include "gnn/src/backend/tiles.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/ops/copy.h"
+#include "gnn/src/ops/epilogue.h"
+#include "gnn/src/ops/grid_scratch.h"
 #include "gnn/src/ops/reduce_kernel.h"
 
 namespace gnn {
@@ -19,6 +22,14 @@ Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype,
   Tensor values = packed(x);
   const int64_t results = element_count(kept);
   if (results == 0) return empty(kept, dtype, x.device());
+  // A bias's gradient, or any other sum over the leading dimensions.
+  const auto first_kept = std::ranges::find_if(kept, [](int64_t size) { return size != 1; });
+  if (std::holds_alternative<functor::Add>(join) && x.is_floating() && results > 1 &&
+      results < x.numel() && results <= ColumnScratch::kMostColumns &&
+      (x.device().is_cuda() || results <= kTile) &&
+      std::equal(first_kept, kept.end(), x.shape().begin() + (first_kept - kept.begin()))) {
+    return restride(column_sums(values, results, dtype, divisor), kept, contiguous_strides(kept));
+  }
   const DType compute_type = x.is_floating() ? DType::Float32 : DType::Int64;
   int64_t inner = 1;
   int d = x.dim() - 1;

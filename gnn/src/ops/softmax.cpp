@@ -1,9 +1,8 @@
-#include "gnn/src/ops/softmax.h"
-
 #include <gnn/autograd/record.h>
 #include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
+#include <gnn/ops/softmax.h>
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/tensor_impl.h"
@@ -47,9 +46,7 @@ Tensor along(std::string_view op, Tensor (*rows)(const Tensor&, DType), const Te
   return rows(x.transpose(dim, -1), wide_result_type(x)).transpose(dim, -1);
 }
 
-}  // namespace
-
-Tensor detail::log_softmax_as(const Tensor& x, DType dtype) {
+Tensor log_softmax_as(const Tensor& x, DType dtype) {
   const auto gradient = [own = x.dtype()](const Tensor& grad, const Tensor& result) {
     if (grad_enabled()) return grad - exp(result) * row_totals(grad);
     Tensor fused = empty(grad.shape(), own, grad.device());
@@ -58,6 +55,8 @@ Tensor detail::log_softmax_as(const Tensor& x, DType dtype) {
   };
   return record("log_softmax", normalize_rows(x, dtype, true), {{x, gradient}});
 }
+
+}  // namespace
 
 Tensor softmax(const Tensor& x, int dim) { return along("softmax", softmax_as, x, dim); }
 Tensor log_softmax(const Tensor& x, int dim) {

@@ -1,8 +1,5 @@
-#include <omp.h>
-
-#include "gnn/src/backend/parallel.h"
 #include "gnn/src/backend/tiles.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/core/thread_scratch.h"
 #include "gnn/src/ops/softmax_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -50,13 +47,8 @@ namespace gnn::detail {
 HWY_EXPORT(softmax_block);
 
 void SoftmaxKernel::run_cpu() const {
-  const int64_t block_rows = std::min(rows, items_per_task(4 * width));
-  const Tensor scratch = empty({omp_get_max_threads(), 2 * block_rows * width});
-  parallel_for(rows, block_rows, [&](int64_t begin, int64_t end) {
-    // One block runs on the caller's thread, which may belong to a team of the host program's.
-    const int thread = rows > block_rows ? omp_get_thread_num() : 0;
-    HWY_DYNAMIC_DISPATCH(softmax_block)
-    (*this, begin, end - begin, address<float>(scratch) + thread * scratch.size(1));
+  RowBlocks(rows, width, 2).for_each([&](int64_t first, int64_t count, float* buffer) {
+    HWY_DYNAMIC_DISPATCH(softmax_block)(*this, first, count, buffer);
   });
 }
 

@@ -1,3 +1,4 @@
+#include <gnn/core/guards.h>
 #include <gnn/layers/mlp.h>
 
 #include "layers/src/dense/message_dropout.h"
@@ -27,6 +28,7 @@ MLP::MLP(const std::vector<int64_t>& channels, const Options& options) : options
 }
 
 Tensor MLP::forward_graphs(const Features& x, const Tensor& batch) const {
+  const EpilogueGuard epilogues;
   Tensor h;
   for (size_t i = 0; i < lins.size(); ++i) {
     h = lins[i]->forward(i == 0 ? x : Features(h));

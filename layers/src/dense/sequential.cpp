@@ -1,3 +1,4 @@
+#include <gnn/core/guards.h>
 #include <gnn/layers/sequential.h>
 
 #include <algorithm>
@@ -40,6 +41,7 @@ Tensor Sequential::forward(const Features& x, const EdgeIndex& edges, const Tens
                            const Tensor& batch) const {
   GNN_CHECK(!edge_values.defined() || takes_edge_values(), "Sequential",
             "got edge values, but none of its steps takes them and returns node features alone");
+  const EpilogueGuard epilogues;
   Features h = x;
   for (const Step& step : steps_) {
     if (const auto* layer = std::get_if<FeatureLayerPtr>(&step.what)) {

@@ -1,3 +1,4 @@
+#include <gnn/core/guards.h>
 #include <gnn/models/basic_gnn.h>
 #include <gnn/ops/random.h>
 
@@ -51,6 +52,7 @@ Tensor BasicGNN::forward(const Features& x, const EdgeIndex& edges,
   require_channels(name_, x, options_.in_channels);
   const Tensor& edge_values = takes_ == EdgeValues::Weights ? inputs.edge_weight : inputs.edge_attr;
 
+  const EpilogueGuard epilogues;
   std::vector<Tensor> outputs;
   Tensor h;
   for (size_t i = 0; i < convs_.size(); ++i) {

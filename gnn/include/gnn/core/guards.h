@@ -68,4 +68,19 @@ class NoGradGuard : GradModeGuard {
   NoGradGuard() : GradModeGuard(false) {}
 };
 
+/// Lets a dense or sparse product wait for the next op. If that is a bias, a ReLU or a dropout of a
+/// temporary, it becomes the product's epilogue: part of its last store. The results are the same.
+/// A Trainer, backward(), MLP, Sequential and the ready-made models hold this guard themselves.
+class EpilogueGuard {
+ public:
+  EpilogueGuard();
+  /// Runs the product that still waits, which may throw.
+  ~EpilogueGuard() noexcept(false);
+  EpilogueGuard(const EpilogueGuard&) = delete;
+  EpilogueGuard& operator=(const EpilogueGuard&) = delete;
+
+ private:
+  std::optional<void*> outer_stream_;
+};
+
 }  // namespace gnn

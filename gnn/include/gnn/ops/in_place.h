@@ -1,10 +1,10 @@
 #pragma once
 
-// relu writes into a temporary that nothing else can see, and dropout does so straight after a relu
-// that records a gradient. Layers' headers include this one, so `dropout(relu(conv(x, edges)))`
-// holds one activation in place of three, and its backward pass is one kernel. The results are
-// those of the plain forms, except that an infinite gradient at a dropped element gives 0 and not
-// NaN.
+// relu and dropout write into a temporary that nothing else can see. Layers' headers include this
+// one, so `dropout(relu(conv(x, edges)))` holds one activation in place of three, and its backward
+// pass is one kernel. Under an EpilogueGuard, both become part of the layer's last store. The
+// results are those of the plain forms, except that after a ReLU an infinite gradient at a dropped
+// element gives 0 and not NaN.
 
 #include <gnn/ops/activations.h>
 #include <gnn/ops/random.h>

@@ -16,6 +16,9 @@ struct ClassLossOptions {
   Reduction reduction = Reduction::Mean;
   /// Rows with this label add nothing, and do not count towards the mean.
   int64_t ignore_index = -100;
+  /// One factor for each class, which multiplies the loss of its rows. As in PyTorch, a mean
+  /// divides by the sum of the rows' factors. It gets no gradient.
+  Tensor weight = {};
 };
 
 /// -log_probs[i, labels[i]], for log_probs [n, classes] and integer labels [n].

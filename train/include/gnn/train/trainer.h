@@ -54,6 +54,7 @@ class Trainer {
     model_.eval();
     const PrecisionGuard precision(precision_.compute);
     const NoGradGuard no_grad;
+    const EpilogueGuard epilogues;
     return forward();
   }
 
