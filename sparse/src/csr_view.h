@@ -19,6 +19,20 @@ struct CsrView {
 
   GNN_HOST_DEVICE int64_t column(int64_t k) const { return columns != nullptr ? columns[k] : k; }
   GNN_HOST_DEVICE int32_t length(int64_t row) const { return offsets[row + 1] - offsets[row]; }
+
+  /// The place among the long rows of the one that a chunk belongs to.
+  GNN_HOST_DEVICE int32_t slot_of_chunk(int64_t index) const {
+    int32_t slot = 0;
+    for (int32_t after = long_rows; after - slot > 1;) {
+      const int32_t middle = slot + (after - slot) / 2;
+      if (first_chunk[middle] <= index) {
+        slot = middle;
+      } else {
+        after = middle;
+      }
+    }
+    return slot;
+  }
 };
 
 }  // namespace gnn::detail

@@ -60,7 +60,7 @@ bool is_plain_sum(const Formula& formula, Reduce reduce, DType dtype) {
 RowResults run_reduction(const Formula& formula, Reduce reduce, DType dtype) {
   const Groups& rows = *formula.entries.rows();
   if (is_plain_sum(formula, reduce, dtype)) {
-    return {sum_rows(rows.csr(rows.order()), {}, formula.steps[0].term.tensor, reduce)};
+    return {sum_rows({formula.entries.rows(), rows.order()}, formula.steps[0].term.tensor, reduce)};
   }
   const Device device = formula.entries.device();
   const auto winners_of = [&](const Shape& shape) {

@@ -7,7 +7,9 @@
 
 #include <cfloat>
 
+#include "gnn/src/backend/dispatch.h"
 #include "gnn/src/ops/copy.h"
+#include "sparse/src/edge_softmax_kernel.h"
 #include "sparse/src/formula_run.h"
 #include "sparse/src/gather.h"
 
@@ -79,17 +81,30 @@ Tensor row_softmax(const Tensor& scores, const GroupsPtr& groups, DType dtype) {
   const auto over = [groups](const Tensor& values) {
     return Formula(EntrySet(groups), {Side::Entry, values});
   };
-  const auto gradient = [over](const Tensor& grad, const Tensor& result) {
-    const Term weights{Side::Entry, result};
-    const Term average{Side::Row, row_sum(over(grad).then(Rule::Multiply, weights))};
-    return map_entries(over(grad).then(Rule::Subtract, average).then(Rule::Multiply, weights),
-                       DType::Float32);
+  const auto entries = [groups](const Tensor& values) {
+    return EntryScores{groups->csr({}), address<int32_t>(groups->order()),
+                       row_width(values.shape()), address<float>(values)};
   };
-  const Exponentials exponentials(over(scores.detach()));
-  // A total is 0 or at least 1. With no gradient to keep, that is the cheaper test.
-  const Formula shares =
-      exponentials.powers.then(Rule::Divide, {Side::Row, maximum(exponentials.totals, 1)});
-  return record("softmax", map_entries(shares, DType::Float32), {{scores, gradient}}).to(dtype);
+  const auto like = [](const Tensor& x) { return empty(x.shape(), DType::Float32, x.device()); };
+  const auto gradient = [=](const Tensor& grad, const Tensor& result) {
+    if (grad_enabled()) {
+      const Term weights{Side::Entry, result};
+      const Term average{Side::Row, row_sum(over(grad).then(Rule::Multiply, weights))};
+      return map_entries(over(grad).then(Rule::Subtract, average).then(Rule::Multiply, weights),
+                         DType::Float32);
+    }
+    const Tensor given = packed(grad);
+    Tensor out = like(result);
+    run(out.device(), EdgeSoftmaxGradientKernel{entries(result), false, address<float>(result),
+                                                address<float>(result), address<float>(given),
+                                                address<float>(out)});
+    return out;
+  };
+  const Tensor values = packed(scores, DType::Float32), sorted = like(scores);
+  const Tensor unsorted = groups->order().defined() ? like(scores) : Tensor();
+  run(scores.device(),
+      EdgeSoftmaxKernel{entries(values), address<float>(sorted), address<float>(unsorted)});
+  return record("softmax", unsorted.defined() ? unsorted : sorted, {{scores, gradient}}).to(dtype);
 }
 
 Tensor row_log_softmax(const Formula& given, DType dtype) {

@@ -29,13 +29,14 @@ __device__ __forceinline__ RowThread row_thread(const CsrView& csr, int64_t pack
   return {bounds[1] - bounds[0] <= csr.chunk, is_chunk, item, pack, bounds[0], bounds[1]};
 }
 
+inline constexpr int64_t kMostRowLanes = 64;
+
 /// Launches kernel(arguments, lanes) over all items and packs.
 template <class Arguments>
 void launch_rows(void (*kernel)(Arguments, int), const CsrView& csr, int64_t packs,
-                 const Arguments& arguments) {
-  constexpr int64_t kMostLanes = 64;
+                 const Arguments& arguments, int64_t most_lanes = kMostRowLanes) {
   constexpr int64_t kMostLayers = 65535;
-  const int64_t layers = smaller(ceil_div(packs, kMostLanes), kMostLayers);
+  const int64_t layers = smaller(ceil_div(packs, most_lanes), kMostLayers);
   const int64_t lanes = ceil_div(packs, layers);
   launch_layers(kernel, (int64_t{csr.chunks} + csr.rows) * lanes, static_cast<int>(layers),
                 arguments, static_cast<int>(lanes));

@@ -87,8 +87,8 @@ RowResults reduce_groups(const Tensor& values, const GroupsPtr& groups, Reduce r
     const Tensor share = grad / as_column(groups->divisors(), grad.dim());
     return gather_groups(share.to(grad.dtype()), groups);
   };
-  return {record("scatter", sum_rows(groups->csr(groups->order()), {}, values, reduce),
-                 {{values, gradient}})};
+  return {
+      record("scatter", sum_rows({groups, groups->order()}, values, reduce), {{values, gradient}})};
 }
 
 ScatterExtremum extremum(const Scattering& scattering, Reduce reduce) {

@@ -9,13 +9,10 @@
 
 namespace gnn::detail {
 
-Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DType dtype,
-             int head_dims) {
+void dot_entries_into(const Tensor& out, const SparsePattern& pattern, const Tensor& a,
+                      const Tensor& b, bool sorted) {
   const Tensor left = packed(a, wider(a.dtype(), b.dtype()));
   const Tensor right = packed(b, left.dtype());
-  Shape shape = with_rows(a.shape(), pattern.nnz());
-  shape.resize(head_dims + 1);
-  const Tensor out = empty(shape, dtype, a.device());
   run(a.device(),
       SddmmKernel{.entries = pattern.nnz(),
                   .row = address<int64_t>(pattern.row_indices()),
@@ -24,11 +21,20 @@ Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DTy
                   .a = address(left),
                   .b = address(right),
                   .dtype = left.dtype(),
-                  .heads = row_width(shape),
-                  .width = element_count(std::span(a.shape()).subspan(head_dims + 1)),
+                  .heads = row_width(out.shape()),
+                  .width = element_count(std::span(a.shape()).subspan(out.dim())),
                   .out = address(out),
-                  .out_dtype = dtype},
+                  .out_dtype = out.dtype(),
+                  .sorts_out = sorted},
       rows_read(right, pattern.nnz()));
+}
+
+Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DType dtype,
+             int head_dims) {
+  Shape shape = with_rows(a.shape(), pattern.nnz());
+  shape.resize(head_dims + 1);
+  const Tensor out = empty(shape, dtype, a.device());
+  dot_entries_into(out, pattern, a, b, false);
   const auto times = [](const SparsePattern& entries, const Tensor& other) {
     return [entries, other = Saved(other)](const Tensor& grad) {
       return spmm(entries, grad, other.get(), Reduce::Sum);

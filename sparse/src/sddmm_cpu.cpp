@@ -11,21 +11,27 @@
 HWY_BEFORE_NAMESPACE();
 namespace gnn::detail::HWY_NAMESPACE {
 
-template <int64_t Lanes = kLanes, class T>
-HWY_INLINE float dot(const T* a, const T* b, int64_t width) {
-  if (width < Lanes) {
-    if constexpr (Lanes > 4) return dot<Lanes / 2>(a, b, width);
-    float total = 0;
-    for (int64_t i = 0; i < width; ++i) total += convert<float>(a[i]) * convert<float>(b[i]);
-    return total;
+/// Four heads at a time, whose sums across a vector share their shuffles. Returns how many it did.
+template <class T>
+HWY_INLINE int64_t dot_heads_of_eight([[maybe_unused]] const T* a, [[maybe_unused]] const T* b,
+                                      [[maybe_unused]] int64_t heads, [[maybe_unused]] float* out) {
+  int64_t head = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::FixedTag<float, 4> d;
+  const auto halves = [&](int64_t own) {
+    const int64_t i = 8 * own;
+    return hn::MulAdd(load(d, a + i), load(d, b + i),
+                      hn::Mul(load(d, a + i + 4), load(d, b + i + 4)));
+  };
+  const auto fold = [&](auto x, auto y) {
+    return hn::Add(hn::InterleaveLower(d, x, y), hn::InterleaveUpper(d, x, y));
+  };
+  for (; head + 4 <= heads; head += 4) {
+    store(d, fold(fold(halves(head), halves(head + 2)), fold(halves(head + 1), halves(head + 3))),
+          out + head);
   }
-  const hn::CappedTag<float, Lanes> d;
-  // The last vector overlaps the one before; its repeated lanes are zeroed.
-  const int64_t last = width - Lanes;
-  auto sums = hn::IfThenZeroElse(hn::FirstN(d, (Lanes - width % Lanes) % Lanes),
-                                 hn::Mul(load(d, a + last), load(d, b + last)));
-  for (int64_t i = 0; i < last; i += Lanes) sums = hn::MulAdd(load(d, a + i), load(d, b + i), sums);
-  return hn::GetLane(hn::SumOfLanes(d, sums));
+#endif
+  return head;
 }
 
 // `Width` is that of a head, if it is known here, and else 0.
@@ -37,8 +43,11 @@ void dot_entries_of(const SddmmKernel sddmm, int64_t begin, int64_t end) {
   const int64_t width = Width > 0 ? Width : sddmm.width;
   const int64_t stride = sddmm.heads * width;
   const int64_t prefetched = std::min<int64_t>(stride, 1024 / sizeof(T));
+  constexpr int64_t kCachedElements = 1 << 20;
+  const int64_t prefetch_end =
+      sddmm.entries * stride > kCachedElements ? sddmm.entries - 4 * kAhead : 0;
   for (int64_t k = begin; k < end; ++k) {
-    if (k + 4 * kAhead < sddmm.entries) {
+    if (k < prefetch_end) {
       __builtin_prefetch(sddmm.row + sddmm.entry(k + 4 * kAhead));
       __builtin_prefetch(sddmm.column + sddmm.entry(k + 4 * kAhead));
       const T* ahead = b + sddmm.column[sddmm.entry(k + kAhead)] * stride;
@@ -47,8 +56,13 @@ void dot_entries_of(const SddmmKernel sddmm, int64_t begin, int64_t end) {
     const int64_t e = sddmm.entry(k);
     const T* left = a + sddmm.row[e] * stride;
     const T* right = b + sddmm.column[e] * stride;
-    for (int64_t head = 0; head < sddmm.heads; ++head) {
-      store_as(sddmm.out, sddmm.out_dtype, e * sddmm.heads + head,
+    const int64_t first = sddmm.place(k) * sddmm.heads;
+    int64_t head = 0;
+    if (Width == 8 && sddmm.out_dtype == DType::Float32) {
+      head = dot_heads_of_eight(left, right, sddmm.heads, static_cast<float*>(sddmm.out) + first);
+    }
+    for (; head < sddmm.heads; ++head) {
+      store_as(sddmm.out, sddmm.out_dtype, first + head,
                dot(left + head * width, right + head * width, width));
     }
   }

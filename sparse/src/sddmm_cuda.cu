@@ -30,7 +30,7 @@ __global__ void sddmm_kernel(SddmmKernel sddmm, int lanes) {
   }
   total = join_lanes(total, lanes, functor::Add());
   if (is_used && lane == 0) {
-    store_as(sddmm.out, sddmm.out_dtype, sddmm.entry(k) * sddmm.heads + head, total);
+    store_as(sddmm.out, sddmm.out_dtype, sddmm.place(k) * sddmm.heads + head, total);
   }
 }
 

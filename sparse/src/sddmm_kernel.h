@@ -18,8 +18,10 @@ struct SddmmKernel {
   int64_t width;  ///< of one head
   void* out;
   DType out_dtype;
+  bool sorts_out = false;  ///< `out` is by sorted position, and not by entry
 
   GNN_HOST_DEVICE int64_t entry(int64_t k) const { return order != nullptr ? order[k] : k; }
+  GNN_HOST_DEVICE int64_t place(int64_t k) const { return sorts_out ? k : entry(k); }
 
   void run_cpu() const;
   void run_cuda() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gnn/src/ops/epilogue_kernel.h"
 #include "sparse/src/csr_view.h"
 
 namespace gnn::detail {
@@ -11,8 +12,11 @@ struct EntryWeights {
 
   int64_t heads = 1;
 
+  GNN_HOST_DEVICE int64_t place(int64_t k) const {
+    return (order != nullptr ? order[k] : k) * heads;
+  }
   GNN_HOST_DEVICE float at(int64_t k, int64_t head) const {
-    return values == nullptr ? 1.0F : values[(order != nullptr ? order[k] : k) * heads + head];
+    return values == nullptr ? 1.0F : values[place(k) + head];
   }
 };
 
@@ -26,24 +30,23 @@ struct SpmmKernel {
   void* out;
   DType dtype;
   int64_t width;
-  float* partial_sums;  ///< [chunks, width]
+  float* partial_sums;  ///< [chunks, width], on a GPU with room for whole packs
+  Epilogue epilogue;
+
+  /// GPU only. The rows of `x` may be padded to whole packs, or be the columns of a matrix.
+  int64_t x_strides[2];
+  bool transposes_out;
+  unsigned* counters;  ///< one for each element of a long row
+
+  /// CPU only, or null: while an entry's row of `x` is at hand, each head's dot product of it with
+  /// partners[row] goes to the weight's place in `dots`.
+  const void* partners = nullptr;
+  float* dots = nullptr;
 
   GNN_HOST_DEVICE int64_t head_width() const { return width / weights.heads; }
 
   GNN_HOST_DEVICE float divisor(int32_t length) const {
     return mean && length > 0 ? static_cast<float>(length) : 1.0F;
-  }
-
-  /// Finishes element `i` of the [long_rows, width] results that were cut into chunks.
-  GNN_HOST_DEVICE void operator()(int64_t i) const {
-    const int64_t slot = i / width;
-    const int64_t feature = i % width;
-    float total = 0;
-    for (int64_t c = csr.first_chunk[slot]; c < csr.first_chunk[slot + 1]; ++c) {
-      total += partial_sums[c * width + feature];
-    }
-    const int64_t row = csr.long_row[slot];
-    store_as(out, dtype, row * width + feature, total / divisor(csr.length(row)));
   }
 
   void run_cpu() const;

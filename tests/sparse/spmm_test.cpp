@@ -33,6 +33,18 @@ TEST_P(Spmm, AgreesAtEveryWidthWithLongRows) {
   }
 }
 
+// A GPU pads rows of an odd width that are read often, and reads a small transpose in place.
+TEST_P(Spmm, TakesOddWidthsOfManyEntriesAndTransposes) {
+  Cases cases;
+  const Entries many(40, 30, 26000, cases), few(40, 30, 300, cases);
+  EXPECT_TRUE(
+      product_agrees(many, {random({26000}, cases), random({30, 41}, cases)}, Reduce::Sum, 0));
+  const SparsePattern pattern = few.pattern(device());
+  EXPECT_TRUE(agrees([&](auto& in) { return matmul(SparseMatrix(pattern, in[0]), in[1].t()); },
+                     [&](auto& in) { return few.times(in[0], transposed(in[1]), fold::sum); },
+                     {random({300}, cases), random({6, 30}, cases)}));
+}
+
 TEST_P(Spmm, WeighsEachOfManyNarrowHeads) {
   constexpr int64_t kHeads = 17, kFeatures = 8;
   Cases cases;

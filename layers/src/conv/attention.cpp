@@ -1,14 +1,17 @@
+#include <gnn/core/guards.h>
 #include <gnn/layers/attention.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
-#include <gnn/ops/random.h>
 #include <gnn/sparse/scatter.h>
 #include <gnn/sparse/self_loops.h>
 
 #include "gnn/src/base/names.h"
+#include "gnn/src/ops/random.h"
 #include "layers/src/conv/heads.h"
 #include "layers/src/conv/neighbours.h"
+#include "layers/src/messages/path.h"
+#include "sparse/src/attend.h"
 
 namespace gnn {
 namespace {
@@ -56,8 +59,18 @@ GraphAttention::GraphAttention(const char* name, const ChannelPair& in_channels,
       bias(options.bias ? add_parameter("bias", zeros({result_channels(out_channels, options)}))
                         : Parameter()) {}
 
+Tensor GraphAttention::forward(const FeaturePair& x, const EdgeIndex& edges,
+                               const Tensor& edge_attr) const {
+  return attend(x, edges, edge_attr, false).out;
+}
+
 Attended GraphAttention::forward_with_attention(const FeaturePair& x, const EdgeIndex& edges,
                                                 const Tensor& edge_attr) const {
+  return attend(x, edges, edge_attr, true);
+}
+
+Attended GraphAttention::attend(const FeaturePair& x, const EdgeIndex& edges,
+                                const Tensor& edge_attr, bool with_weights) const {
   require_pair(name_, x, oriented(edges), in_channels_, Receivers::Optional);
   WeightedEdges graph{edges};
   if (edge_attr.defined()) {
@@ -65,19 +78,32 @@ Attended GraphAttention::forward_with_attention(const FeaturePair& x, const Edge
   }
   if (options_.add_self_loops) graph = with_new_loops(graph, options_.fill_value.choice());
 
-  Tensor weights;
-  Tensor heads = propagate(graph.edge_index, [&](const Edges& e) {
-    const auto [values, scores] = score(e, x, graph.edge_attr);
-    weights = dropout(e.softmax(scores), options_.dropout, training());
-    return e.source(split_heads(values, options_.heads)) * e.edge(weights);
-  });
+  const EpilogueGuard epilogues;
+  const Edges e(oriented(graph.edge_index));
+  Attention terms = operands(e, x, graph.edge_attr);
+  if (training() && options_.dropout > 0) terms.mask = next_drop_mask(options_.dropout);
+  const Tensor own_bias = bias.defined() ? bias.data().to(terms.values.dtype()) : Tensor();
+  const bool is_fused =
+      fusion_enabled() && aggr().count() == 1 && aggr().parts()[0].kind == Aggregation::Kind::Sum;
+  const Tensor weights =
+      with_weights || !is_fused ? attention_weights(e.index().adjacency(), terms) : Tensor();
+  Tensor heads;
+  if (is_fused) {
+    PathNote path(gather_count());
+    heads = detail::attend(e.index().adjacency(), terms);
+    path.finish("fused: source * softmax(edge), sum");
+  } else {
+    heads = propagate(graph.edge_index, [&](const Edges& own) {
+      return own.source(terms.values) * own.edge(weights);
+    });
+  }
 
   Tensor out = merge_heads(std::exchange(heads, {}), options_.concat);
   const bool is_residual = res != nullptr && x.receivers.defined();
   if (is_residual) res->materialize(x.receivers.size(1));
-  return {
-      is_residual ? out + linear(x.receivers, res->weight, bias) : plus_bias(std::move(out), bias),
-      graph.edge_index, weights};
+  return {is_residual ? out + linear(x.receivers, res->weight, bias)
+                      : plus_bias(std::move(out), own_bias),
+          graph.edge_index, weights};
 }
 
 }  // namespace gnn

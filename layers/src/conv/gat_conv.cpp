@@ -2,11 +2,11 @@
 #include <gnn/nn/init.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
-#include <gnn/ops/join.h>
 #include <gnn/ops/matmul.h>
 #include <gnn/ops/rearrange.h>
 
-#include "layers/src/layer_checks.h"
+#include "layers/src/conv/heads.h"
+#include "sparse/src/attend.h"
 
 namespace gnn {
 namespace {
@@ -35,26 +35,22 @@ GATConv::GATConv(const ChannelPair& in_channels, int64_t out_channels, const Opt
   GNN_CHECK(!options.share_weights, "GATConv", "share_weights is an option of GATv2Conv alone");
 }
 
-GraphAttention::Scored GATConv::score(const Edges& e, const FeaturePair& x,
-                                      const Tensor& edge_attr) const {
-  const Tensor h = lin_src(x.senders);
-  const auto node_scores = [&] {
-    if (x.is_one && &lin_src == &lin_dst) {
-      const std::vector<Tensor> both =
-          chunk(linear(h, cat({block_diagonal(att_src), block_diagonal(att_dst)})), 2, 1);
-      return e.source(both[0]) + e.target(both[1]);
-    }
-    Message sent = e.source(linear(h, block_diagonal(att_src)));
-    if (!x.receivers.defined()) return sent;
-    return sent + e.target(linear(lin_dst(x.receivers), block_diagonal(att_dst)));
-  };
-  Message scores = node_scores();
+Attention GATConv::operands(const Edges& /*e*/, const FeaturePair& x,
+                            const Tensor& edge_attr) const {
+  Attention terms{.values = split_heads(lin_src(x.senders), options().heads),
+                  .source_vector = att_src,
+                  .negative_slope = static_cast<float>(options().negative_slope)};
+  if (x.receivers.defined()) {
+    terms.target_vector = att_dst;
+    if (!x.is_one || &lin_src != &lin_dst)
+      terms.targets = split_heads(lin_dst(x.receivers), options().heads);
+  }
   if (edge_attr.defined()) {
     lin_edge->materialize(edge_attr.size(1));
     // Folding att_edge into the weight spares an [E, heads * out] tensor.
-    scores = scores + e.edge(linear(edge_attr, matmul(block_diagonal(att_edge), lin_edge->weight)));
+    terms.of_edges = linear(edge_attr, matmul(block_diagonal(att_edge), lin_edge->weight));
   }
-  return {h, leaky_relu(scores, options().negative_slope)};
+  return terms;
 }
 
 }  // namespace gnn

@@ -2,7 +2,8 @@
 #include <gnn/nn/init.h>
 
 #include "layers/src/conv/heads.h"
-#include "layers/src/layer_checks.h"
+#include "layers/src/messages/message_node.h"
+#include "sparse/src/attend.h"
 
 namespace gnn {
 
@@ -23,15 +24,16 @@ GATv2Conv::GATv2Conv(const ChannelPair& in_channels, int64_t out_channels, const
   if (options.share_weights) add_alias("lin_r", "lin_l");
 }
 
-GraphAttention::Scored GATv2Conv::score(const Edges& e, const FeaturePair& x,
-                                        const Tensor& edge_attr) const {
+Attention GATv2Conv::operands(const Edges& e, const FeaturePair& x, const Tensor& edge_attr) const {
   GNN_CHECK(x.receivers.defined(), "GATv2Conv", "needs the features of the nodes that receive");
   const int64_t heads = options().heads;
   const Tensor sent = lin_l(x.senders);
   const Tensor own = x.is_one && &lin_l == &lin_r ? sent : lin_r(x.receivers);
   Message pair = e.source(split_heads(sent, heads)) + e.target(split_heads(own, heads));
   if (edge_attr.defined()) pair = pair + e.edge(split_heads(lin_edge->forward(edge_attr), heads));
-  return {sent, dot(leaky_relu(pair, options().negative_slope), e.shared(att))};
+  const Message scores = dot(leaky_relu(pair, options().negative_slope), e.shared(att));
+  return {.values = split_heads(sent, heads),
+          .of_edges = node_of(scores).stored_as_weights().term().tensor};
 }
 
 }  // namespace gnn

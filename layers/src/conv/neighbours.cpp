@@ -1,5 +1,6 @@
 #include "layers/src/conv/neighbours.h"
 
+#include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/matmul.h>
 
@@ -25,7 +26,11 @@ Tensor project_neighbours(const MessagePassing& layer, const WeightedEdges& grap
   const bool spares_memory = weight.size(0) == weight.size(1) &&
                              graph.edge_index.num_sources() == graph.edge_index.num_targets();
   if (layer.aggr().is_linear() && (projects_first(x, weight) || spares_memory)) {
-    return plus_bias(aggregate_neighbours(layer, graph, linear(x, weight)), bias);
+    const EpilogueGuard epilogues;
+    // Cast first, since any kernel in between would keep the bias out of the aggregation.
+    const Tensor projected = linear(x, weight),
+                 own = bias.defined() ? bias.to(projected.dtype()) : bias;
+    return plus_bias(aggregate_neighbours(layer, graph, projected), own);
   }
   return linear(aggregate_neighbours(layer, graph, x), weight, bias);
 }
@@ -37,6 +42,7 @@ Tensor neighbours_and_root(const MessagePassing& layer, const WeightedEdges& gra
     return project_neighbours(layer, graph, x.senders, neighbours.weight, neighbours.bias);
   }
   root->materialize(x.receivers.size(1));
+  const EpilogueGuard epilogues;
   // The root's product adds the bias at no cost.
   Tensor received = project_neighbours(layer, graph, x.senders, neighbours.weight, {});
   return add_into(std::move(received), linear(x.receivers, root->weight, neighbours.bias));

@@ -41,8 +41,9 @@ SAGEConv::SAGEConv(const ChannelPair& in_channels, int64_t out_channels, const O
 Tensor SAGEConv::forward(const FeaturePair& x, const EdgeIndex& edges) const {
   require_pair("SAGEConv", x, oriented(edges), in_channels_, Receivers::Optional);
   const Features sent = lin != nullptr ? Features(relu(lin->forward(x.senders))) : x.senders;
-  const Tensor out = neighbours_and_root(*this, {edges}, {sent, x.receivers}, lin_l, lin_r);
-  return normalize_ ? unit_rows(out) : out;
+  Tensor out = neighbours_and_root(*this, {edges}, {sent, x.receivers}, lin_l, lin_r);
+  if (normalize_) return unit_rows(out);
+  return out;
 }
 
 }  // namespace gnn

@@ -72,6 +72,10 @@ void PathNote::finish(const MessageNode& message, const Aggregation& aggr) {
   const std::string line = message.is_lazy() && gathers == gathers_before_
                                ? fmt::format("fused: {}, {}", text_of(message), to_string(aggr))
                                : fmt::format("gather and scatter, {}", to_string(aggr));
+  finish(line);
+}
+
+void PathNote::finish(const std::string& line) {
   if (explanation != nullptr) *explanation += line + '\n';
   profile_.name(line);
 }

@@ -19,6 +19,7 @@ class PathNote {
   /// `gathers_before` is from before the message was built.
   explicit PathNote(uint64_t gathers_before) : gathers_before_(gathers_before) {}
   void finish(const MessageNode& message, const Aggregation& aggr);
+  void finish(const std::string& line);
 
  private:
   uint64_t gathers_before_;

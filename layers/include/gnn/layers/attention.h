@@ -10,6 +10,10 @@
 
 namespace gnn {
 
+namespace detail {
+struct Attention;
+}
+
 /// What `forward_with_attention` returns.
 struct Attended {
   Tensor out;
@@ -60,9 +64,7 @@ class GraphAttention : public MessagePassing, public Callable<GraphAttention> {
  public:
   using Options = GATOptions;
 
-  Tensor forward(const FeaturePair& x, const EdgeIndex& edges, const Tensor& edge_attr = {}) const {
-    return forward_with_attention(x, edges, edge_attr).out;
-  }
+  Tensor forward(const FeaturePair& x, const EdgeIndex& edges, const Tensor& edge_attr = {}) const;
   /// As in PyG, the weights are those after dropout.
   Attended forward_with_attention(const FeaturePair& x, const EdgeIndex& edges,
                                   const Tensor& edge_attr = {}) const;
@@ -71,15 +73,16 @@ class GraphAttention : public MessagePassing, public Callable<GraphAttention> {
   GraphAttention(const char* name, const ChannelPair& in_channels, int64_t out_channels,
                  const Options& options);
 
-  struct Scored {
-    Tensor values;   ///< h: [senders, heads * out]
-    Message scores;  ///< [E, heads]
-  };
-  virtual Scored score(const Edges& e, const FeaturePair& x, const Tensor& edge_attr) const = 0;
+  /// The values and the terms of the scores.
+  virtual detail::Attention operands(const Edges& e, const FeaturePair& x,
+                                     const Tensor& edge_attr) const = 0;
 
   const Options& options() const { return options_; }
 
  private:
+  Attended attend(const FeaturePair& x, const EdgeIndex& edges, const Tensor& edge_attr,
+                  bool with_weights) const;
+
   const char* name_;
   ChannelPair in_channels_;
   Options options_;

@@ -18,7 +18,8 @@ class GATConv : public GraphAttention {
   const Parameter att_src, att_dst, att_edge;
 
  private:
-  Scored score(const Edges& e, const FeaturePair& x, const Tensor& edge_attr) const override;
+  detail::Attention operands(const Edges& e, const FeaturePair& x,
+                             const Tensor& edge_attr) const override;
 };
 
 }  // namespace gnn
