@@ -1,5 +1,8 @@
 #include <gnn/data/layerwise.h>
+#include <gnn/layers/gcn_conv.h>
+#include <gnn/layers/graph_layer.h>
 #include <gnn/layers/sage_conv.h>
+#include <gnn/layers/sg_conv.h>
 #include <gnn/ops/activations.h>
 #include <gnn/ops/factories.h>
 
@@ -187,6 +190,19 @@ TEST_P(SampledModels, EqualTheFullBatchWithAllNeighbours) {
   const Tensor out = infer_layerwise(features_on_host, 2, on_batch, {.batch_size = 16});
   EXPECT_TRUE(is_close(out, Array(expected)));
   EXPECT_EQ(out.device(), Device::cpu());
+
+  // These look beyond a node's incoming edges: for the senders' degrees, and for further hops.
+  const Data graph = random_graph().to(device());
+  for (const GraphLayer& conv :
+       {GraphLayer(std::make_shared<GCNConv>(3, 2)),
+        GraphLayer(std::make_shared<SGConv>(3, 2, SGConvOptions{.K = 2}))}) {
+    conv.module()->to(device());
+    const auto whole = [&](int, const SampledBatch& batch) {
+      return conv(batch.x, batch.edge_index);
+    };
+    EXPECT_TRUE(is_close(infer_layerwise(graph, 1, whole, {.batch_size = 7}),
+                         Array(conv(graph.x, graph.edge_index))));
+  }
 }
 
 }  // namespace

@@ -17,11 +17,11 @@ struct LayerwiseOptions {
 /// last layer's results. It returns a row for each seed; any further rows are dropped.
 using LayerOnBatch = std::function<Tensor(int layer, const SampledBatch& batch)>;
 
-/// A model's result for all nodes, one layer and one batch at a time, with no gradient. Each edge
-/// is visited once a layer, and the layers' results lie on the device of `data.x`.
+/// A model's result for all nodes, one layer and one batch at a time, with no gradient. The
+/// layers' results lie on the device of `data.x`.
 ///
-/// It equals the full-batch result unless a layer looks beyond a node's incoming edges. GCNConv
-/// does, for the senders' degrees: pass gcn_norm's edges and weights, with `normalize` off.
+/// It equals the full-batch result. Each layer is first tried on a few nodes, and one that looks
+/// beyond a node's incoming edges, as GCNConv does for degrees, gets batches of as many hops.
 Tensor infer_layerwise(const Data& data, int num_layers, const LayerOnBatch& layer,
                        const LayerwiseOptions& options = {});
 
