@@ -58,7 +58,7 @@ TEST_P(Norms, KeepTheirAveragesThroughAnOverflowAndRefuseOneRow) {
 }
 
 TEST_P(Norms, HaveAFiniteGradientOnConstantInput) {
-  LayerNorm norm(2, {.eps = 0.01});
+  LayerNorm norm(2, {.eps = 0.01, .mode = LayerNormMode::Graph});
   norm.to(device());
   const Tensor x = floats({1, 1, 1, 1}).reshape({2, 2}).requires_grad_();
   norm(x).backward(floats({1, 0, 0, 0}).reshape({2, 2}));

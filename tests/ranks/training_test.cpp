@@ -125,6 +125,41 @@ TEST_P(RanksSteps, DrawTheirOwnDropoutAndKeepOneGenerator) {
   EXPECT_TRUE(has_same_bits(next, broadcast(next)));
 }
 
+TEST_P(RanksSteps, TakeBatchStatisticsOverAllRanks) {
+  BatchNorm norm(1, {.momentum = 1});
+  norm.to(device());
+  norm((arange(4, device()).to(DType::Float32) + 100 * rank()).unsqueeze(1));
+  const double ranks = world_size(), count = 4 * ranks;
+  EXPECT_TRUE(is_close(*norm.module.running_mean, Array({1}, {1.5 + 50 * (ranks - 1)})));
+  const double variance = 1.25 + 1e4 * (ranks * ranks - 1) / 12;
+  EXPECT_TRUE(is_close(*norm.module.running_var, Array({1}, {variance * count / (count - 1)})));
+}
+
+TEST_P(RanksSteps, TrainBatchNormAsOneProcessDoesEvenWithEmptyParts) {
+  const auto train = [&] {
+    manual_seed(0);
+    MLP net({3, 4, 4, 1}, {.norm = "batch_norm"});
+    net.to(device());
+    Trainer trainer(net, SGD({.lr = 0.05}));
+    for (const int64_t rows : {2, 7, 8}) {
+      const Tensor all = randn({rows, 3}).to(device());
+      const auto [first, count] = own_rows(rows);
+      const BatchShareGuard share(count);
+      const Tensor own = all.slice(0, first, first + count);
+      trainer.step([&] { return mean(square(net(own) - sum(own, 1, true))); });
+      manual_seed(rows);
+    }
+    StateDict weights;
+    for (const auto& [name, parameter] : net.named_parameters())
+      weights.emplace_back(name, parameter.data().detach());
+    return weights;
+  };
+  const StateDict expected = alone(train), actual = train();
+  for (size_t i = 0; i < actual.size(); ++i) {
+    EXPECT_LT(amax(abs(actual[i].second - expected[i].second)).item(), 1e-4) << actual[i].first;
+  }
+}
+
 TEST_P(RanksSteps, AgreeOnMetricsStatisticsAndStopping) {
   BatchNorm norm(1);
   norm.to(device());

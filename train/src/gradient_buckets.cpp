@@ -67,6 +67,7 @@ void GradientBuckets::sum_gradients_of(const Tensor& loss) {
     loss.backward();
   }
   while (started_ < buckets_.size()) start_next();
+  job_.outwait_gathers();
   const Tensor users = tensor(is_used_);
   job_.start_sum(users);
   job_.finish_sums();

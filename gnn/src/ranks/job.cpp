@@ -12,6 +12,7 @@ namespace {
 const char* activity(Purpose purpose) {
   switch (purpose) {
     case Purpose::ReadRows: return "reading a sharded table";
+    case Purpose::Statistics: return "in a BatchNorm";
     case Purpose::AllReduce: return "in all_reduce";
     case Purpose::AllGather: return "in all_gather";
     case Purpose::Broadcast: return "in a broadcast";
@@ -105,6 +106,7 @@ std::vector<Job::Note> Job::round(std::vector<Note> notes, const std::vector<Ten
                                   const std::vector<Tensor>& rows) {
   without_failing([&] {
     notes = exchange_each(std::move(notes));
+    has_seen_gathers_ |= std::ranges::count(notes, Purpose::Statistics, &Note::purpose) > 0;
     if (std::ranges::count(notes, Purpose::ReadRows, &Note::purpose) == 0) return;
     std::vector<Tensor> asked(size_), answers(size_);
     for (int r = 0; r < size_; ++r) {
@@ -126,7 +128,9 @@ std::vector<int64_t> Job::meet(Purpose purpose, int64_t subject, int64_t count) 
   std::vector<Note> notes;
   do {
     notes = round(std::vector(size_, Note{purpose, subject, count}), {}, {});
-  } while (std::ranges::count(notes, Purpose::ReadRows, &Note::purpose) > 0);
+  } while (std::ranges::any_of(notes, [](const Note& note) {
+    return note.purpose == Purpose::ReadRows || note.purpose == Purpose::Statistics;
+  }));
   std::vector<int64_t> counts;
   for (int r = 0; r < size_; ++r) {
     // A rank that has ended is gone for good, so nobody may wait for it again.
@@ -158,6 +162,40 @@ void Job::read_rows(int64_t table, const std::vector<Tensor>& ids,
   notes.reserve(size_);
   for (const Tensor& part : ids) notes.push_back({Purpose::ReadRows, table, part.numel()});
   round(std::move(notes), ids, rows);
+}
+
+Job::Gathered Job::gather_from_present(const Tensor& values, int64_t count) {
+  const bool was_working = std::exchange(is_working_, false);
+  const Note own{Purpose::Statistics, fingerprint(values.shape(), 0), count};
+  std::vector<Note> notes;
+  do {
+    notes = round(std::vector(size_, own), {}, {});
+  } while (std::ranges::count(notes, Purpose::ReadRows, &Note::purpose) > 0);
+  Shape shape = values.shape();
+  shape.insert(shape.begin(), std::ranges::count(notes, Purpose::Statistics, &Note::purpose));
+  Gathered all{empty(shape, values.dtype())};
+  std::vector<Bytes> outgoing(size_), incoming(size_);
+  for (int r = 0; r < size_; ++r) {
+    if (notes[r].purpose != Purpose::Statistics) continue;
+    GNN_CHECK(notes[r].subject == own.subject, "BatchNorm",
+              "ranks {} and {} are in different layers; run the same ones on every rank, or set "
+              "across_ranks to false",
+              rank_, r);
+    outgoing[r] = bytes_in(values);
+    incoming[r] = bytes_in(all.values[std::ssize(all.counts)]);
+    all.counts.push_back(notes[r].count);
+  }
+  without_failing([&] { exchange(outgoing, incoming); });
+  is_working_ = was_working;
+  return all;
+}
+
+void Job::outwait_gathers() {
+  if (!has_seen_gathers_) return;
+  const bool was_working = std::exchange(is_working_, false);
+  meet(Purpose::Step);
+  is_working_ = was_working;
+  has_seen_gathers_ = false;
 }
 
 Collectives* Job::device_collectives(Device device) {

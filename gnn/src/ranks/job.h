@@ -18,6 +18,7 @@ namespace gnn::detail {
 
 enum class Purpose : int64_t {
   ReadRows,
+  Statistics,
   AllReduce,
   AllGather,
   Broadcast,
@@ -57,6 +58,19 @@ class Job {
   /// Fills rows[r] with rank r's answer to ids[r]. The other ranks need not do the same.
   void read_rows(int64_t table, const std::vector<Tensor>& ids, const std::vector<Tensor>& rows);
 
+  /// Whether there are other ranks, and this thread may talk to them.
+  bool has_others() const { return size_ > 1 && std::this_thread::get_id() == thread_; }
+
+  struct Gathered {
+    Tensor values;  ///< stacked
+    std::vector<int64_t> counts;
+  };
+  /// The packed host tensors and the counts of all ranks that make this call now. A rank that waits
+  /// at a meeting, as one with no part of a batch does, stays out. A backward pass may call it.
+  Gathered gather_from_present(const Tensor& values, int64_t count);
+  /// Ends a step's backward pass: stays out of the others' gathers, if the step has had any.
+  void outwait_gathers();
+
   // These follow a meeting, on packed tensors.
   void start_sum(const Tensor& values);
   void finish_sums();
@@ -93,7 +107,7 @@ class Job {
   std::map<int64_t, std::shared_ptr<RowServer>> tables_;
   int64_t tables_added_ = 0;
   int64_t bytes_sent_ = 0;
-  bool is_working_ = false, is_broken_ = false;
+  bool is_working_ = false, is_broken_ = false, has_seen_gathers_ = false;
   std::thread::id thread_ = std::this_thread::get_id();
 };
 

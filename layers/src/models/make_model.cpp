@@ -48,8 +48,10 @@ Norm with_arguments(Config& arguments, BatchNormOptions options) {
 Norm with_arguments(Config& arguments, LayerNormOptions options) {
   arguments.read("eps", options.eps);
   arguments.read("affine", options.affine);
+  LayerNormMode mode = LayerNormMode::Graph;
   read_choice(arguments, "mode", {{"graph", LayerNormMode::Graph}, {"node", LayerNormMode::Node}},
-              options.mode);
+              mode);
+  options.mode = mode;
   return options;
 }
 

@@ -1,11 +1,8 @@
 #include <gnn/layers/batch_norm.h>
-#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
-#include <gnn/ops/math.h>
-#include <gnn/ops/reduce.h>
 
-#include "gnn/src/ops/copy.h"
 #include "layers/src/layer_checks.h"
+#include "layers/src/norm/standardize.h"
 
 namespace gnn {
 
@@ -32,43 +29,21 @@ BatchNorm::BatchNorm(int64_t in_channels, const Options& options)
             "allow_single_element needs track_running_stats");
 }
 
-void BatchNorm::track(const Tensor& mean, const Tensor& variance) const {
-  // Decided on the device, so that the step can be captured.
-  const Tensor finite = all(isfinite(variance));
-  Tensor& batches = *module.num_batches_tracked;
-  batches.copy_(batches + finite.to(DType::Int64));
-  const Operand share =
-      options_.momentum ? Operand(*options_.momentum) : Operand(reciprocal(widened(batches)));
-  const auto blend = [&](Tensor& running, const Tensor& now) {
-    running.copy_(where(finite, running + share * (now - running), running));
-  };
-  blend(*module.running_mean, mean);
-  blend(*module.running_var, variance);
-}
-
 Tensor BatchNorm::forward(const Features& x) const {
   require_channels("BatchNorm", x, channels_);
-  const int64_t rows = x.size(0);
+  const Affine affine{module.weight, module.bias, options_.eps};
   const bool tracks = options_.track_running_stats;
-  const bool too_few = rows == 0 || (rows == 1 && options_.allow_single_element);
-  Tensor centered = widened(x);
-  Tensor variance;
-  if (tracks && (!training() || too_few)) {
-    centered -= *module.running_mean;
-    variance = *module.running_var;
-  } else {
-    GNN_CHECK(rows != 1, "BatchNorm", "one row has no variance; {}",
-              tracks ? "call eval(), or set allow_single_element"
-                     : "give it more, or set track_running_stats");
-    const double count = static_cast<double>(std::max<int64_t>(rows, 1));
-    const Tensor mean = sum(centered, 0) / count;
-    centered -= mean;
-    variance = sum(square(centered), 0) / count;
-    if (tracks) track(mean.detach(), variance.detach() * (count / (count - 1)));
-  }
-  const Tensor scale = rsqrt(variance + options_.eps);
-  if (!options_.affine) return (centered * scale).to(x.dtype());
-  return (centered * (scale * module.weight) + module.bias).to(x.dtype());
+  const auto by_averages = [&] {
+    return standardize_columns(x, *module.running_mean, *module.running_var, affine);
+  };
+  if (tracks && !training()) return by_averages();
+  const BatchMoments moments = batch_moments(x, options_.across_ranks && training());
+  const int64_t rows = moments.count;
+  if (tracks && (rows == 0 || (rows == 1 && options_.allow_single_element))) return by_averages();
+  GNN_CHECK(rows != 1, "BatchNorm", "one row has no variance; {}",
+            tracks ? "call eval(), or set allow_single_element"
+                   : "give it more, or set track_running_stats");
+  return standardize_batch(x, moments, affine, tracks ? &module : nullptr, options_.momentum);
 }
 
 }  // namespace gnn

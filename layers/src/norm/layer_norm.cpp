@@ -1,12 +1,8 @@
 #include <gnn/layers/layer_norm.h>
-#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
-#include <gnn/ops/math.h>
-#include <gnn/ops/reduce.h>
 
-#include "gnn/src/ops/copy.h"
 #include "layers/src/layer_checks.h"
-#include "layers/src/norm/graph_mean.h"
+#include "layers/src/norm/standardize.h"
 
 namespace gnn {
 
@@ -18,27 +14,19 @@ LayerNorm::LayerNorm(int64_t in_channels, const Options& options)
       weight(options.affine ? add_parameter("weight", ones({in_channels})) : Parameter()),
       bias(options.affine ? add_parameter("bias", zeros({in_channels})) : Parameter()) {
   require_epsilon("LayerNorm", options.eps);
-}
-
-Tensor LayerNorm::standardized(const Tensor& x, const Tensor& batch) const {
-  if (x.size(0) == 0) return x;
-  const bool per_graph = options_.mode == LayerNormMode::Graph;
-  if (per_graph && !batch.defined()) {
-    return (x - mean(x)) / (stddev(x, {}, {.correction = 0}) + options_.eps);
-  }
-  const auto average = [&](const Tensor& values) {
-    const Tensor of_rows = mean(values, 1, /*keepdim=*/true);
-    return per_graph ? mean_of_own_graph(of_rows, batch) : of_rows;
-  };
-  const Tensor centered = x - average(x);
-  return centered * rsqrt(average(square(centered)) + options_.eps);
+  GNN_CHECK(
+      options.mode.has_value(), "LayerNorm",
+      "needs a mode: {{.mode = gnn::LayerNormMode::Node}} normalises each row, as "
+      "torch.nn.LayerNorm does, and {{.mode = gnn::LayerNormMode::Graph}} all nodes of a graph "
+      "together, as PyG's LayerNorm does by default");
 }
 
 Tensor LayerNorm::forward_graphs(const Features& x, const Tensor& batch) const {
   require_channels("LayerNorm", x, channels_);
   require_batch("LayerNorm", x, batch);
-  const Tensor y = standardized(widened(x), batch);
-  return (options_.affine ? y * weight + bias : y).to(x.dtype());
+  const Affine affine{weight, bias, options_.eps};
+  return options_.mode == LayerNormMode::Node ? standardize_rows(x, affine)
+                                              : standardize_graphs(x, batch, affine);
 }
 
 }  // namespace gnn

@@ -5,10 +5,12 @@
 namespace gnn {
 namespace {
 
+constexpr LayerNormOptions kLayerNormOfPyG = {.mode = LayerNormMode::Graph};
+
 constexpr detail::Named<Norm::Choice> kNorms[] = {
-    {"batch_norm", BatchNormOptions()}, {"layer_norm", LayerNormOptions()},
+    {"batch_norm", BatchNormOptions()}, {"layer_norm", kLayerNormOfPyG},
     {"graph_norm", GraphNormOptions()}, {"batch", BatchNormOptions()},
-    {"layer", LayerNormOptions()},      {"graph", GraphNormOptions()}};
+    {"layer", kLayerNormOfPyG},         {"graph", GraphNormOptions()}};
 
 }  // namespace
 

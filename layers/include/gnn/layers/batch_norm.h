@@ -12,6 +12,9 @@ struct BatchNormOptions {
   bool track_running_stats = true;
   /// Normalises a training batch of one row by the running statistics, where it would be refused.
   bool allow_single_element = false;
+  /// In a ProcessGroup, a training batch is the rows of all ranks, as with PyTorch's SyncBatchNorm.
+  /// Turn it off if the ranks run different layers, or the same ones in different orders.
+  bool across_ranks = true;
 };
 
 /// y = (x - mean) / sqrt(var + eps) * weight + bias,  with each feature's statistics over the rows
@@ -37,8 +40,6 @@ class BatchNorm : public FeatureLayer {
   State& module;
 
  private:
-  void track(const Tensor& mean, const Tensor& variance) const;
-
   int64_t channels_;
   Options options_;
 };

@@ -12,7 +12,8 @@ enum class LayerNormMode {
 struct LayerNormOptions {
   double eps = 1e-5;
   bool affine = true;
-  LayerNormMode mode = LayerNormMode::Graph;
+  /// It must be given: the two modes have the same weights, so no load would notice the wrong one.
+  std::optional<LayerNormMode> mode = {};
 };
 
 /// y = (x - mean) / sqrt(var + eps) * weight + bias.  As in PyG, graph mode with no `batch` divides
@@ -29,8 +30,6 @@ class LayerNorm : public FeatureLayer {
   std::optional<int64_t> input_width() const override { return channels_; }
 
  private:
-  Tensor standardized(const Tensor& x, const Tensor& batch) const;
-
   int64_t channels_;
   Options options_;
 

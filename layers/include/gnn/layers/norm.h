@@ -11,7 +11,7 @@ namespace gnn {
 
 /// A choice of norm, for options:
 ///
-///     .norm = "layer_norm"  // or "batch_norm", or "graph_norm"
+///     .norm = "layer_norm"  // PyG's, in graph mode; or "batch_norm", or "graph_norm"
 ///     .norm = gnn::BatchNormOptions{.momentum = 0.01}
 ///     .norm = {}            // none
 class Norm {
