@@ -92,7 +92,7 @@ target_link_libraries(gnn_datasets PUBLIC gnn::core
   PRIVATE gnn::checkpoints CURL::libcurl OpenSSL::Crypto)
 
 gnn_library(checkpoints io train)
-target_link_libraries(gnn_checkpoints PUBLIC gnn::core PRIVATE PkgConfig::GNN_HDF5)
+target_link_libraries(gnn_checkpoints PUBLIC gnn::core PRIVATE PkgConfig::GNN_HDF5 ZLIB::ZLIB)
 
 add_library(gnn_all INTERFACE)
 add_library(gnn::gnn ALIAS gnn_all)

@@ -157,7 +157,9 @@ TEST(CheckpointFiles, KeepAnyNameAndType) {
   for (size_t i = 0; const auto& [name, value] : saved.state_dict()) {
     EXPECT_TRUE(has_same_bits(loaded.state_dict()[i++].second, value)) << name;
   }
-  EXPECT_REFUSED(save_weights(folder.path() / "a.h5", saved, std::string(60'001, 'x')), "60000");
+  const std::string config(3'000'000, 'x');
+  save_weights(folder.path() / "a.h5", saved, config);
+  EXPECT_TRUE(checkpoint_config(folder.path() / "a.h5") == config);
 }
 
 TEST(CheckpointFiles, ListAllThatDoesNotFitAndChangeNothing) {

@@ -141,6 +141,11 @@ TEST_P(LikePyTorch, MetricsCountTiesAndRefuseNonsense) {
   }
   EXPECT_DOUBLE_EQ(mrr(floats({1, 1}), floats({0, 0, 2, 2}).reshape({2, 2})), (1 + 1 / 3.0) / 2);
   EXPECT_EQ(roc_auc(positive, floats({NAN, 1, 0})), 1);
+  // A negative that ties with a positive counts against it.
+  EXPECT_DOUBLE_EQ(average_precision(floats({3, 3, 2, 1, 1, 0}), indices({1, 0, 1, 1, 0, 0})),
+                   (1 / 2.0 + 2 / 3.0 + 3 / 5.0) / 3);
+  EXPECT_EQ(average_precision(positive, floats({NAN, 0, 1})), 0.5);
+  EXPECT_REFUSED(average_precision(positive, indices({0, 0, 0})), "positive");
   EXPECT_TRUE(std::isnan(mrr(floats({NAN}), shared)));
   EXPECT_REFUSED(roc_auc(positive, indices({1, 1, 1})), "negative");
   EXPECT_REFUSED(roc_auc(positive, indices({1, 2, 0})), "0 or 1");

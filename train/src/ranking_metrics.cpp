@@ -10,6 +10,10 @@ using namespace detail;
 
 namespace {
 
+bool has_nan(const std::vector<float>& scores) {
+  return std::ranges::any_of(scores, [](float score) { return std::isnan(score); });
+}
+
 /// How many negatives pass a positive, and how many tie with it.
 struct Standing {
   double passed_by, tied;
@@ -19,8 +23,7 @@ struct Standing {
 template <class Worth>
 double mean_standing(const std::vector<float>& positives, std::vector<float> negatives,
                      std::optional<int64_t> width, const Worth& worth) {
-  const auto is_nan = [](float score) { return std::isnan(score); };
-  if (std::ranges::any_of(positives, is_nan) || std::ranges::any_of(negatives, is_nan)) return NAN;
+  if (has_nan(positives) || has_nan(negatives)) return NAN;
   if (!width) std::ranges::sort(negatives);
   double total = 0;
   for (size_t i = 0; i < positives.size(); ++i) {
@@ -51,25 +54,49 @@ double ranked(std::string_view op, const Tensor& positive, const Tensor& negativ
                        is_shared ? std::nullopt : std::optional(negative.size(1)), worth);
 }
 
-}  // namespace
+/// The scores of one task, by their labels.
+struct ScoresByLabel {
+  std::vector<float> positives, negatives;
+};
 
-double roc_auc(const Tensor& scores, const Tensor& labels) {
-  GNN_CHECK(scores.shape() == labels.shape() && (scores.dim() == 1 || scores.dim() == 2), "roc_auc",
+std::vector<ScoresByLabel> split_by_label(std::string_view op, const Tensor& scores,
+                                          const Tensor& labels) {
+  GNN_CHECK(scores.shape() == labels.shape() && (scores.dim() == 1 || scores.dim() == 2), op,
             "needs scores and labels of one shape, [n] or [n, tasks], got {} and {}",
             describe(scores), describe(labels));
   const std::vector<float> values = scores.to_vector();
   const std::vector<float> actual = labels.to_vector();
-  const size_t tasks = scores.dim() == 2 ? scores.size(1) : 1;
+  std::vector<ScoresByLabel> tasks(scores.dim() == 2 ? scores.size(1) : 1);
+  for (size_t i = 0; i < actual.size(); ++i) {
+    if (std::isnan(actual[i])) continue;
+    GNN_CHECK(actual[i] == 0 || actual[i] == 1, op, "a label must be 0 or 1, got {}", actual[i]);
+    ScoresByLabel& task = tasks[i % tasks.size()];
+    (actual[i] == 1 ? task.positives : task.negatives).push_back(values[i]);
+  }
+  return tasks;
+}
+
+double average_precision_of(ScoresByLabel task) {
+  if (has_nan(task.positives) || has_nan(task.negatives)) return NAN;
+  std::ranges::sort(task.positives);
+  std::ranges::sort(task.negatives);
+  const auto reaching = [](const std::vector<float>& sorted, float score) {
+    return static_cast<double>(sorted.end() - std::ranges::lower_bound(sorted, score));
+  };
+  double total = 0;
+  for (const float score : task.positives) {
+    const double right = reaching(task.positives, score);
+    total += right / (right + reaching(task.negatives, score));
+  }
+  return total / static_cast<double>(task.positives.size());
+}
+
+}  // namespace
+
+double roc_auc(const Tensor& scores, const Tensor& labels) {
   double total = 0;
   int scored = 0;
-  for (size_t task = 0; task < tasks; ++task) {
-    std::vector<float> positives, negatives;
-    for (size_t i = task; i < actual.size(); i += tasks) {
-      if (std::isnan(actual[i])) continue;
-      GNN_CHECK(actual[i] == 0 || actual[i] == 1, "roc_auc", "a label must be 0 or 1, got {}",
-                actual[i]);
-      (actual[i] == 1 ? positives : negatives).push_back(values[i]);
-    }
+  for (auto& [positives, negatives] : split_by_label("roc_auc", scores, labels)) {
     if (positives.empty() || negatives.empty()) continue;
     const auto count = static_cast<double>(negatives.size());
     total += mean_standing(positives, std::move(negatives), std::nullopt, [&](Standing standing) {
@@ -78,6 +105,18 @@ double roc_auc(const Tensor& scores, const Tensor& labels) {
     ++scored;
   }
   GNN_CHECK(scored > 0, "roc_auc", "needs both a positive and a negative label");
+  return total / scored;
+}
+
+double average_precision(const Tensor& scores, const Tensor& labels) {
+  double total = 0;
+  int scored = 0;
+  for (ScoresByLabel& task : split_by_label("average_precision", scores, labels)) {
+    if (task.positives.empty()) continue;
+    total += average_precision_of(std::move(task));
+    ++scored;
+  }
+  GNN_CHECK(scored > 0, "average_precision", "needs a positive label");
   return total / scored;
 }
 

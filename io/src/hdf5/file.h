@@ -36,11 +36,8 @@ using StreamedTables = std::map<std::string, StreamedTable>;
 using RowFilter =
     std::function<std::optional<RowRange>(const std::string& path, const Shape& shape)>;
 
-/// Text stands in its dataset's header, which holds less than 64 KB.
-inline constexpr size_t kMaxTextBytes = 60'000;
-
 /// Replaces the file atomically. Half tensors are stored as float32, and every byte that matters is
-/// under a checksum. `attributes` belong to the root.
+/// under a checksum. Text holds no zero byte. `attributes` belong to the root.
 void write_hdf5(const std::filesystem::path& path, const std::map<std::string, int64_t>& attributes,
                 const Datasets& datasets, const StreamedTables& tables = {});
 

@@ -1,5 +1,7 @@
 #include "io/src/hdf5/library.h"
 
+#include <zlib.h>
+
 #include <charconv>
 #include <cstdlib>
 
@@ -15,6 +17,10 @@ std::mutex library_mutex;
 void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
 
 }  // namespace
+
+int64_t crc_of(std::string_view text) {
+  return static_cast<int64_t>(crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
 
 // Chunks are stored whole, so the rows are shared out evenly among them.
 std::vector<hsize_t> chunk_of(std::vector<hsize_t> sizes, size_t bytes) {

@@ -10,6 +10,13 @@ namespace gnn::detail {
 
 inline constexpr size_t kChunkBytes = size_t{1} << 20;
 
+/// Marks bytes as a list of this many texts, each ended by a zero.
+inline constexpr const char* kTextCountAttribute = "text_count";
+/// On a long text, which can lie neither in a header nor in chunks, and so has no other checksum.
+inline constexpr const char* kCrcAttribute = "crc32";
+
+int64_t crc_of(std::string_view text);
+
 /// The sizes of a chunk, for a dataset of these sizes and bytes.
 std::vector<hsize_t> chunk_of(std::vector<hsize_t> sizes, size_t bytes);
 

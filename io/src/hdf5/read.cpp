@@ -24,14 +24,7 @@ class Reader {
 
   std::optional<int64_t> attribute(const std::string& name) {
     h5_.now_at(name);
-    if (h5_(H5Aexists(file_, name.c_str())) == 0) return std::nullopt;
-    const Hdf5Id attribute = h5_.own(H5Aopen(file_, name.c_str(), H5P_DEFAULT));
-    if (H5Sget_simple_extent_npoints(h5_.own(H5Aget_space(attribute))) != 1) {
-      h5_.fail_with("it is not one number");
-    }
-    int64_t value = 0;
-    h5_(H5Aread(attribute, H5T_NATIVE_INT64, &value));
-    return value;
+    return attribute_of(file_, name.c_str());
   }
 
   Datasets datasets(const std::vector<std::string>& roots, const RowFilter& rows_of) {
@@ -55,6 +48,17 @@ class Reader {
     // Files are replaced, never changed, and many network file systems have no locks.
     h5_(H5Pset_file_locking(access, false, true));
     return h5_.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+  }
+
+  std::optional<int64_t> attribute_of(hid_t object, const char* name) const {
+    if (h5_(H5Aexists(object, name)) == 0) return std::nullopt;
+    const Hdf5Id attribute = h5_.own(H5Aopen(object, name, H5P_DEFAULT));
+    if (H5Sget_simple_extent_npoints(h5_.own(H5Aget_space(attribute))) != 1) {
+      h5_.fail_with("it is not one number");
+    }
+    int64_t value = 0;
+    h5_(H5Aread(attribute, H5T_NATIVE_INT64, &value));
+    return value;
   }
 
   std::vector<std::string> paths() {
@@ -175,14 +179,35 @@ class Reader {
     return texts;
   }
 
+  Texts read_joined_texts(hid_t dataset, size_t bytes, int64_t count) const {
+    std::string joined(bytes, '\0');
+    if (bytes > 0) read_into(joined.data(), dataset, H5T_NATIVE_UINT8);
+    if (!joined.ends_with('\0') || std::ranges::count(joined, '\0') != count) {
+      h5_.fail_with(fmt::format("it does not hold the {} texts that it states", count));
+    }
+    Texts texts;
+    texts.reserve(count);
+    for (size_t at = 0; at < bytes; at += texts.back().size() + 1) texts.emplace_back(&joined[at]);
+    return texts;
+  }
+
+  Dataset checked_texts(hid_t dataset, Texts texts) const {
+    if (texts.size() != 1) return texts;
+    const std::optional<int64_t> crc = attribute_of(dataset, kCrcAttribute);
+    if (crc && *crc != crc_of(texts[0])) h5_.fail_with("its text does not match its checksum");
+    return std::move(texts[0]);
+  }
+
   std::optional<Dataset> read(hid_t dataset, const std::string& path, const RowFilter& rows_of) {
     const Hdf5Id type = h5_.own(H5Dget_type(dataset));
     const H5T_class_t kind = H5Tget_class(type);
     const size_t element_bytes = H5Tget_size(type);
     const Shape shape = checked_shape(dataset, element_bytes);
     if (kind == H5T_STRING) {
-      Texts texts = read_texts(dataset, type, element_count(shape));
-      return texts.size() == 1 ? Dataset(texts[0]) : Dataset(std::move(texts));
+      return checked_texts(dataset, read_texts(dataset, type, element_count(shape)));
+    }
+    if (const auto count = attribute_of(dataset, kTextCountAttribute)) {
+      return checked_texts(dataset, read_joined_texts(dataset, element_count(shape), *count));
     }
     const auto rows = rows_of && !shape.empty() ? rows_of(path, shape) : std::nullopt;
     const Shape kept = rows ? with_rows(shape, rows->count) : shape;

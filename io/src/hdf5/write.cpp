@@ -15,6 +15,15 @@
 namespace gnn::detail {
 namespace {
 
+/// Data up to this size lies in its dataset's header, under that header's checksum.
+constexpr size_t kMaxCompactBytes = 60'000;
+
+void write_attribute(const Hdf5Calls& h5, hid_t object, const char* name, int64_t value) {
+  const Hdf5Id attribute = h5.own(H5Acreate2(
+      object, name, H5T_NATIVE_INT64, h5.own(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
+  h5(H5Awrite(attribute, H5T_NATIVE_INT64, &value));
+}
+
 /// The memory of HDF5's core driver, which outlives the file, and so needs no copy.
 class FileImage {
  public:
@@ -66,17 +75,24 @@ class Writer {
   }
 
   void write(const std::string& path, const std::string& text) {
-    if (text.size() > kMaxTextBytes) {
-      h5_.fail_with(
-          fmt::format("{} bytes of text are past the limit of {}", text.size(), kMaxTextBytes));
-    }
+    require_text(text);
     write_text(path, text.size() + 1, {}, text.c_str());
+    if (text.size() + 1 > kMaxCompactBytes) annotate(path, kCrcAttribute, crc_of(text));
   }
 
-  // Padded to one length, since strings of varying length lie outside the checksums.
+  // HDF5's strings of varying length lie outside the checksums. So a list is padded to one length,
+  // which any program reads as strings, or is joined where padding would waste much.
   void write(const std::string& path, const Texts& texts) {
-    size_t width = 1;
-    for (const std::string& text : texts) width = std::max(width, text.size() + 1);
+    constexpr size_t kFreePaddingBytes = 4096;
+    size_t width = 1, bytes = 0;
+    for (const std::string& text : texts) {
+      require_text(text);
+      width = std::max(width, text.size() + 1);
+      bytes += text.size() + 1;
+    }
+    if (texts.size() * width > bytes + bytes / 2 + kFreePaddingBytes) {
+      return write_joined(path, texts);
+    }
     std::string padded(texts.size() * width, '\0');
     for (size_t i = 0; i < texts.size(); ++i) texts[i].copy(&padded[i * width], width);
     write_text(path, width, {std::ssize(texts)}, padded.data());
@@ -87,6 +103,22 @@ class Writer {
   }
 
  private:
+  void require_text(const std::string& text) const {
+    if (text.find('\0') == std::string::npos) return;
+    h5_.fail_with(fmt::format("the text {} holds a zero byte", excerpt(text)));
+  }
+
+  void annotate(const std::string& path, const char* name, int64_t value) const {
+    write_attribute(h5_, h5_.own(H5Oopen(file_, path.c_str(), H5P_DEFAULT)), name, value);
+  }
+
+  void write_joined(const std::string& path, const Texts& texts) {
+    std::string joined;
+    for (const std::string& text : texts) joined.append(text.c_str(), text.size() + 1);
+    write(path, H5T_NATIVE_UINT8, {std::ssize(joined)}, joined.data());
+    annotate(path, kTextCountAttribute, std::ssize(texts));
+  }
+
   void write_text(const std::string& path, size_t width, const Shape& shape, const char* letters) {
     const Hdf5Id type = h5_.own(H5Tcreate(H5T_STRING, width));
     h5_(H5Tset_cset(type, H5T_CSET_UTF8));
@@ -111,12 +143,14 @@ class Writer {
     const size_t bytes = element_count(shape) * H5Tget_size(type);
     const Hdf5Id creation = h5_.own(H5Pcreate(H5P_DATASET_CREATE));
     h5_(H5Pset_obj_track_times(creation, false));
-    // Small data lies in the header, under its checksum. Chunks have their own.
-    if (bytes <= kMaxTextBytes + 1) {
+    if (bytes <= kMaxCompactBytes) {
       h5_(H5Pset_layout(creation, H5D_COMPACT));
-    } else {
+    } else if (dims > 0) {
       h5_(H5Pset_chunk(creation, dims, chunk_of(sizes, bytes).data()));
-      h5_(H5Pset_fletcher32(creation));
+      // Deflate at level 0 compresses nothing, and adds a header and an Adler-32 checksum. HDF5's
+      // own Fletcher-32 would pass a chunk that is all zeros.
+      const unsigned level = 0;
+      h5_(H5Pset_filter(creation, H5Z_FILTER_DEFLATE, H5Z_FLAG_MANDATORY, 1, &level));
     }
     const Hdf5Id space = h5_.own(H5Screate_simple(dims, sizes.data(), nullptr));
     const Hdf5Id dataset =
@@ -146,12 +180,7 @@ size_t build(Hdf5Calls& h5, FileImage& image, const std::map<std::string, int64_
   // The driver would first read a file of this name, if there could be one.
   const Hdf5Id file = h5.own(H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, creation, access));
 
-  for (const auto& [name, value] : attributes) {
-    const Hdf5Id attribute =
-        h5.own(H5Acreate2(file, name.c_str(), H5T_NATIVE_INT64, h5.own(H5Screate(H5S_SCALAR)),
-                          H5P_DEFAULT, H5P_DEFAULT));
-    h5(H5Awrite(attribute, H5T_NATIVE_INT64, &value));
-  }
+  for (const auto& [name, value] : attributes) write_attribute(h5, file, name.c_str(), value);
   Writer writer(h5, file);
   for (const auto& entry : datasets) {
     h5.now_at(entry.first);

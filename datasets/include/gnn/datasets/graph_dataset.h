@@ -70,7 +70,7 @@ struct ReadOptions {
 GraphDataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// The newest format that this release reads, and the one that it writes.
-inline constexpr int kGraphFileVersion = 1;
+inline constexpr int kGraphFileVersion = 2;
 
 /// Saves all but the notes as one HDF5 file, which it replaces atomically.
 void write_graph_file(const std::filesystem::path& path, const GraphDataset& dataset);

@@ -17,8 +17,8 @@ namespace gnn {
 /// The newest format that this release reads, and the one that it writes.
 inline constexpr int kCheckpointVersion = 1;
 
-/// The parameters and buffers alone. `config` is any text of up to 60,000 bytes from which your
-/// program can build the model again, such as make_model's JSON.
+/// The parameters and buffers alone. `config` is any text from which your program can build the
+/// model again, such as make_model's JSON.
 void save_weights(const std::filesystem::path& path, const Module& model,
                   const std::string& config = {});
 

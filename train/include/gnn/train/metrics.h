@@ -30,6 +30,10 @@ double f1_score(const Tensor& scores, const Tensor& labels, Average average = Av
 /// unknown.
 double roc_auc(const Tensor& scores, const Tensor& labels);
 
+/// The mean over the positives of the precision at their score, where all that tie count as
+/// predicted, as in scikit-learn. It takes what roc_auc takes, but needs no negative label.
+double average_precision(const Tensor& scores, const Tensor& labels);
+
 /// The mean absolute and root mean square errors. The shapes must be equal.
 double mae(const Tensor& predicted, const Tensor& target);
 double rmse(const Tensor& predicted, const Tensor& target);
