@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <numeric>
 
 namespace gnn::test {
@@ -23,31 +24,86 @@ double dot(const Array& a, const Array& b) {
 
 using Scalar = std::function<double(const Arrays&)>;
 
+/// The central difference of `function` at `point`, as one input moves along `direction`.
+double difference_along(const Scalar& function, Arrays point, size_t input, const Array& direction,
+                        double step) {
+  const Array middle = point[input];
+  const auto at = [&](double distance) {
+    for (int64_t i = 0; i < middle.size(); ++i)
+      point[input][i] = middle[i] + distance * direction[i];
+    return function(point);
+  };
+  return (at(step) - at(-step)) / (2 * step);
+}
+
+/// All of a small gradient's positions. Of a large one, that of its largest element and some more.
+Indices positions_to_probe(const Array& gradient, Cases& cases) {
+  if (gradient.size() <= kProbes) {
+    Indices all(gradient.size());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
+  Indices positions = cases.indices(kProbes, gradient.size());
+  const auto magnitude = [](double value) { return std::abs(value); };
+  positions.push_back(std::ranges::max_element(gradient.values, {}, magnitude) -
+                      gradient.values.begin());
+  return positions;
+}
+
+/// One input's gradient, and what the reference gives at some of its positions.
+struct ProbedGradient {
+  Array actual;
+  std::map<int64_t, double> expected = {};
+  double largest_expected = 0;
+};
+
 // `gradients` against central differences of `function`. `noise` is the differences' own error.
-AssertionResult matches_differences(const Tensors& gradients, const Scalar& function, Arrays point,
-                                    double step, double allowed, double noise, int order) {
+// Bounds come from the differences alone, so that a wrong gradient cannot widen its own.
+AssertionResult matches_differences(const Tensors& gradients, const Scalar& function,
+                                    const Arrays& point, double step, double allowed, double noise,
+                                    int order) {
+  const auto failure = [&](size_t input) {
+    return AssertionFailure() << "derivative " << order << " for input " << input;
+  };
   Cases cases(7);
-  double scale = 0;
-  for (const Tensor& gradient : gradients) scale = std::max(scale, largest_finite(Array(gradient)));
+  std::vector<ProbedGradient> probed;
+  double largest_of_all = 0;
   for (size_t input = 0; input < point.size(); ++input) {
-    const Array actual(gradients[input]);
+    auto& [actual, expected, largest] =
+        probed.emplace_back(ProbedGradient{Array(gradients[input])});
     if (actual.shape != point[input].shape) {
-      return AssertionFailure() << "gradient " << input << " has shape " << to_string(actual.shape);
+      return failure(input) << " has shape " << to_string(actual.shape);
     }
+    for (int64_t i = 0; i < actual.size(); ++i) {
+      if (!std::isfinite(actual[i]))
+        return failure(input) << ", element " << i << ": " << actual[i];
+    }
+    for (const int64_t i : positions_to_probe(actual, cases)) {
+      Array unit(actual.shape);
+      unit[i] = 1;
+      expected[i] = difference_along(function, point, input, unit, step);
+      if (!std::isfinite(expected[i])) return failure(input) << ": the reference's is not finite";
+      largest = std::max(largest, std::abs(expected[i]));
+    }
+    largest_of_all = std::max(largest_of_all, largest);
+  }
+  for (size_t input = 0; input < point.size(); ++input) {
+    const auto& [actual, expected, largest] = probed[input];
     // Second derivatives that cancel are judged by the size of the others.
-    const double bound = allowed * (order == 1 ? largest_finite(actual) : scale) + noise;
-    for (int64_t probe = 0; probe < std::min(kProbes, actual.size()); ++probe) {
-      const int64_t i = actual.size() <= kProbes ? probe : cases.integer(0, actual.size() - 1);
-      const double middle = std::exchange(point[input][i], point[input][i] + step);
-      const double above = function(point);
-      point[input][i] = middle - step;
-      const double expected = (above - function(point)) / (2 * step);
-      point[input][i] = middle;
-      if (!(std::abs(actual[i] - expected) <= bound)) {
-        return AssertionFailure() << "derivative " << order << " for input " << input
-                                  << ", element " << i << ": " << actual[i] << ", expected "
-                                  << expected;
-      }
+    const double bound = allowed * (order == 1 ? largest : largest_of_all) + noise;
+    for (const auto& [i, value] : expected) {
+      if (std::abs(actual[i] - value) <= bound) continue;
+      return failure(input) << ", element " << i << ": " << actual[i] << ", expected " << value;
+    }
+    if (actual.size() <= kProbes) continue;
+    // One direction through all elements finds a wrong one that no probe met.
+    Array direction(actual.shape);
+    for (double& value : direction.values)
+      value = cases.integer(0, 1) == 0 ? cases.real(-1, -0.5) : cases.real(0.5, 1);
+    const double along = difference_along(function, point, input, direction, step);
+    if (!(std::abs(dot(actual, direction) - along) <= bound * std::sqrt(actual.size()))) {
+      return failure(input) << ", along a random direction: " << dot(actual, direction)
+                            << ", expected " << along;
     }
   }
   return AssertionSuccess();

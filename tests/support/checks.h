@@ -44,7 +44,8 @@ struct Agreement {
 };
 
 /// Compares `op` with a reference in double: its result, and its derivatives against the
-/// reference's central differences. Large inputs are probed at some elements, not all.
+/// reference's central differences. Large inputs are probed at some elements, and along one
+/// direction through all. No derivative may be NaN or infinite.
 ::testing::AssertionResult agrees(const Op& op, const Reference& reference, const Tensors& inputs,
                                   const Agreement& agreement = {});
 
