@@ -130,10 +130,10 @@ TEST_P(EveryLayerInFp32, GivesTheSameByBothPathsOnAHub) {
 
 TEST_P(EveryLayerInFp32, FusesItsMessages) {
   const LayerInputs inputs = LayerInputs::random(8, 20, GetParam());
-  // These have a second Linear before a maximum or a variance, return their edge values, or
-  // multiply their messages.
-  const std::set<std::string> stores_edges = {"edge", "pna_towers", "interaction_edges",
-                                              "sage_product"};
+  // These have a Linear over a difference or a second one before a variance, return their edge
+  // values, or multiply their messages.
+  const std::set<std::string> stores_edges = {"edge",       "edge_mean_pair",    "model_edge_cnn",
+                                              "pna_towers", "interaction_edges", "sage_product"};
   for (const auto& entry : layer_cases(GetParam())) {
     const std::string path = explain([&] { entry.second.call(inputs); });
     EXPECT_EQ(path.find("gather and scatter") != std::string::npos,

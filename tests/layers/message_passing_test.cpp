@@ -1,3 +1,4 @@
+#include <gnn/backprop/grad.h>
 #include <gnn/core/guards.h>
 #include <gnn/core/memory.h>
 #include <gnn/layers/message_passing.h>
@@ -143,16 +144,29 @@ TEST_P(Propagate, ConcatenatesOneNumberForEachEdge) {
   EXPECT_TRUE(has_values(MessagePassing().propagate(edges, message), {0, 0, 0, 1, 2, 13}));
 }
 
+// Two pairs of points, so that no one shift would bring all near the origin.
 TEST_P(Propagate, KeepsASmallDifferenceOfLargePositionsUnderALinear) {
-  const EdgeIndex edges(tensor({{0}, {1}}).to(device()), 2);
-  const Tensor positions = tensor({4096.5, 4096.25}).unsqueeze(1).to(device());
-  const Tensor weight = floats({3}).unsqueeze(1);
+  const EdgeIndex edges(tensor({{0, 2}, {1, 3}}).to(device()), 4);
+  const Tensor pos = tensor({5e6 + 0.5, 5e6, -3e6 + 0.25, -3e6}).unsqueeze(1).to(device());
+  const Tensor opposite = -pos;
+  const Tensor weight = floats({0.7}).unsqueeze(1).to(DType::Float32).requires_grad_();
+  const double factor = weight.item();
   const AutocastGuard autocast(is_half(dtype()) ? std::optional(dtype()) : std::nullopt);
-  const Tensor out = MessagePassing().propagate(edges, [&](const Edges& e) {
-    return linear(e.source(positions) - e.target(positions), weight);
-  });
-  EXPECT_EQ(out.dtype(), dtype());
-  EXPECT_TRUE(has_values(out, {0, 0.75}));
+  const std::vector<std::function<Message(const Edges&)>> messages = {
+      [&](const Edges& e) { return linear(e.source(pos) - e.target(pos), weight); },
+      [&](const Edges& e) { return relu(linear(e.source(pos) - e.target(pos), weight)); },
+      [&](const Edges& e) { return relu(linear(e.source(pos) + e.target(opposite), weight)); },
+      [&](const Edges& e) {
+        return relu(linear(concat({e.source(pos) - e.target(pos)}), weight));
+      }};
+  for (const auto& message : messages) {
+    for (const char* aggr : {"sum", "max"}) {
+      const Tensor out = MessagePassing({aggr}).propagate(edges, message);
+      EXPECT_EQ(out.dtype(), dtype());
+      EXPECT_TRUE(is_close(out, Array({4, 1}, {0, 0.5 * factor, 0, 0.25 * factor})));
+      EXPECT_TRUE(has_values(grad({sum(out)}, {weight}, {})[0], {0.75}));
+    }
+  }
 }
 
 TEST_P(Propagate, SumsAHubThatFitsOnlyAfterTheLastLinear) {

@@ -1,12 +1,13 @@
-// A Linear over a message runs for each node, or after the aggregation, where it can.
+// A Linear over a message runs for each node, or after the aggregation, where it can. It is never
+// spread over a sum: W a - W b would lose all that is small in a - b, and so would its gradient.
 
 #include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/matmul.h>
 
 #include <numeric>
+#include <span>
 
-#include "gnn/src/ops/copy.h"
 #include "layers/src/messages/message_node.h"
 
 namespace gnn {
@@ -19,30 +20,15 @@ struct Multiple {
   float factor;
 };
 
-// The message as a sum of multiples of whole terms; nothing if it is not one.
-std::vector<Multiple> as_multiples(const MessageNode& node) {
-  std::vector<Multiple> multiples;
-  const auto scale = [&](float factor) {
-    for (Multiple& multiple : multiples) multiple.factor *= factor;
-  };
-  for (const auto& [rule, term] : node.steps) {
-    if (!term.tensor.defined() && (rule == Rule::Multiply || rule == Rule::Divide)) {
-      scale(rule == Rule::Multiply ? term.constant : 1 / term.constant);
-    } else if (rule <= Rule::SubtractFrom && MessageNode::leaf(term).shape == node.shape) {
-      if (rule == Rule::SubtractFrom) scale(-1);
-      multiples.push_back({term, rule == Rule::Subtract ? -1.0F : 1.0F});
-    } else {
-      return {};
-    }
+// The message as one term times a number, if it is that.
+std::optional<Multiple> as_multiple(const MessageNode& node) {
+  if (!node.is_chain()) return std::nullopt;
+  Multiple multiple{node.term(), 1};
+  for (const auto& [rule, term] : std::span(node.steps).subspan(1)) {
+    if (term.tensor.defined() || (rule != Rule::Multiply && rule != Rule::Divide)) return {};
+    multiple.factor *= rule == Rule::Multiply ? term.constant : 1 / term.constant;
   }
-  return multiples;
-}
-
-bool is_difference(const Message& message) {
-  const std::vector<Multiple> multiples = as_multiples(node_of(message));
-  const auto is_negative = [](const Multiple& multiple) { return multiple.factor < 0; };
-  return std::ranges::any_of(multiples, is_negative) &&
-         !std::ranges::all_of(multiples, is_negative);
+  return multiple;
 }
 
 // Edge values may be of another floating type than the node features and the weight.
@@ -60,10 +46,9 @@ class SplitLinear {
       const MessageNode& part = node_of(message);
       const Tensor columns = weight.slice(1, begin, begin + part.shape.back());
       begin += part.shape.back();
-      const std::vector<Multiple> multiples = as_multiples(part);
-      if (multiples.empty()) add(part.stored().term(), columns);
-      for (const auto& [term, factor] : multiples)
-        add(term, factor == 1 ? columns : columns * factor);
+      const std::optional<Multiple> multiple = as_multiple(part);
+      const auto [term, factor] = multiple ? *multiple : Multiple{part.stored().term(), 1};
+      add(term, factor == 1 ? columns : columns * factor);
     }
   }
 
@@ -130,17 +115,9 @@ Message linear(const Message& x, const Tensor& weight, const Tensor& bias) {
     return result.wrapped();
   }
   const bool is_concatenation = !node.is_chain() && !node.weight.defined();
-  if (!is_concatenation && as_multiples(node).empty()) {
-    return deferred_linear(x, weight, bias).wrapped();
-  }
-
-  const std::vector<Message> parts = is_concatenation ? node.parts : std::vector{x};
-  // W a - W b keeps what is small in a - b only if neither product is rounded to half.
-  const bool cancels = std::ranges::any_of(parts, is_difference);
-  const auto exact = [&](const Tensor& t) { return cancels && t.defined() ? widened(t) : t; };
-  const SplitLinear split(parts, exact(weight));
-  const PrecisionGuard precision(cancels ? PrecisionSettings() : precision_settings());
-  return split.sum(node.edges, exact(bias), autocast.value_or(weight.dtype()));
+  if (!is_concatenation && !as_multiple(node)) return deferred_linear(x, weight, bias).wrapped();
+  return SplitLinear(is_concatenation ? node.parts : std::vector{x}, weight)
+      .sum(node.edges, bias, autocast.value_or(weight.dtype()));
 }
 
 }  // namespace gnn

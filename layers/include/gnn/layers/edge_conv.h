@@ -14,8 +14,7 @@ struct EdgeConvOptions {
 /// Wang et al.'s edge convolution:  x'_i = max_j nn([x_i, x_j - x_i]).
 ///
 /// x: [N, in], or a pair;  nn takes 2 * in features;  result: [N, out of nn].
-/// The first Linear of `nn` runs once for each node. Later ones run on stored edge values, except
-/// a second and last one before a sum or a mean.
+/// It stores x_j - x_i for each edge, so that near points keep their difference anywhere.
 class EdgeConv : public MessagePassing, public Callable<EdgeConv> {
  public:
   using Options = EdgeConvOptions;

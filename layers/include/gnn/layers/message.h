@@ -72,8 +72,8 @@ Message dot(const Message& a, const Message& b);
 /// Joins messages along their last dimension. One number for each edge counts as one feature.
 Message concat(const std::vector<Message>& messages);
 
-/// x Wᵀ + bias. Over sources and targets, their sums, differences and concatenations, it is applied
-/// once for each node. Before a sum or a mean it is applied to the result.
+/// x Wᵀ + bias. Over sources, targets and their concatenations, it is applied once for each node.
+/// Before a sum or a mean it is applied to the result. A difference is always taken first.
 Message linear(const Message& x, const Tensor& weight, const Tensor& bias = {});
 
 /// What a message function builds its message from.
