@@ -126,6 +126,26 @@ TEST_P(Math, LossesAgreeAndRefuseShapesThatWouldBroadcast) {
       {0, 1000}));
 }
 
+TEST_P(Math, WeighThePositivesOfEachClass) {
+  Cases cases;
+  const Tensors inputs = {random({4, 3}, cases, -3, 3), random({4, 3}, cases, 0, 1),
+                          floats({0.5, 1, 7})};
+  const Op op = [](const Tensors& in) {
+    return binary_cross_entropy_with_logits(in[0], in[1], {.pos_weight = in[2]});
+  };
+  const Reference reference = [](const Arrays& in) {
+    double total = 0;
+    for (int64_t i = 0; i < 12; ++i) {
+      const double x = in[0][i], y = in[1][i];
+      total -= in[2][i % 3] * y * std::log(logistic(x)) + (1 - y) * std::log(logistic(-x));
+    }
+    return Array({}, {total / 12});
+  };
+  EXPECT_TRUE(agrees(op, reference, inputs));
+  EXPECT_REFUSED(op({inputs[0], inputs[1], floats({1, 2})}), "pos_weight", "[2]", "[4, 3]");
+  EXPECT_REFUSED(mse_loss(inputs[0], inputs[1], {.pos_weight = inputs[2]}), "pos_weight");
+}
+
 TEST(Factories, MakeRangesAndIdentities) {
   EXPECT_TRUE(has_same_bits(arange(5, 0, -2), tensor({5, 3, 1})));
   EXPECT_TRUE(has_same_bits(arange(0, 1, 0.25), tensor({0.0, 0.25, 0.5, 0.75})));

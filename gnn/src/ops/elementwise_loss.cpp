@@ -23,6 +23,13 @@ void require_comparable(std::string_view op, const Tensor& input, const Tensor& 
             describe(input), describe(target));
 }
 
+Tensor error_of(std::string_view op, const Tensor& input, const Tensor& target,
+                const LossOptions& options) {
+  require_comparable(op, input, target);
+  GNN_CHECK(!options.pos_weight.defined(), op, "takes no pos_weight");
+  return widened(input) - target;
+}
+
 Tensor reduced(const Tensor& losses, Reduction reduction) {
   if (reduction == Reduction::None) return losses;
   return reduction == Reduction::Sum ? sum(losses) : mean(losses);
@@ -31,22 +38,29 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
 }  // namespace
 
 Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
-  require_comparable("mse_loss", input, target);
-  return reduced(square(widened(input) - target), options.reduction);
+  return reduced(square(error_of("mse_loss", input, target, options)), options.reduction);
 }
 
 Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
-  require_comparable("l1_loss", input, target);
-  return reduced(abs(widened(input) - target), options.reduction);
+  return reduced(abs(error_of("l1_loss", input, target, options)), options.reduction);
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         const LossOptions& options) {
-  require_comparable("binary_cross_entropy_with_logits", logits, target);
+  constexpr std::string_view kOp = "binary_cross_entropy_with_logits";
+  require_comparable(kOp, logits, target);
   const Tensor x = widened(logits);
   const Tensor y = widened(target);
+  Tensor positive = y;
+  if (const Tensor& weight = options.pos_weight; weight.defined()) {
+    require_same_device(kOp, logits, weight);
+    GNN_CHECK(broadcast_shapes(weight.shape(), y.shape()) == y.shape(), kOp,
+              "pos_weight, {}, does not broadcast to the target, {}", describe(weight),
+              describe(target));
+    positive = y * widened(weight);
+  }
   // Two terms of one sign. The shorter softplus(x) - x y cancels where the model is right and sure.
-  return reduced(y * softplus(-x) + (1 - y) * softplus(x), options.reduction);
+  return reduced(positive * softplus(-x) + (1 - y) * softplus(x), options.reduction);
 }
 
 }  // namespace gnn

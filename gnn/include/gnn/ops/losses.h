@@ -10,6 +10,10 @@ enum class Reduction { Mean, Sum, None };
 
 struct LossOptions {
   Reduction reduction = Reduction::Mean;
+  /// For binary_cross_entropy_with_logits alone: multiplies the loss of the positives, as in
+  /// PyTorch. It broadcasts to the target, so [classes] weighs each column. The mean still divides
+  /// by the number of elements.
+  Tensor pos_weight = {};
 };
 
 struct ClassLossOptions {
