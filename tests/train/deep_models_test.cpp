@@ -68,15 +68,28 @@ TEST_P(Forces, TrainThroughAFusedLayer) {
                            return square(e.source(pos) - e.target(pos)) / 4;
                          })).detach();
 
-  EdgeConv layer(mlp({4, 16, 1}, {.act = "silu", .norm = {}}), {.aggr = "sum"});
-  layer.to(device());
-  EXPECT_TRUE(explain([&] { layer(pos, edges); }).starts_with("fused"));
-  Trainer trainer(layer, Adam({.lr = 0.05}));
+  MLP network({4, 16, 1}, {.act = "silu", .norm = {}});
+  network.to(device());
+  const auto energy = [&] {
+    return MessagePassing().propagate(edges, [&](const Edges& e) {
+      return network(concat({e.target(pos), e.source(pos)}));
+    });
+  };
+  EXPECT_TRUE(explain(energy).starts_with("fused"));
+  Trainer trainer(network, Adam({.lr = 0.05}));
   Tensors losses(40);
   for (Tensor& loss : losses) {
-    loss = trainer.step([&] { return mse_loss(forces_of(layer(pos, edges)), springs); });
+    loss = trainer.step([&] { return mse_loss(forces_of(energy()), springs); });
   }
   EXPECT_LT(losses.back().item(), losses.front().item() / 10);
+
+  EXPECT_REFUSED(trainer.evaluate([&] { return forces_of(energy()); }),
+                 "const gnn::GradModeGuard recording(true);");
+  const Tensor evaluated = trainer.evaluate([&] {
+    const GradModeGuard recording(true);
+    return forces_of(energy());
+  });
+  EXPECT_TRUE(has_same_bits(evaluated, forces_of(energy())));
 }
 
 TEST_P(ReadyMadeModels, ReplayWithTheBitsOfEagerSteps) {

@@ -33,6 +33,10 @@ void add_to_leaf(Node& leaf, Tensor grad) {
   accumulate(leaf.grad, leaf.grad.defined() || is_own ? std::move(grad) : grad.clone());
 }
 
+constexpr std::string_view kHowToRecord =
+    "Under a NoGradGuard, as in Trainer::evaluate and fit's validate, first write "
+    "`const gnn::GradModeGuard recording(true);` and then run the forward pass";
+
 /// On a GPU, filling a new tensor with 1 would be a launch of every step.
 Tensor shared_one(const Tensor& like) {
   thread_local Tensor one;
@@ -48,8 +52,8 @@ Tensor shared_one(const Tensor& like) {
 /// A seed that is `shared` must not reach the caller.
 Tensor seed_for(const Tensor& output, const Tensor& seed, bool shared) {
   GNN_CHECK(output.requires_grad(), "backward",
-            "{} has no gradient: none of its inputs requires one, or a NoGradGuard was active",
-            describe(output));
+            "{} has no gradient: none of its inputs requires one, or it was not recorded. {}",
+            describe(output), kHowToRecord);
   if (!seed.defined()) {
     GNN_CHECK(output.numel() == 1, "backward",
               "{} is not one number; reduce it with sum() or mean(), or give a seed",
@@ -228,8 +232,8 @@ std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<T
   for (const Tensor& input : inputs) {
     GNN_CHECK(input.requires_grad(), "grad",
               "the input {} does not require a gradient; call requires_grad_() on it before the "
-              "forward pass",
-              describe(input));
+              "forward pass. {}",
+              describe(input), kHowToRecord);
   }
   if (inputs.empty()) return {};
   const BackwardPass pass(outputs, inputs, options);
