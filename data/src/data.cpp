@@ -37,9 +37,11 @@ Data Data::to(Device device) const {
 
 Data Data::to(DType dtype) const {
   GNN_CHECK(is_floating(dtype), "Data::to", "needs a floating type, got {}", to_string(dtype));
-  return with_tensors_changed(*this, [&](const auto& field) {
+  Data cast = with_tensors_changed(*this, [&](const auto& field) {
     return is_floating(field.dtype()) ? field.to(dtype) : field;
   });
+  if (is_half(dtype)) cast.y = y;
+  return cast;
 }
 
 }  // namespace gnn

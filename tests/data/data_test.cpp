@@ -1,4 +1,6 @@
+#include <gnn/data/batch.h>
 #include <gnn/data/transforms.h>
+#include <gnn/ops/factories.h>
 
 #include "tests/support/devices.h"
 
@@ -23,6 +25,13 @@ TEST_P(Graphs, KeepIndicesLabelsAndMasksWhenCast) {
   EXPECT_EQ(data.edge_index.device(), device());
   EXPECT_EQ(data.num_classes(), 2050);
   EXPECT_REFUSED(data.to(DType::Int32), "floating");
+}
+
+TEST_P(Graphs, KeepARegressionsTargetsWhenCast) {
+  const Data original{.x = ones({2, 1}), .y = tensor({1000.3, 250'000.0})};
+  EXPECT_TRUE(has_same_bits(original.to(device()).to(dtype()).y, original.y));
+  const Batch batch = Batch::from_data_list({original}).to(device());
+  EXPECT_TRUE(has_same_bits(batch.to(dtype()).y, original.y));
 }
 
 TEST_P(Graphs, NormaliseDenseAndSparseFeaturesAlike) {

@@ -23,7 +23,8 @@ struct Data {
   int64_t num_classes() const;
 
   [[nodiscard]] Data to(Device device) const;
-  /// Casts the floating tensors. Indices, integer labels and masks stay as they are.
+  /// Casts the floating features and edge values. Indices and masks stay as they are, and `y` is
+  /// never rounded to half precision: losses take it as it is.
   [[nodiscard]] Data to(DType dtype) const;
 };
 
