@@ -146,6 +146,10 @@ TEST_P(LikePyTorch, MetricsCountTiesAndRefuseNonsense) {
                    (1 / 2.0 + 2 / 3.0 + 3 / 5.0) / 3);
   EXPECT_EQ(average_precision(positive, floats({NAN, 0, 1})), 0.5);
   EXPECT_REFUSED(average_precision(positive, indices({0, 0, 0})), "positive");
+  const Tensor spoilt = floats({NAN, 0}).unsqueeze(0);
+  EXPECT_TRUE(std::isnan(accuracy(spoilt, indices({0}))));
+  EXPECT_TRUE(std::isnan(f1_score(spoilt, indices({0}))));
+  EXPECT_REFUSED(confusion_matrix(spoilt, indices({0})), "NaN");
   EXPECT_TRUE(std::isnan(mrr(floats({NAN}), shared)));
   EXPECT_REFUSED(roc_auc(positive, indices({1, 1, 1})), "negative");
   EXPECT_REFUSED(roc_auc(positive, indices({1, 2, 0})), "0 or 1");

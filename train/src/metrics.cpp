@@ -28,6 +28,10 @@ void require_pairs(std::string_view op, const Tensor& a, const Tensor& b) {
             describe(b));
 }
 
+bool holds_nan(const Tensor& scores) {
+  return scores.is_floating() && std::isnan(amax(scores.detach()).item());
+}
+
 template <class Visit>
 void each_prediction(std::string_view op, const Tensor& scores, const Tensor& labels,
                      const Visit& visit) {
@@ -92,11 +96,13 @@ double accuracy(const Tensor& scores, const Tensor& labels) {
   int64_t right = 0;
   each_prediction("accuracy", scores, labels,
                   [&](int64_t actual, int64_t predicted) { right += actual == predicted ? 1 : 0; });
+  if (holds_nan(scores)) return NAN;
   return static_cast<double>(right) / static_cast<double>(labels.numel());
 }
 
 Tensor confusion_matrix(const Tensor& scores, const Tensor& labels) {
   require_classes("confusion_matrix", scores, labels);
+  GNN_CHECK(!holds_nan(scores), "confusion_matrix", "a score is NaN, and so predicts no class");
   const int64_t classes = scores.size(1);
   Tensor counts = zeros({classes, classes}, DType::Int64);
   auto* cells = address<int64_t>(counts);
@@ -119,6 +125,7 @@ double f1_score(const Tensor& scores, const Tensor& labels, Average average) {
     total += weight * counts.f1();
     weights += weight;
   }
+  if (holds_nan(scores)) return NAN;
   return average == Average::Micro || weights == 0 ? all.f1() : total / weights;
 }
 

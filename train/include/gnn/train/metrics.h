@@ -1,7 +1,7 @@
 #pragma once
 
-// Scores may be on any device and of any floating type. A NaN among them makes every metric but
-// accuracy and F1 NaN.
+// Scores may be on any device and of any floating type. A NaN among them makes a metric NaN, and
+// is an error in confusion_matrix.
 
 #include <gnn/core/tensor.h>
 
