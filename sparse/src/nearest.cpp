@@ -1,12 +1,9 @@
-#include <gnn/ops/arithmetic.h>
-#include <gnn/ops/math.h>
-#include <gnn/ops/reduce.h>
 #include <gnn/sparse/nearest.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "gnn/src/backend/dispatch.h"
-#include "gnn/src/ops/copy.h"
 #include "sparse/src/edge_values.h"
 #include "sparse/src/nearest_kernel.h"
 #include "sparse/src/ranges.h"
@@ -16,57 +13,81 @@ namespace {
 
 using namespace detail;
 
-// For each point, the range of points that its graph has.
-std::pair<Tensor, Tensor> graph_ranges(std::string_view op, const Tensor& pos,
-                                       const Tensor& batch) {
-  const int64_t points = pos.size(0);
-  std::vector<int64_t> begin(points, 0), end(points, points);
+// Where each graph's points start, and then their count. Graphs with no point are left out.
+std::vector<int32_t> graph_ptr_of(std::string_view op, const Tensor& pos, const Tensor& batch) {
+  const auto points = static_cast<int32_t>(pos.size(0));
+  std::vector<int32_t> ptr = {0};
   if (batch.defined()) {
     GNN_CHECK(is_integer(batch.dtype()) && batch.shape() == Shape{points}, op,
               "batch must hold an integer for each row of {}, got {}", describe(pos),
               describe(batch));
     const std::vector<int64_t> graph = batch.to_vector<int64_t>();
-    for (int64_t i = 1; i < points; ++i) {
+    for (int32_t i = 1; i < points; ++i) {
       GNN_CHECK(graph[i - 1] <= graph[i], op, "batch must ascend, but falls at position {}", i);
-      begin[i] = graph[i - 1] == graph[i] ? begin[i - 1] : i;
-    }
-    for (int64_t i = points - 2; i >= 0; --i) {
-      end[i] = graph[i] == graph[i + 1] ? end[i + 1] : i + 1;
+      if (graph[i - 1] < graph[i]) ptr.push_back(i);
     }
   }
-  return {tensor(begin).to(pos.device()), tensor(end).to(pos.device())};
+  if (points > 0) ptr.push_back(points);
+  return ptr;
 }
 
-EdgeIndex nearest(std::string_view op, const Tensor& given, std::optional<double> radius,
-                  const RadiusGraphOptions& options) {
-  GNN_CHECK(given.defined() && given.is_floating() && (given.dim() == 1 || given.dim() == 2), op,
-            "needs floating positions [N, D], got {}", describe(given));
-  const Tensor pos = packed(given, DType::Float32);
-  GNN_CHECK(all(isfinite(pos)).item<bool>(), op, "a position is NaN or infinite");
-  const int64_t points = pos.size(0);
-  const auto [begin, end] = graph_ranges(op, pos, options.batch);
-  NearestKernel kernel{.points = points,
-                       .dims = pos.dim() == 2 ? pos.size(1) : 1,
-                       .pos = address<float>(pos),
-                       .graph_begin = address<int64_t>(begin),
-                       .graph_end = address<int64_t>(end),
-                       .loop = options.loop,
-                       .bounded = radius.has_value(),
-                       .squared_radius = radius ? static_cast<float>(*radius * *radius) : 0};
+// With no radius, a point's neighbours need no search to be counted.
+Tensor count_within_graphs(const std::vector<int32_t>& graph_ptr, bool loop, int64_t most) {
+  std::vector<int64_t> counts;
+  for (size_t graph = 0; graph + 1 < graph_ptr.size(); ++graph) {
+    const int64_t others = graph_ptr[graph + 1] - graph_ptr[graph] - (loop ? 0 : 1);
+    counts.resize(graph_ptr[graph + 1], std::min(others, most));
+  }
+  return tensor(counts);
+}
 
-  const Tensor counts = end - begin - (options.loop ? 0 : 1);
+EdgeIndex nearest(std::string_view op, const Tensor& pos, std::optional<double> radius,
+                  const RadiusGraphOptions& options) {
+  GNN_CHECK(pos.defined() && pos.is_floating() && (pos.dim() == 1 || pos.dim() == 2), op,
+            "needs floating positions [N, D], got {}", describe(pos));
+  const int64_t points = pos.size(0);
+  GNN_CHECK(points <= kLargestIndex, op, "{} points are past the limit of 2^31 - 1", points);
+  const std::vector<float> coordinates = pos.to_vector();
+  GNN_CHECK(std::ranges::all_of(coordinates, [](float x) { return std::isfinite(x); }), op,
+            "a position is NaN or infinite");
+  const std::vector<int32_t> graph_ptr = graph_ptr_of(op, pos, options.batch);
+  KdForest forest(coordinates, pos.dim() == 2 ? pos.size(1) : 1, graph_ptr);
+
+  const Device device = pos.device();
+  std::vector<Tensor> kept;
+  const auto on_device = [&]<class T>(std::vector<T>& values) -> const T* {
+    if (!device.is_cuda() || values.empty()) return values.data();
+    const auto words = static_cast<int64_t>(values.size() * sizeof(T) / sizeof(int32_t));
+    return address<T>(
+        kept.emplace_back(from_blob(values.data(), {words}, DType::Int32).to(device)));
+  };
+  NearestKernel kernel{.count = points,
+                       .dims = forest.dims,
+                       .ids = on_device(forest.ids),
+                       .roots = on_device(forest.roots),
+                       .points = on_device(forest.points),
+                       .nodes = on_device(forest.nodes),
+                       .boxes = on_device(forest.boxes),
+                       .loop = options.loop,
+                       .squared_radius = radius ? *radius * *radius : INFINITY,
+                       .most = options.max_num_neighbors.value_or(points)};
+
+  const Tensor counts = radius
+                            ? empty({points}, DType::Int64, device)
+                            : count_within_graphs(graph_ptr, kernel.loop, kernel.most).to(device);
   if (radius) {
     kernel.counts = address<int64_t>(counts);
-    run(pos.device(), kernel);
+    run(device, kernel);
   }
-  const Tensor offsets = offsets_of(minimum(counts, options.max_num_neighbors));
+  const Tensor offsets = offsets_of(counts);
   const Tensor targets = range_of_each(op, offsets);
-  const Tensor sources = empty(targets.shape(), DType::Int64, pos.device());
-  const Tensor distances = empty(targets.shape(), DType::Float32, pos.device());
+  const Tensor sources = empty(targets.shape(), DType::Int64, device);
+  // Room for doubles, which no tensor holds.
+  const Tensor distances = empty(targets.shape(), DType::Int64, device);
   kernel.offsets = address<int64_t>(offsets);
-  kernel.neighbours = address<int64_t>(sources);
-  kernel.distances = address<float>(distances);
-  run(pos.device(), kernel);
+  kernel.neighbors = address<int64_t>(sources);
+  kernel.distances = address<double>(distances);
+  run(device, kernel);
 
   const EdgeIndex edges = edges_between(sources, targets, points, points);
   return options.flow == Flow::SourceToTarget ? edges : edges.reversed();
@@ -81,8 +102,9 @@ EdgeIndex knn_graph(const Tensor& pos, int64_t k, const KnnGraphOptions& options
 
 EdgeIndex radius_graph(const Tensor& pos, double r, const RadiusGraphOptions& options) {
   GNN_CHECK(r >= 0, "radius_graph", "r must not be negative, got {}", r);
-  GNN_CHECK(options.max_num_neighbors >= 0, "radius_graph",
-            "max_num_neighbors must not be negative, got {}", options.max_num_neighbors);
+  GNN_CHECK(options.max_num_neighbors.value_or(0) >= 0, "radius_graph",
+            "max_num_neighbors must not be negative, got {}",
+            options.max_num_neighbors.value_or(0));
   return nearest("radius_graph", pos, r, options);
 }
 

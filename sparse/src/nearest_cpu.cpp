@@ -4,7 +4,8 @@
 namespace gnn::detail {
 
 void NearestKernel::run_cpu() const {
-  parallel_for(points, items_per_task(points * dims), [&](int64_t begin, int64_t end) {
+  constexpr int64_t kPointsPerTask = 64;
+  parallel_for(count, kPointsPerTask, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) (*this)(i);
   });
 }

@@ -3,6 +3,6 @@
 
 namespace gnn::detail {
 
-void NearestKernel::run_cuda() const { launch_each(points, *this); }
+void NearestKernel::run_cuda() const { launch_each(count, *this); }
 
 }  // namespace gnn::detail

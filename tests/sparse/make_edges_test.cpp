@@ -36,7 +36,8 @@ List nearest_edges(const Array& pos, const Indices& batch, size_t most, double r
 TEST_P(Nearest, AgreesWithSortingOnGridsFullOfTies) {
   Cases cases;
   for (int trial = 0; trial < 12; ++trial) {
-    Array pos({cases.integer(trial == 0 ? 0 : 1, trial * 4), cases.integer(1, 3)});
+    Array pos(
+        {cases.integer(trial == 0 ? 0 : 1, trial < 8 ? trial * 4 : 300), cases.integer(1, 3)});
     for (double& value : pos.values) value = static_cast<double>(cases.integer(-3, 3));
     Indices batch = cases.indices(pos.rows(), 3);
     std::ranges::sort(batch);
@@ -46,6 +47,21 @@ TEST_P(Nearest, AgreesWithSortingOnGridsFullOfTies) {
                            nearest_edges(pos, batch, most, INFINITY, loop)));
     EXPECT_TRUE(has_values(radius_graph(make(pos), 2, {indices(batch), loop, most}).to_tensor(),
                            nearest_edges(pos, batch, most, 2, loop)));
+    EXPECT_TRUE(has_values(radius_graph(make(pos), 2, {indices(batch), loop}).to_tensor(),
+                           nearest_edges(pos, batch, SIZE_MAX, 2, loop)));
+  }
+}
+
+TEST_P(Nearest, KeepsAllWithinTheRadius) {
+  Cases cases;
+  EXPECT_EQ(radius_graph(random({100, 3}, cases), 10).num_edges(), 9900);
+}
+
+TEST_P(Nearest, OrdersDistancesWhoseSquaresNoFloatHolds) {
+  for (const double unit : {3e19, 1e38, 1e-30}) {
+    const Tensor line = tensor({0.0, unit, 3 * unit}).to(device());
+    EXPECT_TRUE(has_values(knn_graph(line, 1).source(), {1, 0, 1}));
+    EXPECT_TRUE(has_values(radius_graph(line, 2.5 * unit).source(), {1, 0, 2, 1}));
   }
 }
 
@@ -78,12 +94,15 @@ TEST_P(EdgeDropout, KeepsAnUndirectedGraphSo) {
   Cases cases;
   const EdgeIndex edges =
       to_undirected(EdgeIndex(Entries(20, 20, 200, cases).pattern(device()))).edge_index;
-  const EdgeIndex kept = dropout_edge(edges, 0.5, {.force_undirected = true}).edge_index;
+  const auto [kept, ids] = dropout_edge(edges, 0.5, {.force_undirected = true});
+  EXPECT_TRUE(has_same_bits(kept.to_tensor(), index_select(edges.to_tensor(), 1, ids)));
   EXPECT_NEAR(kept.num_edges(), edges.num_edges() / 2.0, edges.num_edges() / 5.0);
   const Tensor dense =
       SparseMatrix(kept.adjacency(), ones({kept.num_edges()}, dtype(), device())).to_dense();
   EXPECT_TRUE(has_same_bits(dense, dense.t()));
   EXPECT_EQ(amax(dense).item(), 1);
+  const EdgeIndex few(tensor({{0, 1, 2}, {1, 0, 1}}).to(device()), 3);
+  EXPECT_TRUE(has_values(dropout_edge(few, 1e-9, {.force_undirected = true}).edge_id, {0, 1, 2}));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace gnn {
 
 struct DropoutEdgeOptions {
-  /// For a graph that holds each edge both ways: drops or keeps the two together.
+  /// Drops or keeps together all edges between two nodes, so an undirected graph stays so.
   bool force_undirected = false;
   bool training = true;
 };
@@ -15,7 +15,7 @@ struct KeptEdges {
   Tensor edge_id;  ///< each one's number in the graph given: take `edge_attr[edge_id]`
 };
 
-/// Drops each edge with probability `p`.
+/// Drops each edge with probability `p`. The others keep their order.
 KeptEdges dropout_edge(const EdgeIndex& edges, double p = 0.5,
                        const DropoutEdgeOptions& options = {});
 

@@ -2,11 +2,14 @@
 
 #include <gnn/sparse/edge_index.h>
 
+#include <optional>
+
 namespace gnn {
 
-// Graphs from positions [N, D], by Euclidean distance in fp32. Each node gets an edge from each of
-// its neighbours, the nearest first; of equal distances the lower node wins. Every pair within a
-// graph is compared, so the time grows with the square of the graphs' sizes.
+// Graphs from positions [N, D], by Euclidean distance in double precision. Each node gets an edge
+// from each of its neighbours, the nearest first; of equal distances the lower node wins. The
+// search is exact. It uses a k-d tree, built on the host, and takes about N log N in few
+// dimensions.
 
 struct KnnGraphOptions {
   /// [N], ascending: each node's graph. Neighbours are sought within it.
@@ -22,8 +25,8 @@ EdgeIndex knn_graph(const Tensor& pos, int64_t k, const KnnGraphOptions& options
 struct RadiusGraphOptions {
   Tensor batch = {};
   bool loop = false;
-  /// A node with more keeps the nearest.
-  int64_t max_num_neighbors = 32;
+  /// A node with more keeps the nearest. By default it keeps all.
+  std::optional<int64_t> max_num_neighbors = {};
   Flow flow = Flow::SourceToTarget;
 };
 
