@@ -29,16 +29,17 @@ class Scattering {
     require_index(op, index);
     require_same_device(op, src, index);
     const bool is_vector = index.dim() == 1;
+    const Tensor aligned = is_vector ? index : as_column(index, src.dim());
+    GNN_CHECK(index.dim() > 0, op, "the index, {}, has no dimension", describe(index));
     GNN_CHECK(is_vector ? index.size(0) == src.size(dim_)
-                        : index.dim() == src.dim() &&
-                              broadcast_shapes(index.shape(), src.shape()) == src.shape(),
+                        : broadcast_shapes(aligned.shape(), src.shape()) == src.shape(),
               op, "the index, {}, needs one group for each position along dimension {} of {}",
               describe(index), dim_, describe(src));
     const std::optional<int64_t> size = options.dim_size ? options.dim_size : given.size();
     size_ = size ? *size : size_covering(index);
     by_element_ = !is_vector;
     groups_ = is_vector ? Groups::of(op, index, size_)
-                        : element_groups(op, index.expand(src.shape()).transpose(0, dim_), size_);
+                        : element_groups(op, aligned.expand(src.shape()).transpose(0, dim_), size_);
   }
 
   const GroupsPtr& groups() const { return groups_; }

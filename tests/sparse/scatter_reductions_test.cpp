@@ -190,5 +190,31 @@ TEST_P(ScatterReductions, TakeSortedIndicesAndOffsets) {
   EXPECT_REFUSED(ptr2index(indices({0, int64_t{1} << 40})), "2^31");
 }
 
+TEST_P(ScatterReductions, BroadcastAnIndexOrAPtrFromTheLeft) {
+  const Tensor cube = floats({1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}).reshape({2, 3, 2});
+  EXPECT_TRUE(has_values(scatter(cube, indices({0, 0, 1, 1, 0, 1}).reshape({2, 3}), {.dim = 1}),
+                         {4, 6, 5, 6, 9, 10, 18, 20}));
+
+  const Tensor src = floats({1, 2, 4, 8, 16, 32}).reshape({2, 3});
+  const Tensor ptr = indices({0, 2, 3, 0, 1, 3}).reshape({2, 3});
+  const Tensor index = indices({0, 0, 1, 0, 1, 1}).reshape({2, 3});
+  const Array sums({2, 2}, {3, 4, 8, 48});
+  EXPECT_TRUE(is_close(segment_csr(src, ptr), sums, 0));
+  EXPECT_TRUE(is_close(segment_coo(src, index), sums, 0));
+  EXPECT_TRUE(has_values(segment_max_csr(src, ptr).arg, {1, 2, 0, 2}));
+  EXPECT_TRUE(has_values(segment_csr(cube, ptr, Reduce::Mean), {2, 3, 5, 6, 7, 8, 10, 11}));
+  EXPECT_TRUE(has_values(segment_csr(src, ptr.slice(0, 0, 1)), {3, 4, 24, 32}));
+  EXPECT_TRUE(has_values(gather_csr(make(sums), ptr), {3, 3, 4, 8, 48, 48}));
+  EXPECT_TRUE(has_values(gather_coo(make(sums), index.slice(0, 0, 1)), {3, 3, 4, 8, 8, 48}));
+  EXPECT_REFUSED(segment_coo(src, indices({0, 0, 1, 0, 2, 1}).reshape({2, 3})), "from 2 to 1");
+  EXPECT_REFUSED(segment_csr(src, indices({0, 3, 0, 2}).reshape({2, 2})), "end with one number");
+
+  const Tensor none = make(Array({0, 0, 16}));
+  EXPECT_EQ(segment_csr(none, indices({})).shape(), none.shape());
+  EXPECT_EQ(gather_csr(none, indices({})).shape(), none.shape());
+  EXPECT_EQ(segment_coo(none, indices({})).shape(), none.shape());
+  EXPECT_EQ(segment_csr(src, indices({})).shape(), (Shape{0, 3}));
+}
+
 }  // namespace
 }  // namespace gnn::test

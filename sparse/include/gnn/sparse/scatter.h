@@ -14,11 +14,12 @@ namespace gnn {
 class GroupIndex {
  public:
   /// Integers in any order: a vector with a group for each position along the dimension, or a group
-  /// for each element, in a tensor that broadcasts to the source's shape. A sorted index is
-  /// noticed, and spares the sort.
+  /// for each element, in a tensor that broadcasts to the source's shape. As in torch_scatter, its
+  /// dimensions are the source's first ones. A sorted index is noticed, and spares the sort.
   GroupIndex(Tensor index) : index_(std::move(index)) {}
 
   /// CSR: group g is the positions from ptr[g] to ptr[g + 1]. It starts at 0 and never falls.
+  /// With more dimensions, each of its rows is such a ptr, and all end alike.
   static GroupIndex from_ptr(const Tensor& ptr);
 
   const Tensor& index() const { return index_; }

@@ -1,7 +1,10 @@
 #pragma once
 
-// torch_scatter's names for groups that lie in order along dimension 0. Every op in scatter.h takes
-// them too, as a sorted index or as GroupIndex::from_ptr(ptr).
+// torch_scatter's names for groups that lie in order. Every op in scatter.h takes them too, as a
+// sorted index or as GroupIndex::from_ptr(ptr).
+//
+// The dimensions of an index or a ptr are the source's first ones, and broadcast. The groups lie
+// along the last of them: along dimension 0 for a vector. An empty ptr has no group.
 
 #include <gnn/sparse/scatter.h>
 
@@ -21,5 +24,7 @@ ScatterExtremum segment_min_csr(const Tensor& src, const Tensor& ptr);
 
 /// Repeats row g of `src` for each position of group g.
 Tensor gather_csr(const Tensor& src, const Tensor& ptr);
+/// The same for a sorted index.
+Tensor gather_coo(const Tensor& src, const Tensor& index);
 
 }  // namespace gnn
