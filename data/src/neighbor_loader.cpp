@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "data/src/draws.h"
+#include "data/src/negative_pairs.h"
 #include "data/src/sampler.h"
 #include "sparse/src/gather.h"
 
@@ -64,15 +64,6 @@ LoaderPlan node_plan(const Data& data, const NeighborLoaderOptions& options) {
   return plan_of(kNodeLoader, data, seeds.numel(), options, sample);
 }
 
-Tensor random_pairs(int64_t count, int64_t nodes, uint64_t seed) {
-  GNN_CHECK(count <= kLargestIndex / 2, kLinkLoader,
-            "{} negative pairs in a batch are past the limit of 2^30 - 1", count);
-  Draws draws({seed, ~uint64_t{0}}, 0);
-  std::vector<int64_t> ends(2 * count);
-  for (int64_t& end : ends) end = draws.below(nodes);
-  return tensor(ends, {2, count});
-}
-
 /// Undefined stands for ones.
 Tensor link_labels(const LinkNeighborLoaderOptions& options, const EdgeIndex& links) {
   if (!options.edge_label.defined()) return {};
@@ -95,13 +86,15 @@ LoaderPlan link_plan(const Data& data, const LinkNeighborLoaderOptions& options)
                               ? EdgeIndex(options.edge_label_index.to(device), data.num_nodes())
                               : data.edge_index;
   const Tensor labels = link_labels(options, links);
+  const auto non_edges =
+      ratio > 0 ? std::make_shared<NegativePairs>(kLinkLoader, data.edge_index, links) : nullptr;
   const auto sample = [=](Sampler& sampler, const Tensor& positions, uint64_t seed) {
     const auto negatives =
         static_cast<int64_t>(std::ceil(ratio * static_cast<double>(positions.numel())));
     const Tensor ends =
         stack({take_rows(links.source(), positions), take_rows(links.target(), positions)});
     SampledBatch batch = sampler.around_links(
-        cat({ends, random_pairs(negatives, links.num_nodes(), seed).to(device)}, 1), seed);
+        non_edges ? cat({ends, non_edges->draw(negatives, seed).to(device)}, 1) : ends, seed);
     const Tensor given = labels.defined() ? take_rows(labels, positions)
                                           : ones(positions.shape(), DType::Float32, device);
     batch.edge_label =

@@ -67,7 +67,8 @@ struct LinkNeighborLoaderOptions {
   Tensor edge_label_index = {};
   /// A row for each link. By default 1, in fp32.
   Tensor edge_label = {};
-  /// Adds this many uniform pairs for each link, with the label 0; a few may be edges by chance.
+  /// Adds this many uniform pairs for each link, with the label 0. None is a loop, an edge or a
+  /// link, nor in an undirected graph a link's reverse.
   /// As in PyG, labels whose smallest is 0 then rise by 1.
   double neg_sampling_ratio = 0;
   int64_t batch_size = 1;
