@@ -1,11 +1,13 @@
 #include "io/src/file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <random>
 #include <system_error>
 #include <tuple>
@@ -25,12 +27,40 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
-std::error_code write_new_file(const fs::path& path, std::string_view bytes) {
-  const File file(std::fopen(path.c_str(), "wbx"));
+using FileStatus = struct stat;
+
+/// Of what `path` leads to, through any links. None if there is nothing yet.
+std::optional<FileStatus> status_of(const fs::path& path, std::error_code& error) {
+  FileStatus status = {};
+  if (stat(path.c_str(), &status) == 0) return status;
+  if (errno != ENOENT) error = last_error();
+  return std::nullopt;
+}
+
+/// Unlike fs::canonical, it follows a link to a file that does not exist yet.
+fs::path behind_links(fs::path path, std::error_code& error) {
+  for (std::error_code absent; !error && fs::is_symlink(path, absent);) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+std::error_code write_all(int descriptor, std::string_view bytes, bool syncs) {
+  const File file(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"));
   const bool written = file &&
                        std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-                       std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0;
+                       std::fflush(file.get()) == 0 && (!syncs || fsync(descriptor) == 0);
   return written ? std::error_code() : last_error();
+}
+
+std::error_code copy_access(const FileStatus& old, const fs::path& path) {
+  // Only root can give a file away. If even the group is lost, its rights go to no other.
+  const bool keeps_group = chown(path.c_str(), old.st_uid, old.st_gid) == 0 ||
+                           chown(path.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  const mode_t mode = old.st_mode & (S_IRWXU | S_IRWXO | (keeps_group ? S_IRWXG : 0));
+  // Some file systems have no modes to change.
+  return chmod(path.c_str(), mode) == 0 || errno == EPERM || errno == ENOTSUP ? std::error_code()
+                                                                              : last_error();
 }
 
 /// Removes its file, if that is still there.
@@ -43,16 +73,42 @@ struct Partial {
   }
 };
 
-template <class Finish>
-void write_beside(const fs::path& path, std::string_view bytes, const Finish& finish) {
-  // A name of its own, since several processes may be writing the same file.
-  const Partial partial{fmt::format("{}.{:08x}.part", path.string(), std::random_device()())};
-  std::error_code error;
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-  if (!error) error = write_new_file(partial.path, bytes);
-  if (!error) finish(partial.path, error);
-  GNN_CHECK(!error, path.string(), "cannot be written: {}", error.message());
-}
+/// The place that a path to write to leads to, and what is there now.
+struct Destination {
+  explicit Destination(const fs::path& given) : name(given.string()) {
+    std::error_code error;
+    old = status_of(given, error);
+    path = is_stream() ? given : behind_links(given, error);
+    if (old && S_ISDIR(old->st_mode)) error = std::make_error_code(std::errc::is_a_directory);
+    require(error);
+  }
+
+  /// A pipe or a device, whose place no file may take.
+  bool is_stream() const { return old && !S_ISREG(old->st_mode) && !S_ISDIR(old->st_mode); }
+
+  void require(std::error_code error) const {
+    GNN_CHECK(!error, name, "cannot be written: {}", error.message());
+  }
+
+  /// With a name of its own, since several processes may be writing the same file.
+  Partial partial() const {
+    return {fmt::format("{}.{:08x}.part", path.string(), std::random_device()())};
+  }
+
+  void create(const Partial& file, std::string_view bytes) const {
+    std::error_code error;
+    if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+    require(error);
+    // A replacement is private until it gets the old file's mode.
+    const mode_t mode = old ? 0600 : 0666;
+    require(write_all(open(file.path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), bytes,
+                      true));
+  }
+
+  std::string name;
+  std::optional<FileStatus> old;
+  fs::path path;
+};
 
 std::error_code sync_to_disk(const fs::path& file_or_folder) {
   const int opened = open(file_or_folder.c_str(), O_RDONLY | O_CLOEXEC);
@@ -89,22 +145,29 @@ std::string file_start(const fs::path& path) {
 
 void write_file_atomically(const fs::path& path, std::string_view bytes,
                            const std::function<void(const fs::path&)>& amend) {
-  write_beside(path, bytes, [&](const fs::path& partial, std::error_code& error) {
-    if (amend) {
-      amend(partial);
-      error = sync_to_disk(partial);
-    }
-    if (!error) fs::rename(partial, path, error);
-  });
+  const Destination to(path);
+  if (to.is_stream()) {
+    if (amend) to.require(std::make_error_code(std::errc::invalid_seek));
+    return to.require(write_all(open(path.c_str(), O_WRONLY | O_CLOEXEC), bytes, false));
+  }
+  const Partial partial = to.partial();
+  to.create(partial, bytes);
+  if (amend) {
+    amend(partial.path);
+    to.require(sync_to_disk(partial.path));
+  }
+  if (to.old) to.require(copy_access(*to.old, partial.path));
+  std::error_code error;
+  fs::rename(partial.path, to.path, error);
+  to.require(error);
   // The rename lasts through a power cut only once its folder is synced. If that fails, the old
   // file may come back, but whole.
-  std::ignore = sync_to_disk(path.parent_path() / ".");
+  std::ignore = sync_to_disk(to.path.parent_path() / ".");
 }
 
 void require_writable(const fs::path& path) {
-  write_beside(path, "", [&](const fs::path&, std::error_code& error) {
-    if (fs::is_directory(path)) error = std::make_error_code(std::errc::is_a_directory);
-  });
+  const Destination to(path);
+  if (!to.is_stream()) to.create(to.partial(), "");
 }
 
 std::string excerpt(std::string_view bytes) {

@@ -26,6 +26,9 @@ inline constexpr std::string_view kHdf5Magic = "\x89HDF";
 
 /// Writes beside `path`, syncs and renames, so that no reader ever sees a part, even after a crash.
 /// Creates the folder. `amend` may change the new file before it takes its place.
+///
+/// A symbolic link is followed, and stays. The file keeps its mode, and its owner and group as far
+/// as this process may give them. A pipe or a device is written to as it is.
 void write_file_atomically(const std::filesystem::path& path, std::string_view bytes,
                            const std::function<void(const std::filesystem::path&)>& amend = {});
 

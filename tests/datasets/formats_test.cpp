@@ -205,7 +205,7 @@ TEST_F(GraphFiles, OurOwnKeepsNamesAndOpensEveryVersion) {
   expect_round_trip({.data = {{.edge_index = first.data.edge_index, .y = tensor({1, -1, 1})}}});
 
   detail::write_hdf5(scratch / "new.h5", {{"gnn_graph_version", kGraphFileVersion + 1}}, {});
-  EXPECT_REFUSED(read_dataset(scratch / "new.h5"), "version 2");
+  EXPECT_REFUSED(read_dataset(scratch / "new.h5"), "use a newer one");
   EXPECT_REFUSED(read_dataset(fixture("../train/checkpoint_v1.h5")), "no graph file");
 }
 
