@@ -57,6 +57,7 @@ void Module::zero_grad() const {
 void Module::to(Device device) {
   for (const auto& [name, parameter] : parameters_) parameter.to(device);
   for (const Buffer& buffer : buffers_) buffer.move(device);
+  device_ = device;
   for (const auto& [name, child] : children_) child->to(device);
 }
 

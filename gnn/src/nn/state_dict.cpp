@@ -3,6 +3,7 @@
 #include <gnn/ops/reduce.h>
 
 #include <cmath>
+#include <map>
 #include <unordered_map>
 
 #include "gnn/src/core/tensor_impl.h"
@@ -47,8 +48,16 @@ std::string misfit(const Tensor& value, const Shape& shape, DType dtype) {
 
 }  // namespace
 
-std::vector<std::string> detail::misfits(const Module& module, const StateDict& state) {
+/// Checks a StateDict against a module, and changes nothing.
+struct detail::ModuleLoader {
+  ModuleLoader(const Module& module, const StateDict& state);
+
   std::vector<std::string> faults;
+  /// Each loads one buffer that is no tensor.
+  std::vector<std::function<void()>> replacements;
+};
+
+ModuleLoader::ModuleLoader(const Module& module, const StateDict& state) {
   const auto report = [&](std::string_view name, std::string_view fault) {
     if (!fault.empty()) faults.push_back(fmt::format("'{}' {}", name, fault));
   };
@@ -74,10 +83,30 @@ std::vector<std::string> detail::misfits(const Module& module, const StateDict& 
   for (const auto& [name, buffer] : module.named_buffers()) {
     if (buffer.defined()) report(name, misfit(take(name), buffer.shape(), buffer.dtype()));
   }
+  module.visit("", [&](const std::string& prefix, const Module& owner) {
+    for (const Module::Buffer& buffer : owner.buffers_) {
+      if (!buffer.join) continue;
+      const std::string name = prefix + buffer.name;
+      std::map<std::string, Tensor> parts;
+      const auto find = [&](const std::string& suffix) {
+        return parts.try_emplace(suffix, take(name + suffix)).first->second;
+      };
+      try {
+        replacements.push_back(buffer.join(find, owner.device_));
+      } catch (const OutOfMemory&) {
+        throw;
+      } catch (const Error& error) {
+        report(name, fmt::format("is not valid: {}", error.what()));
+      }
+    }
+  });
   for (const auto& [name, value] : state) {
     if (unused.erase(name) > 0) report(name, "is not in the model");
   }
-  return faults;
+}
+
+std::vector<std::string> detail::misfits(const Module& module, const StateDict& state) {
+  return ModuleLoader(module, state).faults;
 }
 
 void detail::refuse_misfits(std::string_view op, const std::vector<std::string>& faults) {
@@ -99,6 +128,14 @@ StateDict Module::state_dict() const {
   for (const auto& [name, buffer] : named_buffers()) {
     if (buffer.defined()) state.emplace_back(name, buffer.detach());
   }
+  visit("", [&](const std::string& prefix, const Module& module) {
+    for (const Buffer& buffer : module.buffers_) {
+      if (!buffer.split) continue;
+      for (const auto& [suffix, part] : buffer.split()) {
+        state.emplace_back(fmt::format("{}{}{}", prefix, buffer.name, suffix), part);
+      }
+    }
+  });
   const ByName values(state.begin(), state.end());
   StateDict again;
   for (const auto& [alias, name] : named_aliases()) again.emplace_back(alias, values.at(name));
@@ -107,7 +144,9 @@ StateDict Module::state_dict() const {
 }
 
 void Module::load_state_dict(const StateDict& state) {
-  refuse_misfits("load_state_dict", misfits(*this, state));
+  const ModuleLoader loader(*this, state);
+  refuse_misfits("load_state_dict", loader.faults);
+  for (const auto& replace : loader.replacements) replace();
   const ByName values(state.begin(), state.end());
   for (const auto& [name, parameter] : named_parameters()) {
     if (!was_deferred(parameter, values.at(name))) parameter.assign(values.at(name));

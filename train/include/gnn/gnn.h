@@ -70,6 +70,7 @@
 #include <gnn/models/basic_gnn.h>
 #include <gnn/models/make_model.h>
 #include <gnn/models/models.h>
+#include <gnn/nn/buffer_parts.h>
 #include <gnn/nn/init.h>
 #include <gnn/nn/module.h>
 #include <gnn/nn/parameter.h>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gnn/nn/buffer_parts.h>
 #include <gnn/nn/parameter.h>
 
 #include <string>
@@ -8,8 +9,9 @@
 
 namespace gnn {
 
-/// A model's tensors by their dotted names.
-using StateDict = std::vector<std::pair<std::string, Tensor>>;
+namespace detail {
+struct ModuleLoader;
+}
 
 /// A layer or a model: named parameters, buffers and other modules, which it owns.
 ///
@@ -37,10 +39,12 @@ class Module {
 
   /// Its parameters and tensor buffers themselves, not copies. A half parameter that is being
   /// trained gives its fp32 master weights, a row-sparse one its whole table or this rank's shard,
-  /// and a deferred one an empty vector.
+  /// and a deferred one an empty vector. An EdgeIndex `e` gives "e" and "e.size", and a
+  /// SparseMatrix `a` gives "a.indices", "a.size" and "a.values".
   StateDict state_dict() const;
   /// Copies from any device and floating type. If names or shapes differ, it throws an error that
-  /// lists them, and changes nothing. Buffers change in place, for all who share their elements.
+  /// lists them, and changes nothing. Tensor buffers change in place, for all who share their
+  /// elements. A graph or a sparse matrix is replaced by one of any size, if `state` has one.
   void load_state_dict(const StateDict& state);
 
   void to(Device device);
@@ -96,17 +100,28 @@ class Module {
   /// Takes a parameter that is already built.
   Parameter adopt_parameter(std::string name, const Parameter& parameter);
 
-  /// Holds a Tensor, SparseMatrix or EdgeIndex that is not trained but moves with the module.
+  /// Holds a Tensor, SparseMatrix or EdgeIndex that is not trained, but is moved, saved and loaded
+  /// with the module.
   template <class Value>
   Value& add_buffer(std::string name, Value value) {
     const auto held = std::make_shared<Value>(std::move(value));
-    const auto cast = [held]([[maybe_unused]] DType dtype) {
-      if constexpr (std::is_same_v<Value, Tensor>) {
-        if (is_floating(held->dtype())) *held = held->to(dtype);
-      }
+    const auto move = [held](Device device) {
+      if (held->defined()) *held = held->to(device);
     };
-    Buffer buffer{std::move(name), [held](Device device) { *held = held->to(device); }, cast};
-    if constexpr (std::is_same_v<Value, Tensor>) buffer.tensor = held;
+    Buffer buffer{std::move(name), move, [](DType) {}};
+    if constexpr (std::is_same_v<Value, Tensor>) {
+      buffer.tensor = held;
+      buffer.cast = [held](DType dtype) {
+        if (held->defined() && held->is_floating()) *held = held->to(dtype);
+      };
+    } else {
+      using Parts = detail::BufferParts<Value>;
+      buffer.split = [held] { return held->defined() ? Parts::split(*held) : StateDict(); };
+      buffer.join = [held](const detail::FindPart& find, Device device) -> std::function<void()> {
+        const Value loaded = Parts::join(find, *held, held->defined() ? held->device() : device);
+        return [held, loaded] { Parts::assign(*held, loaded); };
+      };
+    }
     add_buffer(std::move(buffer));
     return *held;
   }
@@ -115,11 +130,16 @@ class Module {
   Tensor& add_statistic(std::string name, const Tensor& value);
 
  private:
+  friend struct detail::ModuleLoader;
+
   struct Buffer {
     std::string name;
     std::function<void(Device)> move;
     std::function<void(DType)> cast;
     std::shared_ptr<Tensor> tensor = {};
+    /// For a buffer that is no tensor. `join` checks its parts, and returns the means to load them.
+    std::function<StateDict()> split = {};
+    std::function<std::function<void()>(const detail::FindPart&, Device)> join = {};
   };
 
   void add_child(std::string name, std::shared_ptr<Module> child);
@@ -134,6 +154,8 @@ class Module {
   std::vector<Buffer> buffers_;
   std::vector<std::pair<std::string, std::shared_ptr<Module>>> children_;
   std::vector<std::pair<std::string, std::string>> aliases_;
+  /// Where it was last moved to.
+  Device device_;
   bool training_ = true;
 };
 

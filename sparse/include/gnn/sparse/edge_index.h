@@ -49,4 +49,11 @@ struct WeightedEdges {
 /// The direction in which messages travel along the edges.
 enum class Flow { SourceToTarget, TargetToSource };
 
+template <>
+struct detail::BufferParts<EdgeIndex> {
+  static StateDict split(const EdgeIndex& held);
+  static EdgeIndex join(const FindPart& find, const EdgeIndex& held, Device device);
+  static void assign(EdgeIndex& held, const EdgeIndex& joined) { held = joined; }
+};
+
 }  // namespace gnn

@@ -62,4 +62,11 @@ Tensor linear(const MaybeSparse auto& x, const Tensor& weight, const Tensor& bia
   return detail::linear_features(x, weight, bias);
 }
 
+template <>
+struct detail::BufferParts<Features> {
+  static StateDict split(const Features& held);
+  static Features join(const FindPart& find, const Features& held, Device device);
+  static void assign(Features& held, const Features& joined) { held = joined; }
+};
+
 }  // namespace gnn

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gnn/core/tensor.h>
+#include <gnn/nn/buffer_parts.h>
 
 namespace gnn {
 
@@ -37,6 +37,13 @@ class SparsePattern {
  private:
   friend struct detail::PatternSide;
   std::shared_ptr<const detail::PatternSide> rows_, cols_;
+};
+
+template <>
+struct detail::BufferParts<SparsePattern> {
+  static StateDict split(const SparsePattern& held);
+  static SparsePattern join(const FindPart& find, const SparsePattern& held, Device device);
+  static void assign(SparsePattern& held, const SparsePattern& joined) { held = joined; }
 };
 
 }  // namespace gnn

@@ -50,4 +50,11 @@ class SparseMatrix {
   Tensor values_;
 };
 
+template <>
+struct detail::BufferParts<SparseMatrix> {
+  static StateDict split(const SparseMatrix& held);
+  static SparseMatrix join(const FindPart& find, const SparseMatrix& held, Device device);
+  static void assign(SparseMatrix& held, const SparseMatrix& joined);
+};
+
 }  // namespace gnn
