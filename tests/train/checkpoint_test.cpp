@@ -243,6 +243,84 @@ TEST_P(Checkpoints, AreNotReplacedBySpoiltWeights) {
   session.net.out.weight.assign(tensor({{1.0F, NAN}}));
   EXPECT_REFUSED(session.saved_to(path), "not replaced", "'out.weight'");
   EXPECT_TRUE(bytes_of(path) == good);
+  EXPECT_REFUSED(save_weights(folder.path() / "new.h5", session.net), "not written");
+
+  load_checkpoint(path, session.trainer);
+  session.history.best_weights.front().second.fill_(-INFINITY);
+  EXPECT_REFUSED(session.saved_to(path), "best/weights");
+  Bag bag;
+  bag.add_tensor("mask", floats({0, -INFINITY}));
+  save_weights(path, bag);
+  bag.add_tensor("mean", floats({0, NAN}));
+  EXPECT_REFUSED(save_weights(path, bag), "'mean' in buffers");
+}
+
+TEST_P(Checkpoints, StayUsableAfterALossThatIsNotFinite) {
+  const TemporaryFolder folder;
+  const fs::path path = folder.path() / "a.h5";
+  SavedSession session(GetParam(), 0);
+  session.train_until(2);
+  const auto spoilt = [&] { return sum(session.net.out.weight) * NAN; };
+  EXPECT_THROW(session.trainer.fit({.epochs = 3, .loss = spoilt}, session.history), NonFiniteLoss);
+  session.saved_to(path);
+  SavedSession resumed(GetParam(), 1);
+  resumed.history = load_checkpoint(path, resumed.trainer);
+  resumed.train_until(5);
+  EXPECT_TRUE(std::isfinite(resumed.history.epochs.back().loss));
+}
+
+struct HeldGraphs : Module {
+  HeldGraphs(const EdgeIndex& graph, const SparseMatrix& start)
+      : edges(add_buffer("edges", graph)),
+        matrix(add_buffer("matrix", start)),
+        features(add_buffer("features", Features(start))) {}
+
+  EdgeIndex& edges;
+  SparseMatrix& matrix;
+  Features& features;
+  Parameter scale = add_parameter("scale", ones({3, 1}));
+};
+
+TEST_P(Checkpoints, RestoreGraphsAndSparseMatrices) {
+  const TemporaryFolder folder;
+  const fs::path path = folder.path() / "a.h5";
+  const Tensor ends = tensor({{0, 4, 4}, {1, 0, 0}}), dense = tensor({{0.0, 0.1, 7e4}});
+  const HeldGraphs saved(EdgeIndex(ends, 5, 2), SparseMatrix::from_dense(dense));
+  save_weights(path, saved);
+  HeldGraphs other(EdgeIndex(tensor({{0}, {0}}), 1), SparseMatrix::from_dense(ones({1, 3})));
+  HeldGraphs undefined({}, {});
+  for (HeldGraphs* loaded : {&other, &undefined}) {
+    loaded->to(device());
+    loaded->to(dtype());
+    load_weights(path, *loaded);
+    EXPECT_TRUE(has_same_bits(loaded->edges.to_tensor(), ends));
+    EXPECT_EQ(loaded->edges.num_sources(), 5);
+    EXPECT_EQ(loaded->edges.num_targets(), 2);
+    EXPECT_EQ(loaded->edges.device(), device());
+    EXPECT_TRUE(has_same_bits(loaded->matrix.to_dense(), dense));
+    EXPECT_TRUE(has_same_bits(loaded->features.to_dense(), dense));
+  }
+
+  // As a file of an earlier release has it, and then as PyTorch saves an edge_index.
+  const EdgeIndex before = other.edges;
+  other.load_state_dict({{"scale", ones({3, 1})}});
+  other.load_state_dict({{"scale", ones({3, 1})}, {"edges", ends}});
+  EXPECT_TRUE(other.edges.adjacency().is_same(before.adjacency()));
+  EXPECT_REFUSED(other.load_state_dict(
+                     {{"scale", zeros({3, 1})}, {"edges", ends + 1}, {"matrix.indices", ends * 0}}),
+                 "'edges' is not valid", "'matrix' is not valid: its values");
+  EXPECT_TRUE(has_values(other.scale, {1, 1, 1}));
+}
+
+TEST_P(Checkpoints, ReachACapturedStepThroughASparseMatrix) {
+  HeldGraphs net({}, SparseMatrix::from_dense(ones({1, 3})));
+  net.to(device());
+  Trainer trainer(net, SGD({.lr = 0}));
+  StaticStep step(trainer, [&] { return sum(matmul(net.matrix, net.scale.data())); });
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(step().item(), 3);
+  net.load_state_dict(
+      HeldGraphs({}, SparseMatrix::from_dense(tensor({{0.0, 5.0, 0.0}}))).state_dict());
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(step().item(), 5);
 }
 
 TEST(CheckpointFiles, SurviveAFullDisk) {

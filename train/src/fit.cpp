@@ -70,15 +70,21 @@ std::string likely_cause(std::optional<double> first, double last, const Precisi
   }
   return fmt::format(
       "it was {:.4g} a step before, so lower the learning rate, or look for NaN or infinity in "
-      "this step's input or the last gradient{}",
+      "this step's input{}",
       last, in_fp16);
 }
 
 /// Takes the steps of a run, and watches their losses.
 class Epochs {
  public:
-  Epochs(Trainer& trainer, const FitPlan& plan, const Precision& precision, const History& history)
-      : trainer_(trainer), plan_(plan), precision_(precision), static_step_(trainer, plan.loss) {
+  Epochs(Trainer& trainer, const FitPlan& plan, const Precision& precision, const History& history,
+         bool accumulates, std::function<bool()> gradient_failed)
+      : trainer_(trainer),
+        plan_(plan),
+        precision_(precision),
+        accumulates_(accumulates),
+        gradient_failed_(std::move(gradient_failed)),
+        static_step_(trainer, plan.loss) {
     if (history.epochs.empty()) return;
     first_loss_ = history.epochs.front().loss;
     last_loss_ = history.epochs.back().loss;
@@ -98,6 +104,7 @@ class Epochs {
     plan_.loss ? take_step(plan_.loss) : plan_.batches(take_step);
     GNN_CHECK(steps > 0, "fit", "epoch {} had no batch", epoch);
     trainer_.finish_accumulation();
+    if (accumulates_ && gradient_failed_()) watch(NAN, epoch, steps);
     record.loss /= static_cast<double>(steps);
     record.step_ms /= static_cast<double>(steps);
     record.loss_scale = trainer_.loss_scale();
@@ -107,10 +114,17 @@ class Epochs {
  private:
   void watch(double loss, int epoch, int64_t step) {
     if (!std::isfinite(loss)) {
-      throw NonFiniteLoss(fmt::format("fit: the loss is {} in epoch {}{}; {}",
-                                      std::isnan(loss) ? NAN : loss, epoch,
-                                      plan_.batches ? fmt::format(", batch {}", step) : "",
-                                      likely_cause(first_loss_, last_loss_, precision_)));
+      const std::string when =
+          fmt::format("in epoch {}{}", epoch, plan_.batches ? fmt::format(", batch {}", step) : "");
+      if (gradient_failed_()) {
+        throw NonFiniteLoss(fmt::format(
+            "fit: a gradient is not finite {}, though its loss is; lower the learning rate, or "
+            "look "
+            "for a root or a norm of 0, or for NaN in features that the loss leaves out",
+            when));
+      }
+      throw NonFiniteLoss(fmt::format("fit: the loss is {} {}; {}", std::isnan(loss) ? NAN : loss,
+                                      when, likely_cause(first_loss_, last_loss_, precision_)));
     }
     if (!first_loss_) first_loss_ = loss;
     last_loss_ = loss;
@@ -119,6 +133,8 @@ class Epochs {
   Trainer& trainer_;
   const FitPlan& plan_;
   Precision precision_;
+  bool accumulates_;
+  std::function<bool()> gradient_failed_;
   StaticStep static_step_;
   std::optional<double> first_loss_;
   double last_loss_ = 0;
@@ -140,7 +156,8 @@ History Trainer::fit(const FitPlan& plan, History history) {
       model_.load_state_dict(history.best_weights);
     }
   };
-  Epochs epochs(*this, plan, precision_, history);
+  Epochs epochs(*this, plan, precision_, history, accumulation_steps_ > 1,
+                [&] { return optimizer_->gradient_failed(); });
   try {
     // Ranks that decided differently would wait for each other.
     while (!(is_distributed_ ? on_any_rank(is_over(plan, history)) : is_over(plan, history))) {

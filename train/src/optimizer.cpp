@@ -8,6 +8,7 @@
 
 #include "gnn/src/nn/parameter_state.h"
 #include "train/src/option_checks.h"
+#include "train/src/parameter_table.h"
 #include "train/src/step_kernel.h"
 
 namespace gnn {
@@ -26,9 +27,10 @@ Optimizer::Optimizer(std::string name, double lr, double weight_decay,
       state_names_(std::move(state_names)),
       groups_{{.weight_decay = not_negative(name_, "weight_decay", weight_decay)}},
       device_lr_(zeros({1})),
-      overflowed_(zeros({}, DType::Int32)),
+      status_(zeros({kStepStatusWords}, DType::Int32)),
       skipped_steps_(zeros({}, DType::Int64)),
-      grad_norm_(zeros({})) {
+      grad_norm_(zeros({})),
+      table_(std::make_shared<ParameterTable>()) {
   set_lr(lr);
 }
 

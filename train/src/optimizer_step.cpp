@@ -9,7 +9,8 @@
 #include "gnn/src/nn/parameter_state.h"
 #include "gnn/src/ops/copy.h"
 #include "gnn/src/ranks/job.h"
-#include "train/src/step_kernel.h"
+#include "train/src/parameter_table.h"
+#include "train/src/update_kernel.h"
 
 namespace gnn {
 
@@ -18,20 +19,16 @@ using namespace detail;
 namespace {
 
 Work reading_gradients(const ParameterBatch& batch) {
-  Work work;
-  for (int i = 0; active_profiler != nullptr && i < batch.size; ++i) {
-    work.bytes += static_cast<double>(batch.views[i].count * size_of(batch.views[i].grad_dtype));
-  }
-  return work;
+  return {.bytes = static_cast<double>(batch.grad_bytes)};
+}
+
+// The gradient is read; the weights and each state are read and written.
+Work updating_parameters(const ParameterBatch& batch, size_t states) {
+  return {.bytes = static_cast<double>(batch.grad_count * sizeof(float) * (3 + 2 * states))};
 }
 
 bool is_same_memory(const Tensor& a, const Tensor& b) {
   return a.defined() && b.defined() ? &storage_of(a) == &storage_of(b) : a.defined() == b.defined();
-}
-
-void append(std::vector<ParameterBatch>& batches, const ParameterView& view) {
-  if (batches.empty() || batches.back().size == ParameterBatch::kCapacity) batches.emplace_back();
-  batches.back().add(view);
 }
 
 Tensor plus(const Tensor& total, const Tensor& part) {
@@ -39,17 +36,8 @@ Tensor plus(const Tensor& total, const Tensor& part) {
   return total.to(part.device()) + widened(part);
 }
 
-Tensor sum_of_squares(const std::vector<ParameterBatch>& batches, const StepControl& control,
-                      Device device) {
-  int64_t tiles = 0;
-  for (const ParameterBatch& batch : batches) tiles += batch.tiles();
-  const Tensor squares = empty({tiles}, DType::Float32, device);
-  float* next = address<float>(squares);
-  for (const ParameterBatch& batch : batches) {
-    run(device, SquaresKernel{batch, control, next}, reading_gradients(batch));
-    next += batch.tiles();
-  }
-  return sum(squares);
+Tensor on_host(const Tensor& tensor) {
+  return tensor.defined() ? tensor.to(Device::cpu()) : tensor;
 }
 
 /// With ids that count from the first row that this rank holds.
@@ -84,6 +72,7 @@ void Optimizer::hold_gradients() {
 
 void Optimizer::drop_held_gradients() {
   held_gradients_ = 0;
+  loss_ = {};
   for (Slot& slot : slots_) slot.held = {};
 }
 
@@ -99,6 +88,17 @@ void Optimizer::step_with(LossScaler* scaler) {
   prepare();
   update(scaler);
   finish();
+  // On a GPU, finding out would wait for the device.
+  if (has_warned_ || status_.device().is_cuda() || scaler != nullptr) return;
+  has_warned_ = address<StepStatus>(status_)->skips();
+  if (!has_warned_) return;
+  fmt::print(stderr,
+             "gnn: a step was skipped, because its loss or a gradient is not finite; the "
+             "optimizer's skipped_steps() counts any more\n");
+}
+
+bool Optimizer::gradient_failed() const {
+  return address<StepStatus>(on_host(status_))->gradient_failed != 0;
 }
 
 uint64_t Optimizer::prepare() {
@@ -106,15 +106,19 @@ uint64_t Optimizer::prepare() {
   GNN_CHECK(!slots_.empty(), "step",
             "the optimizer has no parameters; give it model.parameters(), or give it to a Trainer");
   const ParameterState& first = ParameterState::of(slots_.front().parameter);
+  uint64_t loads = 0;
   for (Slot& slot : slots_) {
     const ParameterState& state = ParameterState::of(slot.parameter);
+    loads += state.loads;
     GNN_CHECK(state.device == first.device, "step", "{} is on {}, but {} is on {}", state.title(),
               to_string(state.device), first.title(), to_string(first.device));
     const bool trains = slot.parameter.requires_grad() && !slot.parameter.is_deferred();
     if (std::exchange(slot.trains, trains) != trains) ++layout_;
     if (trains && prepare(slot)) ++layout_;
   }
-  for (Tensor* scalar : {&device_lr_, &overflowed_, &skipped_steps_, &grad_norm_}) {
+  // A load may have replaced a graph or a sparse matrix of the model.
+  if (std::exchange(loads_, loads) != loads) ++layout_;
+  for (Tensor* scalar : {&device_lr_, &status_, &skipped_steps_, &grad_norm_}) {
     *scalar = scalar->to(first.device);
   }
   std::vector<float> rates(groups_.size());
@@ -148,38 +152,61 @@ bool Optimizer::prepare(Slot& slot) const {
   return true;
 }
 
-std::optional<ParameterView> Optimizer::view_of(const Slot& slot, RowSparseGrad& kept) const {
-  if (!slot.trains) return std::nullopt;
+TrainedParameter Optimizer::view_of(const Slot& slot) const {
   const bool is_sparse = ParameterState::of(slot.parameter).store != nullptr;
-  const auto [ids, grad] = is_sparse ? gradient_of_held_rows(slot.parameter)
-                                     : RowSparseGrad{{}, plus(slot.held, slot.parameter.grad())};
-  if (!grad.defined()) return std::nullopt;
-  kept = {ids, grad};
-  ParameterView view{.weight = address(slot.weight),
-                     .grad = address(grad),
-                     .count = grad.numel(),
+  ParameterView view{.step = address<StepCount>(slot.step_count),
+                     .weight = address(slot.weight),
                      .master = address<float>(slot.master),
                      .state = {},
-                     .step = address<StepCount>(slot.step_count),
-                     .row_ids = address<int64_t>(ids),
-                     .row_width = is_sparse ? row_width(grad.shape()) : 0,
+                     .count = slot.weight.numel(),
+                     .row_width = is_sparse ? row_width(slot.weight.shape()) : 0,
                      .group = slot.group,
                      .weight_decay = static_cast<float>(groups_[slot.group].weight_decay.value_or(
                          groups_[0].weight_decay.value_or(0))),
-                     .dtype = slot.weight.dtype(),
-                     .grad_dtype = grad.dtype()};
+                     .dtype = slot.weight.dtype()};
   for (size_t i = 0; i < slot.state.size(); ++i) view.state[i] = address<float>(slot.state[i]);
-  return view;
+  return {view, is_sparse,
+          is_sparse ? gradient_of_held_rows(slot.parameter)
+                    : RowSparseGrad{{}, plus(slot.held, slot.parameter.grad())}};
 }
 
-Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& whole,
-                              const std::vector<ParameterBatch>& shards,
-                              const StepControl& control) const {
+StepControl Optimizer::control_of_step(LossScaler* scaler) const {
+  StepControl control{.status = address<StepStatus>(status_),
+                      .lr = address<float>(device_lr_),
+                      .share = 1 / static_cast<float>(std::max(1, held_gradients_)),
+                      .skipped_steps = address<int64_t>(skipped_steps_)};
+  if (loss_.defined() && loss_.device() == status_.device()) {
+    control.loss = address(loss_);
+    control.loss_dtype = loss_.dtype();
+  }
+  control.has_fp16 = std::ranges::any_of(slots_, [](const Slot& slot) {
+    return slot.trains && slot.weight.dtype() == DType::Float16;
+  });
+  if (scaler != nullptr) {
+    scaler->move_to(status_.device());
+    control.loss_scale = address<float>(scaler->scale_);
+    control.good_steps = address<int32_t>(scaler->good_steps_);
+    control.growth_interval = scaler->growth_interval_;
+  }
+  return control;
+}
+
+Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& batches, int64_t whole_tiles,
+                              bool has_shards) const {
   if (!max_grad_norm_) return {};
   Tensor norm = grad_norm_;
-  Tensor squares = sum_of_squares(whole, control, norm.device());
-  if (!shards.empty()) {
-    const Tensor of_shards = sum_of_squares(shards, control, norm.device());
+  int64_t tiles = 0;
+  for (const ParameterBatch& batch : batches) tiles += batch.tiles();
+  const Tensor of_tiles = empty({tiles}, DType::Float32, norm.device());
+  float* next = address<float>(of_tiles);
+  for (const ParameterBatch& batch : batches) {
+    run(norm.device(), SquaresKernel{batch, address<StepStatus>(status_), next},
+        reading_gradients(batch));
+    next += batch.tiles();
+  }
+  Tensor squares = sum(of_tiles.slice(0, 0, whole_tiles));
+  if (has_shards) {
+    const Tensor of_shards = sum(of_tiles.slice(0, whole_tiles, tiles));
     running_job().sum(of_shards);
     squares += of_shards;
   }
@@ -188,59 +215,53 @@ Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& whole,
   return minimum(*max_grad_norm_ / (norm + 1e-6), 1);
 }
 
-void Optimizer::update(LossScaler* scaler) const {
-  const Device device = device_lr_.device();
-  // Gradients are searched and measured on the device. A table on the host then gets its own there.
-  std::vector<ParameterBatch> whole, shards, on_device, on_host;
-  std::vector<Tensor> kept;
-  const auto keep = [&](const Tensor& tensor) { return address(kept.emplace_back(tensor)); };
-  const auto host_copy = [&](const Tensor& tensor) {
-    return tensor.defined() ? keep(tensor.to(Device::cpu())) : nullptr;
-  };
-  bool may_overflow = scaler != nullptr;
+void Optimizer::update(LossScaler* scaler) {
+  const Device device = status_.device();
+  // Gradients are checked and measured on the device. A table on the host then gets its own there.
+  std::vector<TrainedParameter> parameters, shards, host_tables;
+  int64_t whole_tiles = 0;
   for (const Slot& slot : slots_) {
-    RowSparseGrad grad;
-    std::optional<ParameterView> view = view_of(slot, grad);
-    if (!view) continue;
-    keep(grad.rows);
-    keep(grad.row_ids);
-    may_overflow |= view->dtype == DType::Float16;
-    append(ParameterState::of(slot.parameter).sharded_rows ? shards : whole, *view);
+    if (!slot.trains) continue;
+    TrainedParameter trained = view_of(slot);
+    const RowSparseGrad& grad = trained.grad;
     if (slot.weight.device() != device) {
-      view->grad = host_copy(grad.rows);
-      view->row_ids = static_cast<int64_t*>(host_copy(grad.row_ids));
-    }
-    append(slot.weight.device() == device ? on_device : on_host, *view);
-  }
-
-  EndStepKernel end{address<int32_t>(overflowed_), address<int64_t>(skipped_steps_)};
-  if (scaler != nullptr) {
-    scaler->move_to(device);
-    end.loss_scale = address<float>(scaler->scale_);
-    end.good_steps = address<int32_t>(scaler->good_steps_);
-    end.growth_interval = scaler->growth_interval_;
-  }
-  if (may_overflow) {
-    for (const auto* batches : {&whole, &shards}) {
-      for (const ParameterBatch& batch : *batches) {
-        run(device, FindOverflowKernel{batch, end.overflowed}, reading_gradients(batch));
+      if (grad.defined()) {
+        host_tables.push_back({trained.view, true, {on_host(grad.row_ids), on_host(grad.rows)}});
       }
+      trained.view = {.count = trained.view.count};
     }
-    if (!shards.empty()) running_job().sum(overflowed_);
+    const bool is_shard = grad.defined() && ParameterState::of(slot.parameter).sharded_rows;
+    if (grad.defined() && !is_shard) {
+      whole_tiles += ceil_div(grad.rows.numel(), ParameterBatch::kTileSize);
+    }
+    (is_shard ? shards : parameters).push_back(std::move(trained));
   }
-  StepControl control{address<float>(device_lr_), end.loss_scale, nullptr, end.overflowed,
-                      1 / static_cast<float>(std::max(1, held_gradients_))};
-  const Tensor clip = clip_factor(whole, shards, control);
+  parameters.insert(parameters.end(), shards.begin(), shards.end());
+  const std::vector<ParameterBatch> batches = table_->batches_of(parameters, device);
+
+  const UpdateRule chosen = rule();
+  StepControl control = control_of_step(scaler);
+  for (const ParameterBatch& batch : batches) {
+    run(device, FindOverflowKernel{{batch, control}, chosen}, reading_gradients(batch));
+  }
+  if (!shards.empty()) {
+    running_job().sum(status_.slice(0, 0, std::extent_v<decltype(StepStatus::overflowed)>));
+  }
+  const Tensor clip = clip_factor(batches, whole_tiles, !shards.empty());
   control.clip = address<float>(clip);
-  for (const ParameterBatch& batch : on_device) apply(device, batch, control);
-  for (const ParameterBatch& batch : on_host) {
-    apply(Device::cpu(), batch,
-          {lr_on_device_.data(),
-           static_cast<float*>(host_copy(scaler != nullptr ? scaler->scale_ : Tensor())),
-           static_cast<float*>(host_copy(clip)), static_cast<int32_t*>(host_copy(overflowed_)),
-           control.share});
+  for (const ParameterBatch& batch : batches) {
+    run(device, UpdateKernel{{batch, control}, chosen, &batch == &batches.back()},
+        updating_parameters(batch, state_names_.size()));
   }
-  if (may_overflow) run(device, end);
+  if (host_tables.empty()) return;
+
+  const Tensor host_status = on_host(status_), host_clip = on_host(clip);
+  control = {address<StepStatus>(host_status), lr_on_device_.data(), address<float>(host_clip)};
+  ParameterTable table;
+  for (const ParameterBatch& batch : table.batches_of(host_tables, Device::cpu())) {
+    run(Device::cpu(), UpdateKernel{{batch, control}, chosen, false},
+        updating_parameters(batch, state_names_.size()));
+  }
 }
 
 void Optimizer::finish() {

@@ -5,7 +5,6 @@
 #include <gnn/train/rmsprop.h>
 #include <gnn/train/sgd.h>
 
-#include "gnn/src/backend/dispatch.h"
 #include "train/src/option_checks.h"
 #include "train/src/update_kernel.h"
 
@@ -14,18 +13,6 @@ namespace gnn {
 using namespace detail;
 
 namespace {
-
-void run_update(Device device, const UpdateOperands& operands, const UpdateRule& rule) {
-  Work work;
-  for (int i = 0; active_profiler != nullptr && i < operands.batch.size; ++i) {
-    const ParameterView& view = operands.batch.views[i];
-    const auto arrays =
-        2 + std::ranges::count_if(view.state, [](const float* state) { return state != nullptr; });
-    // The gradient is read; the weights and each state are read and written.
-    work.bytes += static_cast<double>(view.count * sizeof(float) * (2 * arrays - 1));
-  }
-  run(device, UpdateKernel{operands, rule}, work);
-}
 
 using Names = std::vector<std::string>;
 
@@ -57,8 +44,8 @@ UpdateRule rmsprop_rule(const RMSpropOptions& options) {
   const float rest = narrow(1 - options.alpha);
   const float eps = narrow(options.eps);
   const float momentum = narrow(options.momentum);
-  if (options.centered) return RmsPropRule<HasMomentum, true>{rest, eps, momentum};
-  return RmsPropRule<HasMomentum, false>{rest, eps, momentum};
+  if (options.centered) return {RmsPropRule<HasMomentum, true>{rest, eps, momentum}};
+  return {RmsPropRule<HasMomentum, false>{rest, eps, momentum}};
 }
 
 }  // namespace
@@ -74,12 +61,9 @@ SGD::SGD(const SGDOptions& options)
             "nesterov needs a momentum above 0, and no dampening");
 }
 
-void SGD::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
-  UpdateRule rule = SgdRule<false>();
-  if (options_.momentum > 0) {
-    rule = SgdRule<true>{narrow(options_.momentum), narrow(options_.dampening), options_.nesterov};
-  }
-  run_update(device, {batch, control}, rule);
+UpdateRule SGD::rule() const {
+  if (options_.momentum == 0) return {SgdRule<false>()};
+  return {SgdRule<true>{narrow(options_.momentum), narrow(options_.dampening), options_.nesterov}};
 }
 
 Adam::Adam(const AdamOptions& options)
@@ -88,9 +72,7 @@ Adam::Adam(const AdamOptions& options)
   check_adam("Adam", options);
 }
 
-void Adam::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
-  run_update(device, {batch, control}, adam_rule(options_, false));
-}
+UpdateRule Adam::rule() const { return {adam_rule(options_, false)}; }
 
 AdamW::AdamW(const AdamWOptions& options)
     : Optimizer("AdamW", options.lr, options.weight_decay, {"exp_avg", "exp_avg_sq"}),
@@ -98,9 +80,7 @@ AdamW::AdamW(const AdamWOptions& options)
   check_adam("AdamW", options);
 }
 
-void AdamW::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
-  run_update(device, {batch, control}, adam_rule(options_, true));
-}
+UpdateRule AdamW::rule() const { return {adam_rule(options_, true)}; }
 
 Adagrad::Adagrad(const AdagradOptions& options)
     : Optimizer("Adagrad", options.lr, options.weight_decay, {"sum"}), options_(options) {
@@ -109,10 +89,9 @@ Adagrad::Adagrad(const AdagradOptions& options)
   not_negative("Adagrad", "eps", options.eps);
 }
 
-void Adagrad::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
-  const AdagradRule rule{options_.lr_decay, narrow(options_.initial_accumulator_value),
-                         narrow(options_.eps)};
-  run_update(device, {batch, control}, rule);
+UpdateRule Adagrad::rule() const {
+  return {AdagradRule{options_.lr_decay, narrow(options_.initial_accumulator_value),
+                      narrow(options_.eps)}};
 }
 
 RMSprop::RMSprop(const RMSpropOptions& options)
@@ -124,10 +103,8 @@ RMSprop::RMSprop(const RMSpropOptions& options)
   not_negative("RMSprop", "momentum", options.momentum);
 }
 
-void RMSprop::apply(Device device, const ParameterBatch& batch, const StepControl& control) const {
-  const UpdateRule rule =
-      options_.momentum > 0 ? rmsprop_rule<true>(options_) : rmsprop_rule<false>(options_);
-  run_update(device, {batch, control}, rule);
+UpdateRule RMSprop::rule() const {
+  return options_.momentum > 0 ? rmsprop_rule<true>(options_) : rmsprop_rule<false>(options_);
 }
 
 }  // namespace gnn

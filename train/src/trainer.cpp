@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "gnn/src/core/tensor_impl.h"
 #include "train/src/option_checks.h"
 #include "train/src/replicas.h"
 
@@ -63,11 +64,15 @@ Tensor Trainer::compute_gradients(const LossFunction& loss) {
   const PrecisionGuard precision(precision_.compute);
   const EpilogueGuard epilogues;
   if (is_distributed_) {
-    return detail::compute_mean_gradients(optimizer_->parameters(), loss, scaler_.get());
+    optimizer_->loss_ =
+        detail::compute_mean_gradients(optimizer_->parameters(), loss, scaler_.get());
+    return optimizer_->loss_;
   }
   const Tensor value = loss();
   (scaler_ ? scaler_->scale(value) : value).backward();
-  return value.detach();
+  // The update may overwrite it.
+  const bool is_own = detail::TensorImpl::is_sole_owner(value);
+  return optimizer_->loss_ = is_own ? value.detach() : value.detach().clone();
 }
 
 }  // namespace gnn

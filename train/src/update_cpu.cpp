@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "gnn/src/backend/parallel.h"
 #include "gnn/src/backend/tiles.h"
 #include "train/src/update_kernel.h"
@@ -32,7 +34,7 @@ void follow(const Rule rule, const Run run) {
 
 template <size_t... Index>
 void follow_chosen(const UpdateRule& rule, const Run& run, std::index_sequence<Index...>) {
-  ((rule.index() == Index ? follow(*std::get_if<Index>(&rule), run) : void()), ...);
+  ((rule.chosen.index() == Index ? follow(*std::get_if<Index>(&rule.chosen), run) : void()), ...);
 }
 
 void update_run(const UpdateKernel& kernel, const ParameterView& view, const float* grad,
@@ -51,15 +53,16 @@ void update_run(const UpdateKernel& kernel, const ParameterView& view, const flo
   follow_chosen(
       kernel.rule,
       {view, update.rates_of(view), update.control.grad_factor(), grad, weight, at, count},
-      std::make_index_sequence<std::variant_size_v<UpdateRule>>());
+      std::make_index_sequence<std::variant_size_v<decltype(UpdateRule::chosen)>>());
   if (is_rounded) narrow(weight, count, view.weight, view.dtype, at, 1);
 }
 
 // The rows of a large table are in no cache, and too short for the hardware to foresee.
-void prefetch_row(const ParameterView& view, int64_t row) {
+void prefetch_row(const GradientTile& tile, int64_t row) {
+  const ParameterView& view = *tile.view;
   constexpr int64_t kLine = 64 / sizeof(float);
-  if (row * view.row_width >= view.count) return;
-  const int64_t at = view.row_ids[row] * view.row_width;
+  if (row * view.row_width >= tile.grad_count) return;
+  const int64_t at = tile.row_ids[row] * view.row_width;
   for (int64_t i = at; i < at + std::min(view.row_width, 16 * kLine); i += kLine) {
     __builtin_prefetch(static_cast<char*>(view.weight) + i * size_of(view.dtype), 1);
     for (const float* array : {view.master, view.state[0], view.state[1], view.state[2]}) {
@@ -70,17 +73,27 @@ void prefetch_row(const ParameterView& view, int64_t row) {
 
 void update_tile(const UpdateKernel& kernel, int64_t number) {
   constexpr int64_t kRowsAhead = 2;
-  const auto [view, first, count] = kernel.operands.batch.tile(number);
+  const GradientTile tile = kernel.operands.batch.tile(number);
+  const ParameterView& view = *tile.view;
   HWY_ALIGN float buffer[kTile];
-  const float* grad = read_tile(view->grad, view->grad_dtype, first, count, buffer);
-  if (view->row_ids == nullptr) return update_run(kernel, *view, grad, first, count);
-  for (int64_t done = 0; done < count;) {
-    const int64_t i = first + done;
-    const int64_t in_row = std::min(count - done, view->row_width - i % view->row_width);
-    prefetch_row(*view, i / view->row_width + kRowsAhead);
-    update_run(kernel, *view, grad + done, view->place_of(i), in_row);
+  const float* grad = read_tile(tile.grad, tile.grad_dtype, tile.first, tile.count, buffer);
+  if (tile.row_ids == nullptr) return update_run(kernel, view, grad, tile.first, tile.count);
+  for (int64_t done = 0; done < tile.count;) {
+    const int64_t i = tile.first + done;
+    const int64_t in_row = std::min(tile.count - done, view.row_width - i % view.row_width);
+    prefetch_row(tile, i / view.row_width + kRowsAhead);
+    update_run(kernel, view, grad + done, tile.place_of(i), in_row);
     done += in_row;
   }
+}
+
+bool has_overflow(const GradientTile& tile, float unscale) {
+  HWY_ALIGN float buffer[kTile];
+  const float* grad = read_tile(tile.grad, tile.grad_dtype, tile.first, tile.count, buffer);
+  int found = 0;
+  for (int64_t i = 0; i < tile.count; ++i)
+    found |= static_cast<int>(is_overflow(grad[i] * unscale));
+  return found != 0;
 }
 
 }  // namespace gnn::detail::HWY_NAMESPACE
@@ -90,11 +103,27 @@ HWY_AFTER_NAMESPACE();
 namespace gnn::detail {
 
 HWY_EXPORT(update_tile);
+HWY_EXPORT(has_overflow);
 
+void FindOverflowKernel::run_cpu() const {
+  const StepControl& control = operands.control;
+  control.begin_step();
+  parallel_for(operands.batch.tiles(), items_per_task(kTile / 4), [&](int64_t begin, int64_t end) {
+    for (int64_t number = begin; number < end; ++number) {
+      if (HWY_DYNAMIC_DISPATCH(has_overflow)(operands.batch.tile(number), control.unscale())) {
+        std::atomic_ref(control.overflow_flag()).store(1, std::memory_order_relaxed);
+      }
+    }
+  });
+}
+
+// It sets the factors itself, since the check of a table on the host runs on a GPU.
 void UpdateKernel::run_cpu() const {
-  if (*operands.control.overflowed != 0) return;
+  if (ends_step) operands.control.end_step();
+  if (operands.control.status->skips()) return;
   for (int i = 0; i < operands.batch.size; ++i) {
-    std::visit([&](const auto& chosen) { operands.count_step(chosen, i); }, rule);
+    std::visit([&](const auto& chosen) { operands.set_factors(chosen, i); }, rule.chosen);
+    operands.count_step(i);
   }
   parallel_for(operands.batch.tiles(), items_per_task(kTile), [&](int64_t begin, int64_t end) {
     for (int64_t number = begin; number < end; ++number) {

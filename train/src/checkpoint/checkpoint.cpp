@@ -6,8 +6,8 @@
 #include <set>
 
 #include "gnn/src/base/check.h"
-#include "gnn/src/nn/parameter_state.h"
 #include "gnn/src/nn/state_dict.h"
+#include "io/src/file.h"
 #include "train/src/checkpoint/training_state.h"
 
 namespace gnn {
@@ -48,17 +48,17 @@ Datasets datasets_of(const Module& model, const std::string& config) {
   return datasets;
 }
 
-// A gradient can be NaN while its loss is finite, and the run then notices only in its next step.
-void keep_good_file(const std::filesystem::path& path, const Module& model) {
-  if (std::error_code error; !std::filesystem::exists(path, error)) return;
-  for (const auto& [name, parameter] : model.named_parameters()) {
-    const Tensor value = ParameterState::of(parameter).exact();
-    GNN_CHECK(value.numel() == 0 ||
-                  (std::isfinite(amax(value).item()) && std::isfinite(amin(value).item())),
-              path.string(),
-              "is not replaced, because '{}' now holds NaN or infinity; a gradient was not finite, "
-              "or the learning rate is too high",
-              name);
+// A buffer may hold minus infinity, as a mask of scores does. The history may hold NaN.
+void require_finite(const std::filesystem::path& path, const Datasets& datasets) {
+  for (const auto& [name, dataset] : datasets) {
+    const auto* values = std::get_if<Tensor>(&dataset);
+    if (values == nullptr || !values->is_floating() || values->numel() == 0) continue;
+    const std::string part = name.substr(name.rfind('/') + 1);
+    const bool is_buffer = datasets.contains("buffers/" + part);
+    GNN_CHECK(amax(*values).item() < INFINITY && (is_buffer || amin(*values).item() > -INFINITY),
+              path.string(), "is not {}, because '{}' in {} holds NaN or infinity",
+              is_taken(path) ? "replaced" : "written", name_of_part(part),
+              name.substr(0, name.rfind('/')));
   }
 }
 
@@ -140,8 +140,8 @@ void save_weights(const std::filesystem::path& path, const Module& model,
                   const std::string& config) {
   Datasets datasets;
   fail_together([&] {
-    keep_good_file(path, model);
     datasets = datasets_of(model, config);
+    require_finite(path, datasets);
   });
   write_contents(path, std::move(datasets), Shards(model));
 }
@@ -151,10 +151,10 @@ void save_checkpoint(const std::filesystem::path& path, const Trainer& trainer,
   const Module& model = TrainingState::model_of(trainer);
   Datasets datasets;
   fail_together([&] {
-    keep_good_file(path, model);
     datasets = datasets_of(model, config);
     TrainingState::save(trainer, datasets);
     save_history(history, datasets);
+    require_finite(path, datasets);
   });
   write_contents(path, std::move(datasets), Shards(model));
 }

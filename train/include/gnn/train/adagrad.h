@@ -25,8 +25,7 @@ class Adagrad : public Optimizer {
   }
 
  private:
-  void apply(Device device, const detail::ParameterBatch& batch,
-             const detail::StepControl& control) const override;
+  detail::UpdateRule rule() const override;
 
   AdagradOptions options_;
 };

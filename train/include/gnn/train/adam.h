@@ -26,8 +26,7 @@ class Adam : public Optimizer {
   }
 
  private:
-  void apply(Device device, const detail::ParameterBatch& batch,
-             const detail::StepControl& control) const override;
+  detail::UpdateRule rule() const override;
 
   AdamOptions options_;
 };
@@ -53,8 +52,7 @@ class AdamW : public Optimizer {
   }
 
  private:
-  void apply(Device device, const detail::ParameterBatch& batch,
-             const detail::StepControl& control) const override;
+  detail::UpdateRule rule() const override;
 
   AdamWOptions options_;
 };

@@ -2,8 +2,9 @@
 
 // One HDF5 file that holds a model, or a whole training run. Link gnn::checkpoints or gnn::gnn.
 //
-// A save replaces the file only once the new one is whole on the disk. A load checks everything
-// first: if it throws, the model and the trainer are as they were.
+// A save replaces the file only once the new one is whole on the disk, and throws if a weight, a
+// buffer or the optimizer's state is NaN or infinite. A load checks everything first: if it throws,
+// the model and the trainer are as they were.
 //
 // In a ProcessGroup every rank makes each call, and rank 0 writes. The file is the same for any
 // number of ranks.

@@ -66,7 +66,8 @@ struct FitPlan {
   std::function<bool(const History&)> stop_when = {};
 };
 
-/// A training loss was infinite or NaN. The message has the epoch and a likely cause.
+/// A training loss or its gradient was infinite or NaN, and that step was skipped. The message has
+/// the epoch and a likely cause.
 class NonFiniteLoss : public Error {
  public:
   using Error::Error;

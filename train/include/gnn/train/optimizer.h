@@ -11,8 +11,10 @@ namespace gnn {
 namespace detail {
 struct MasterWeights;
 struct ParameterBatch;
-struct ParameterView;
+class ParameterTable;
 struct StepControl;
+struct TrainedParameter;
+struct UpdateRule;
 }  // namespace detail
 
 /// What is left out follows the optimizer's own.
@@ -22,10 +24,11 @@ struct ParameterGroupOptions {
 };
 
 /// What all optimizers share. Their state is fp32, and follows a parameter to another device. One
-/// kernel unscales, clips, updates and rounds up to 32 parameters.
+/// kernel checks the gradients of up to 288 parameters, and one more unscales, clips, updates and
+/// rounds them. Half parameters are updated through fp32 master copies, which are made again if the
+/// parameter is assigned to.
 ///
-/// Half parameters are updated through fp32 master copies, which are made again if the parameter is
-/// assigned to. With loss scaling or fp16 parameters, a step whose gradients overflow is skipped.
+/// A step is skipped if a gradient is NaN, infinite or past 2^63: no weight and no state changes.
 /// A row-sparse gradient updates only its rows: the others keep their weights and their state.
 class Optimizer {
  public:
@@ -65,14 +68,14 @@ class Optimizer {
   double grad_norm() const;
 
   void set_master_weights(bool kept);
+  /// So far. On a GPU, asking waits for the device; skipping does not.
   int64_t skipped_steps() const { return skipped_steps_.item<int64_t>(); }
 
  protected:
   // For the library's own rules, which need its private kernels.
   /// The rule keeps an fp32 tensor of each of these names for each parameter, zero at the start.
   Optimizer(std::string name, double lr, double weight_decay, std::vector<std::string> state_names);
-  virtual void apply(Device device, const detail::ParameterBatch& batch,
-                     const detail::StepControl& control) const = 0;
+  virtual detail::UpdateRule rule() const = 0;
 
  private:
   friend class StaticStep;
@@ -106,16 +109,18 @@ class Optimizer {
   // A step's three parts. A CUDA graph replays the second alone, for as long as the first returns
   // the same layout.
   uint64_t prepare();
-  void update(LossScaler* scaler) const;
+  void update(LossScaler* scaler);
   void finish();
   /// Whether anything of the slot's has moved in memory.
   bool prepare(Slot& slot) const;
-  /// The slot as the kernels take it, if it has a gradient, which `kept` then holds.
-  std::optional<detail::ParameterView> view_of(const Slot& slot, RowSparseGrad& kept) const;
-  /// Every rank has the gradients of `whole`, and its own of `shards`.
-  Tensor clip_factor(const std::vector<detail::ParameterBatch>& whole,
-                     const std::vector<detail::ParameterBatch>& shards,
-                     const detail::StepControl& control) const;
+  /// The slot as the kernels take it, with its gradient.
+  detail::TrainedParameter view_of(const Slot& slot) const;
+  detail::StepControl control_of_step(LossScaler* scaler) const;
+  /// Every rank has the gradients of the first `whole_tiles`, and its own of the rest.
+  Tensor clip_factor(const std::vector<detail::ParameterBatch>& batches, int64_t whole_tiles,
+                     bool has_shards) const;
+  /// Whether the last step had a finite loss and a gradient that no loss scale makes finite.
+  bool gradient_failed() const;
 
   std::string name_;
   std::vector<std::string> state_names_;
@@ -128,7 +133,13 @@ class Optimizer {
   /// Counts the changes that a captured step would not see.
   uint64_t layout_ = 0;
   std::vector<float> lr_on_device_;
-  Tensor device_lr_, overflowed_, skipped_steps_, grad_norm_;
+  Tensor device_lr_, status_, skipped_steps_, grad_norm_;
+  std::shared_ptr<detail::ParameterTable> table_;
+  /// A Trainer's last loss, until its update. The step checks it too, and reports through it.
+  Tensor loss_;
+  /// How often its parameters have been loaded over, in all.
+  uint64_t loads_ = 0;
+  bool has_warned_ = false;
 };
 
 }  // namespace gnn

@@ -26,8 +26,7 @@ class RMSprop : public Optimizer {
   }
 
  private:
-  void apply(Device device, const detail::ParameterBatch& batch,
-             const detail::StepControl& control) const override;
+  detail::UpdateRule rule() const override;
 
   RMSpropOptions options_;
 };

@@ -25,8 +25,7 @@ class SGD : public Optimizer {
   }
 
  private:
-  void apply(Device device, const detail::ParameterBatch& batch,
-             const detail::StepControl& control) const override;
+  detail::UpdateRule rule() const override;
 
   SGDOptions options_;
 };

@@ -38,6 +38,10 @@ class Trainer {
   void initialize(const std::function<void()>& sample_pass);
 
   /// Forward, backward and the update, in training mode. Returns the loss, unscaled, on the device.
+  ///
+  /// If the loss or a gradient is not finite, the update is skipped, and the loss that it returns
+  /// is not finite either. Only an overflow in fp16, or one that loss scaling handles, leaves it as
+  /// it is.
   Tensor step(const LossFunction& loss);
   /// Updates now from the gradients accumulated so far, if any, as at the end of an epoch.
   void finish_accumulation();
@@ -49,6 +53,7 @@ class Trainer {
   History fit(const FitPlan& plan, History history = {});
 
   /// Returns `forward()`, run in evaluation mode with no gradient, in the trainer's precision.
+  /// For forces and other gradients, start it with `const gnn::GradModeGuard recording(true);`.
   template <class Forward>
   auto evaluate(const Forward& forward) {
     model_.eval();
