@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gnn/datasets/folds.h>
 #include <gnn/datasets/summary.h>
 #include <gnn/io/npy.h>
@@ -205,7 +206,8 @@ TEST_F(GraphFiles, OurOwnKeepsNamesAndOpensEveryVersion) {
   expect_round_trip({.data = {{.edge_index = first.data.edge_index, .y = tensor({1, -1, 1})}}});
 
   detail::write_hdf5(scratch / "new.h5", {{"gnn_graph_version", kGraphFileVersion + 1}}, {});
-  EXPECT_REFUSED(read_dataset(scratch / "new.h5"), "use a newer one");
+  EXPECT_REFUSED(read_dataset(scratch / "new.h5"),
+                 fmt::format("version {}", kGraphFileVersion + 1));
   EXPECT_REFUSED(read_dataset(fixture("../train/checkpoint_v1.h5")), "no graph file");
 }
 
