@@ -35,10 +35,10 @@ Plan make_plan(const SparsePattern& pattern) {
 
   const Tensor by_column = order_of(*col_groups(pattern));
   const Tensor order =
-      take_rows(by_column, order_of({take_rows(rows, by_column), pattern.rows(), false}));
+      take_rows(by_column, order_of({take_rows(rows, by_column), pattern.rows(), {}}));
   const Tensor is_new = advances(take_rows(rows, order), take_rows(columns, order), pattern.cols());
   const Tensor firsts = order[cat({ones({1}, DType::Bool, rows.device()), is_new})];
-  const Tensor inverse_order = order_of({order, pattern.nnz(), false});
+  const Tensor inverse_order = order_of({order, pattern.nnz(), {}});
   return {
       {freeze(take_rows(rows, firsts)), freeze(take_rows(columns, firsts)), pattern.rows(),
        pattern.cols()},

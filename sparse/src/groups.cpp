@@ -1,45 +1,36 @@
 #include "sparse/src/groups.h"
 
 #include <gnn/ops/arithmetic.h>
-#include <gnn/ops/join.h>
 #include <gnn/ops/reduce.h>
 
 #include <bit>
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/ops/copy.h"
+#include "sparse/src/index_check.h"
 #include "sparse/src/index_kernel.h"
 
 namespace gnn::detail {
 namespace {
 
-// A GPU thread walks its chunk alone, so a small graph needs short chunks to end soon; a large one
-// needs long chunks to keep the partial sums few.
-int32_t chunk_size(Device device, int64_t entries) {
-  constexpr uint64_t kLongest = 1024;
-  if (!device.is_cuda()) return kLongest;
-  return static_cast<int32_t>(
-      std::clamp<uint64_t>(std::bit_floor<uint64_t>(entries / 16384), 32, kLongest));
-}
+constexpr int32_t kLongestChunk = 1024;
 
-Groups checked_groups(std::string_view op, const Tensor& given, int64_t size,
-                      const Groups::ReportBadIndex& report) {
-  const Tensor index = frozen_index(given).detach();
-  const int64_t count = index.numel();
-  if (count == 0) return {index, size, true};
-  const Tensor descents = sum(index.slice(0, 1, count) < index.slice(0, 0, count - 1));
-  const std::vector<int64_t> facts =
-      stack({amin(index), amax(index), descents}).to_vector<int64_t>();
-  if (facts[0] < 0 || facts[1] >= size) {
-    const auto position = argmax((index < 0) | (index >= size), 0).item<int64_t>();
-    if (report) report(position);
-    fail(op, "index {} at position {} is outside [0, {})", index[position].item<int64_t>(),
-         position, size);
-  }
-  return {index, size, facts[2] == 0};
-}
+std::string groups_key(int64_t size) { return fmt::format("groups {}", size); }
 
 }  // namespace
+
+// A GPU thread walks its chunk alone, so a small graph needs short chunks to end soon; a large one
+// needs long chunks to keep the partial sums few.
+int32_t chunk_length(Device device, int64_t count) {
+  if (!device.is_cuda()) return kLongestChunk;
+  return static_cast<int32_t>(
+      std::clamp<uint64_t>(std::bit_floor<uint64_t>(count / 16384), 32, kLongestChunk));
+}
+
+std::optional<Chunking> uncut(Device device, int64_t count, int64_t longest) {
+  if (longest > kLongestChunk) return std::nullopt;
+  return Chunking{std::max(chunk_length(device, count), static_cast<int32_t>(longest))};
+}
 
 void require_index(std::string_view op, const Tensor& index) {
   GNN_CHECK(index.defined() && is_integer(index.dtype()), op,
@@ -62,17 +53,21 @@ Tensor frozen_index(const Tensor& index) {
 
 GroupsPtr Groups::of(std::string_view op, const Tensor& index, int64_t size,
                      const ReportBadIndex& report) {
-  require_index(op, index);
-  GNN_CHECK(index.dim() == 1, op, "the index must be a vector, got {}", describe(index));
-  GNN_CHECK(size >= 0 && size <= kLargestIndex, op, "a size of {} is outside [0, 2^31 - 1]", size);
-  GNN_CHECK(index.numel() <= kLargestIndex, op, "{} indices are past the limit of 2^31 - 1",
-            index.numel());
-  return derived_from<Groups>(index, fmt::format("groups {}", size),
-                              [&] { return checked_groups(op, index, size, report); });
+  UncheckedIndex::require_vector(op, index, size);
+  return derived_from<Groups>(index, groups_key(size), [&] {
+    const UncheckedIndex unchecked(index, size);
+    return Groups(unchecked.frozen.detach(), size, check_indices(op, {&unchecked, 1}, report)[0]);
+  });
 }
 
-Groups::Groups(Tensor index, int64_t size, bool sorted)
-    : index_(std::move(index)), size_(size), sorted_(sorted) {
+GroupsPtr Groups::of_frozen(const Tensor& index, int64_t size,
+                            const std::function<IndexFacts()>& facts) {
+  return derived_from<Groups>(index, groups_key(size),
+                              [&] { return Groups(index.detach(), size, facts()); });
+}
+
+Groups::Groups(Tensor index, int64_t size, const IndexFacts& facts)
+    : index_(std::move(index)), size_(size), facts_(facts) {
   static std::atomic<uint64_t> count = 0;
   id_ = count++;
 }
@@ -83,32 +78,36 @@ const Groups::Layout& Groups::layout() const {
 
 Groups::Layout Groups::make_layout() const {
   const Device device = index_.device();
-  const Tensor offsets = empty({size_ + 1}, DType::Int32, device);
-  const Tensor order = sorted_ ? Tensor() : freeze(empty({count()}, DType::Int32, device));
+  Layout sorted{freeze(empty({size_ + 1}, DType::Int32, device)),
+                facts_.sorted ? Tensor() : freeze(empty({count()}, DType::Int32, device)),
+                facts_.chunking.value_or(Chunking{chunk_length(device, count())})};
   run(device, SortKernel{device, address<int64_t>(index_), count(), size_,
-                         address<int32_t>(offsets), address<int32_t>(order)});
+                         address<int32_t>(sorted.offsets), address<int32_t>(sorted.order)});
+  const bool may_have_long_groups =
+      facts_.chunking ? sorted.chunking.long_groups > 0 : count() > sorted.chunking.chunk;
+  if (may_have_long_groups) cut_long_groups(sorted);
+  return sorted;
+}
 
-  const int32_t chunk = chunk_size(device, count());
-  std::vector<int32_t> bounds;
-  std::vector<int32_t> long_rows;
-  std::vector<int32_t> first_chunks = {0};
-  const Tensor host_offsets = offsets.to(Device::cpu());
-  const int32_t* starts = address<int32_t>(host_offsets);
-  for (int32_t row = 0; row < size_; ++row) {
-    const int32_t end = starts[row + 1];
-    if (end - starts[row] <= chunk) continue;
-    for (int32_t begin = starts[row]; begin < end; begin = bounds.back()) {
-      bounds.insert(bounds.end(), {begin, begin + std::min(chunk, end - begin)});
-    }
-    long_rows.push_back(row);
-    first_chunks.push_back(static_cast<int32_t>(bounds.size() / 2));
+void Groups::cut_long_groups(Layout& sorted) const {
+  const Device device = index_.device();
+  Chunking& chunking = sorted.chunking;
+  const ChunkedRows rows{address<int32_t>(sorted.offsets), size_, chunking.chunk};
+  const Tensor tallies = empty({size_}, DType::Int64, device);
+  run(device, CountChunksKernel{rows, address<int64_t>(tallies)});
+  run(device, ScanKernel{device, address<int64_t>(tallies), size_, address<int64_t>(tallies)});
+  if (!facts_.chunking) {
+    const auto total = tallies[-1].item<int64_t>();
+    chunking.long_groups = static_cast<int32_t>(total / ChunkedRows::kLongRow);
+    chunking.chunks = static_cast<int32_t>(total % ChunkedRows::kLongRow);
+    if (total == 0) return;
   }
-  return {freeze(offsets),
-          order,
-          chunk,
-          tensor(bounds).to(device),
-          tensor(long_rows).to(device),
-          tensor(first_chunks).to(device)};
+  sorted.chunk_bounds = empty({chunking.chunks, 2}, DType::Int32, device);
+  sorted.long_rows = empty({chunking.long_groups}, DType::Int32, device);
+  sorted.first_chunks = empty({chunking.long_groups + 1}, DType::Int32, device);
+  run(device,
+      ListChunksKernel{rows, address<int64_t>(tallies), address<int32_t>(sorted.chunk_bounds),
+                       address<int32_t>(sorted.long_rows), address<int32_t>(sorted.first_chunks)});
 }
 
 Tensor Groups::lengths() const {
@@ -116,8 +115,12 @@ Tensor Groups::lengths() const {
 }
 
 const Tensor& Groups::divisors() const {
-  return *derived_.get<Tensor>("divisors", index_.device(),
-                               [&] { return freeze(maximum(lengths(), 1).to(DType::Float32)); });
+  const Device device = index_.device();
+  return *derived_.get<Tensor>("divisors", device, [&] {
+    const Tensor out = empty({size_}, DType::Float32, device);
+    run(device, DivisorsKernel{address<int32_t>(offsets()), size_, address<float>(out)});
+    return freeze(out);
+  });
 }
 
 CsrView Groups::csr(const Tensor& columns) const {
@@ -126,9 +129,9 @@ CsrView Groups::csr(const Tensor& columns) const {
           .entries = static_cast<int32_t>(count()),
           .offsets = address<int32_t>(sorted.offsets),
           .columns = address<int32_t>(columns),
-          .chunk = sorted.chunk,
-          .chunks = static_cast<int32_t>(sorted.chunk_bounds.numel() / 2),
-          .long_rows = static_cast<int32_t>(sorted.long_rows.numel()),
+          .chunk = sorted.chunking.chunk,
+          .chunks = sorted.chunking.chunks,
+          .long_rows = sorted.chunking.long_groups,
           .chunk_bounds = address<int32_t>(sorted.chunk_bounds),
           .long_row = address<int32_t>(sorted.long_rows),
           .first_chunk = address<int32_t>(sorted.first_chunks)};

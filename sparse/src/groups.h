@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
 
 #include "gnn/src/core/tensor_impl.h"
 #include "sparse/src/csr_view.h"
@@ -10,6 +11,26 @@ namespace gnn::detail {
 
 /// The most entries, rows or columns of anything sparse: sorted forms are held in int32.
 inline constexpr int64_t kLargestIndex = std::numeric_limits<int32_t>::max();
+
+/// How groups of more than `chunk` members are cut up, to balance the work on them.
+struct Chunking {
+  int32_t chunk;
+  int32_t long_groups = 0, chunks = 0;
+};
+
+/// The usual `chunk` for an index of `count` elements.
+int32_t chunk_length(Device device, int64_t count);
+
+/// For an index in which no group has more than `longest` members: no cuts, if none are needed.
+std::optional<Chunking> uncut(Device device, int64_t count, int64_t longest);
+
+/// What the host knows of an index in [0, size).
+struct IndexFacts {
+  /// False is always safe.
+  bool sorted = false;
+  /// If it is not known, a GPU is waited for when the index is first sorted.
+  std::optional<Chunking> chunking = {};
+};
 
 /// An index that is known to lie in [0, size), seen as putting its positions into `size` groups.
 /// Each side of a sparse pattern is one, and so is the index of a gather or a scatter.
@@ -22,7 +43,12 @@ class Groups {
   static std::shared_ptr<const Groups> of(std::string_view op, const Tensor& index, int64_t size,
                                           const ReportBadIndex& report = {});
 
-  Groups(Tensor index, int64_t size, bool sorted);
+  /// What `of` gives from now on for a packed, read-only int64 index. Unless that is settled
+  /// already, `facts` is called and vouches for the index.
+  static std::shared_ptr<const Groups> of_frozen(const Tensor& index, int64_t size,
+                                                 const std::function<IndexFacts()>& facts);
+
+  Groups(Tensor index, int64_t size, const IndexFacts& facts);
 
   /// int64, packed and read-only.
   const Tensor& index() const { return index_; }
@@ -46,16 +72,17 @@ class Groups {
  private:
   struct Layout {
     Tensor offsets, order;
-    int32_t chunk;
-    Tensor chunk_bounds, long_rows, first_chunks;
+    Chunking chunking;
+    Tensor chunk_bounds = {}, long_rows = {}, first_chunks = {};
   };
 
   const Layout& layout() const;
   Layout make_layout() const;
+  void cut_long_groups(Layout& sorted) const;
 
   Tensor index_;
   int64_t size_;
-  bool sorted_;
+  IndexFacts facts_;
   uint64_t id_;
   DerivedCache derived_;
 };

@@ -1,6 +1,8 @@
 #include "sparse/src/pattern.h"
 
-#include "sparse/src/gather.h"
+#include "gnn/src/backend/dispatch.h"
+#include "sparse/src/index_check.h"
+#include "sparse/src/index_kernel.h"
 
 namespace gnn {
 namespace detail {
@@ -20,25 +22,41 @@ SparsePattern PatternSide::make_pattern(std::string_view op, const Tensor& row_i
   GNN_CHECK(row_indices.shape() == col_indices.shape(), op,
             "the row and column indices, {} and {}, differ in shape", describe(row_indices),
             describe(col_indices));
-  const auto side = [&](const Tensor& given, int64_t size) {
+  UncheckedIndex::require_vector(op, row_indices, rows);
+  UncheckedIndex::require_vector(op, col_indices, cols);
+  const UncheckedIndex both[] = {{row_indices, rows}, {col_indices, cols}};
+  std::vector<IndexFacts> facts;
+  return from_frozen(both[0].frozen, both[1].frozen, rows, cols, [&](int side) {
+    if (facts.empty()) facts = check_indices(op, both, report);
+    return facts[side];
+  });
+}
+
+SparsePattern PatternSide::from_frozen(const Tensor& row_indices, const Tensor& col_indices,
+                                       int64_t rows, int64_t cols,
+                                       const std::function<IndexFacts(int side)>& facts) {
+  const auto make_side = [&](int side, const Tensor& index, int64_t size) {
     auto made = std::make_shared<PatternSide>();
     static std::atomic<uint64_t> count = 0;
     made->id = count++;
-    made->index = frozen_index(given);
-    made->groups = Groups::of(op, made->index, size, report);
+    made->index = index;
+    made->groups = Groups::of_frozen(index, size, [&] { return facts(side); });
     return made;
   };
   SparsePattern pattern;
-  pattern.rows_ = side(row_indices, rows);
-  pattern.cols_ = side(col_indices, cols);
+  pattern.rows_ = make_side(0, row_indices, rows);
+  pattern.cols_ = make_side(1, col_indices, cols);
   return pattern;
 }
 
 const Tensor& sorted_columns(const SparsePattern& pattern) {
   return derived_from<Tensor>(pattern, "columns", [&] {
-    const Tensor columns = pattern.col_indices().to(DType::Int32);
     const Tensor& order = row_groups(pattern)->order();
-    return freeze(order.defined() ? take_rows(columns, order) : columns);
+    const Tensor columns = empty({pattern.nnz()}, DType::Int32, pattern.device());
+    run(pattern.device(),
+        SortColumnsKernel{address<int64_t>(pattern.col_indices()), address<int32_t>(order),
+                          pattern.nnz(), address<int32_t>(columns)});
+    return freeze(columns);
   });
 }
 

@@ -19,6 +19,11 @@ struct PatternSide {
   static SparsePattern make_pattern(std::string_view op, const Tensor& row_indices,
                                     const Tensor& col_indices, int64_t rows, int64_t cols,
                                     const Groups::ReportBadIndex& report);
+  /// Takes two packed, read-only int64 vectors of one length. `facts(0)` vouches for the rows and
+  /// `facts(1)` for the columns; neither is called for an index that has been checked before.
+  static SparsePattern from_frozen(const Tensor& row_indices, const Tensor& col_indices,
+                                   int64_t rows, int64_t cols,
+                                   const std::function<IndexFacts(int side)>& facts);
 };
 
 inline const GroupsPtr& row_groups(const SparsePattern& pattern) {

@@ -76,8 +76,9 @@ RowSparseGrad RowStore::gradient() {
   GNN_CHECK(ids.numel() <= kLargestIndex, "row_sparse_grad",
             "{} ids in one step are past the limit of 2^31 - 1", ids.numel());
   const auto [unique_ids, ranks] = distinct(ids);
-  const auto groups = std::make_shared<const Groups>(
-      freeze(tensor(ranks).to(compute_)), std::ssize(unique_ids), std::ranges::is_sorted(ranks));
+  const auto groups =
+      std::make_shared<const Groups>(freeze(tensor(ranks).to(compute_)), std::ssize(unique_ids),
+                                     IndexFacts{std::ranges::is_sorted(ranks)});
   RowSparseGrad sum = {freeze(tensor(unique_ids).to(compute_)),
                        scatter_groups(joined(all_rows), groups, Reduce::Sum)};
   clear_gradient();
