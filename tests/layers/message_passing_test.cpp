@@ -169,6 +169,33 @@ TEST_P(Propagate, KeepsASmallDifferenceOfLargePositionsUnderALinear) {
   }
 }
 
+// Rows of 2 × 7 features, so that the CPU's tiles end inside them.
+TEST_P(Propagate, AddsTheLastLinearsBiasOnceForEachMessage) {
+  Cases cases;
+  const Entries entries(80, 4, 40, cases);
+  const EdgeIndex edges(entries.pattern(device()));
+  for (const Reduce aggr : {Reduce::Sum, Reduce::Mean}) {
+    const auto op = [&](const Tensors& in) {
+      return MessagePassing({aggr}).propagate(
+          edges, [&](const Edges& e) { return linear(square(e.source(in[0])), in[1], in[2]); });
+    };
+    const auto reference = [&](const Arrays& in) {
+      Array out({entries.rows, 2, 7});
+      for (int64_t e = 0; e < entries.size(); ++e) {
+        const auto degree = static_cast<double>(std::ranges::count(entries.row, entries.row[e]));
+        for (int64_t i = 0; i < out.width(); ++i) {
+          const double message = std::pow(in[0](entries.col[e], i / 7), 2) * in[1][i % 7];
+          out(entries.row[e], i) += (message + in[2][i % 7]) / (aggr == Reduce::Mean ? degree : 1);
+        }
+      }
+      return out;
+    };
+    const Tensors inputs = {random({4, 2, 1}, cases), random({7, 1}, cases), random({7}, cases)};
+    EXPECT_TRUE(agrees(op, reference, inputs, {.roundings = 3}));
+    EXPECT_REFUSED(op({inputs[0], inputs[1], floats({1, 2})}), "bias", "7");
+  }
+}
+
 TEST_P(Propagate, SumsAHubThatFitsOnlyAfterTheLastLinear) {
   const EdgeIndex loops(zeros({2, 4096}, DType::Int64, device()), 1);
   const Tensor x = floats({16}).unsqueeze(1);

@@ -10,6 +10,7 @@
 #include "gnn/src/ops/map.h"
 #include "layers/src/messages/path.h"
 #include "sparse/src/gather.h"
+#include "sparse/src/reduced_bias.h"
 #include "sparse/src/row_statistics.h"
 #include "sparse/src/spmm.h"
 
@@ -76,9 +77,8 @@ Tensor reduce_before_linear(const MessageNode& node, const EdgeIndex& edges, Kin
   const AutocastGuard as_given(std::nullopt);
   const Tensor out = linear(sums, node.weight.to(inner));
   if (!node.bias.defined()) return out.to(dtype);
-  const Tensor counts = row_groups(edges.adjacency())->lengths();
-  const Tensor times = (kind == Kind::Sum ? counts : counts > 0).to(DType::Float32);
-  return (out + as_column(times, out.dim()) * node.bias).to(dtype);
+  return add_reduced_bias(out, node.bias, row_groups(edges.adjacency()), static_cast<Reduce>(kind),
+                          dtype);
 }
 
 Tensor reduced(const MessageNode& node, const EdgeIndex& edges, const Aggregation::Part& how,
