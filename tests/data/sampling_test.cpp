@@ -103,6 +103,51 @@ TEST_P(Sampling, DependsOnTheSeedAlone) {
   EXPECT_NE(edges_of(graph, 2, 0), edges_of(graph, 1, 0));
 }
 
+// A GPU works with room to spare: by the fan-outs, or past 2^22 and with -1 by a count that it
+// reads.
+TEST_P(Sampling, GivesTheBatchesOfTheCpuWhateverRoomTheyHave) {
+  const auto batches_of = [](const Data& graph, const Indices& fanouts) {
+    std::vector<Indices> lists;
+    const auto add = [&](const SampledBatch& batch) {
+      lists.insert(lists.end(), {list(batch.n_id), list(batch.e_id), batch.num_sampled_nodes,
+                                 batch.num_sampled_edges, list(batch.edge_index.to_tensor())});
+    };
+    const Tensor seeds = tensor({0, 39, 0, 7, 7, 36, 37, 38});
+    for (const SampledBatch& batch :
+         NeighborLoader(graph, {fanouts, seeds, /*batch_size=*/5, false, false, false, 3})) {
+      add(batch);
+    }
+    for (const SampledBatch& batch : LinkNeighborLoader(
+             graph, {.num_neighbors = fanouts, .batch_size = 150, .seed = 3, .num_workers = 0})) {
+      add(batch);
+      lists.push_back(list(batch.edge_label_index));
+    }
+    return lists;
+  };
+  const Data graph = random_graph();
+  for (const Indices& fanouts : {Indices{2, 2, 2}, {40, 1}, {1, 1 << 30}, {-1, 2}, {2, 0, 2}}) {
+    EXPECT_EQ(batches_of(graph.to(device()), fanouts), batches_of(graph, fanouts));
+  }
+}
+
+TEST_P(Sampling, ChecksALayersEdgesOnceTheBatchIsChanged) {
+  const SampledBatch batch =
+      *NeighborLoader(random_graph().to(device()), {{3, 3}, tensor({0, 1}), 2}).begin();
+  const int64_t first_hop = batch.num_sampled_edges[0];
+  for (const SampledBatch& moved : {batch, batch.to(Device::cpu())}) {
+    EXPECT_EQ(list(moved.layer_edges(1).to_tensor()),
+              list(batch.edge_index.to_tensor().slice(1, 0, first_hop)));
+  }
+  SampledBatch changed = batch;
+  changed.edge_index = batch.edge_index.reversed();
+  EXPECT_REFUSED(changed.layer_edges(1), "outside");
+  changed = batch;
+  changed.num_sampled_nodes[1] = 0;
+  EXPECT_REFUSED(changed.layer_edges(1), "outside");
+  changed.num_sampled_nodes.clear();
+  EXPECT_REFUSED(changed.layer_edges(1), "num_sampled_nodes");
+}
+
 // A repeated seed draws afresh. The fan-outs take Floyd's method and the walk.
 TEST_P(Sampling, IsUniform) {
   constexpr int64_t kDraws = 400;
@@ -182,6 +227,10 @@ TEST_P(SampledModels, EqualTheFullBatchWithAllNeighbours) {
     EXPECT_TRUE(
         is_close(layer(1, layer(0, batch.x, batch.layer_edges(0)), batch.layer_edges(1)), rows));
   }
+  // The hub has more edges than a GPU's usual chunk.
+  const SampledBatch wide = *NeighborLoader(graph, {{kEdges, kEdges}, seeds, 5}).begin();
+  EXPECT_TRUE(is_close(layer(1, layer(0, wide.x, wide.layer_edges(0)), wide.layer_edges(1)),
+                       Array(expected[seeds])));
   Data features_on_host = graph;
   features_on_host.x = graph.x.to(Device::cpu());
   const auto on_batch = [&](int i, const SampledBatch& batch) {
