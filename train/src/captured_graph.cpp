@@ -87,4 +87,14 @@ bool CapturedGraph::is_stale() const {
       log_.indices, [](const auto& index) { return index.first->version != index.second; });
 }
 
+std::unique_ptr<CapturedGraph> try_capture(const char* what, Device device,
+                                           const std::function<void()>& work) {
+  try {
+    return std::make_unique<CapturedGraph>(device, work);
+  } catch (const Error& error) {
+    fmt::print(stderr, "gnn: this {} runs without a CUDA graph ({})\n", what, error.what());
+    return nullptr;
+  }
+}
+
 }  // namespace gnn::detail

@@ -30,4 +30,9 @@ class CapturedGraph {
   std::shared_ptr<void> graph_;
 };
 
+/// Null if `work` cannot be captured; it then says why, about "this `what`". Nothing has run in
+/// that case, and if the work itself is at fault, an eager run throws too.
+std::unique_ptr<CapturedGraph> try_capture(const char* what, Device device,
+                                           const std::function<void()>& work);
+
 }  // namespace gnn::detail

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <gnn/train/static_step.h>
 
 #include "gnn/src/autograd/node.h"
@@ -39,21 +38,17 @@ Tensor StaticStep::operator()() {
 }
 
 void StaticStep::capture() {
-  try {
-    graph_ = std::make_unique<detail::CapturedGraph>(loss_.device(), [&] {
-      GNN_CHECK(trainer_.accumulation_steps_ == 1, "capture", "it accumulates gradients");
-      loss_ = trainer_.compute_gradients(loss_function_);
-      trainer_.optimizer_->update(trainer_.scaler_.get());
-    });
-    gradients_.clear();
-    for (const Optimizer::Slot& slot : trainer_.optimizer_->slots_) {
-      const bool is_dense = slot.parameter.options().grad_storage == StorageKind::Dense;
-      if (slot.trains && is_dense) gradients_.emplace_back(slot.parameter, slot.parameter.grad());
-    }
-  } catch (const Error& error) {
-    // Nothing has run. If the step itself is at fault, the eager run throws too.
-    can_capture_ = false;
-    fmt::print(stderr, "gnn: this step runs without a CUDA graph ({})\n", error.what());
+  graph_ = detail::try_capture("step", loss_.device(), [&] {
+    GNN_CHECK(trainer_.accumulation_steps_ == 1, "capture", "it accumulates gradients");
+    loss_ = trainer_.compute_gradients(loss_function_);
+    trainer_.optimizer_->update(trainer_.scaler_.get());
+  });
+  can_capture_ = graph_ != nullptr;
+  if (!can_capture_) return;
+  gradients_.clear();
+  for (const Optimizer::Slot& slot : trainer_.optimizer_->slots_) {
+    const bool is_dense = slot.parameter.options().grad_storage == StorageKind::Dense;
+    if (slot.trains && is_dense) gradients_.emplace_back(slot.parameter, slot.parameter.grad());
   }
 }
 

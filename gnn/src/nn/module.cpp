@@ -69,7 +69,8 @@ void Module::to(DType dtype) {
 }
 
 void Module::train(bool on) {
-  training_ = on;
+  // Threads that share a model may each ask for the mode that it is in.
+  if (training_ != on) training_ = on;
   for (const auto& [name, child] : children_) child->train(on);
 }
 

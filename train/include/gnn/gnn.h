@@ -117,5 +117,6 @@
 #include <gnn/train/rmsprop.h>
 #include <gnn/train/schedule.h>
 #include <gnn/train/sgd.h>
+#include <gnn/train/static_forward.h>
 #include <gnn/train/static_step.h>
 #include <gnn/train/trainer.h>
