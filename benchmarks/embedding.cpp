@@ -49,10 +49,15 @@ Report time_table(int64_t rows, const Setting& setting) {
   trainer.optimizer().set_lr(1e-3);
   reset_peak_memory(setting.device);
   const auto step = [&] { step_on(fresh_ids()); };
-  return {{"rows", rows},
-          {"ms", median_ms(setting.device, step)},
-          {"peak_mb", peak_mb(setting.device)},
-          {"limit_ms", find_limit(setting, step)["limit_ms"]}};
+  Report report = {{"rows", rows},
+                   {"ms", median_ms(setting.device, step)},
+                   {"peak_mb", peak_mb(setting.device)}};
+  if (setting.profile) print_profile(step);
+  // Each distinct row's weights and two moments are read and written, in fp32.
+  const auto all = static_cast<double>(rows);
+  const double distinct = -all * std::expm1(-kIds / all);
+  report["limit_ms"] = find_limit(setting, {.bytes = distinct * kRowWidth * 24})["limit_ms"];
+  return report;
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 #include <gnn/core/memory.h>
-#include <gnn/core/runtime.h>
 #include <gnn/layers/explain.h>
 #include <gnn/layers/interaction_network.h>
 #include <gnn/layers/mlp.h>
@@ -37,6 +36,16 @@ EdgeIndex new_graph(Device device) {
   return {(rand({2, kEdges}, device) * kNodes).to(DType::Int64), kNodes};
 }
 
+// A layer needs five products of a square matrix for each node: two for the edge network's first
+// Linear, two for the node network's first, into which the edge network's second can be folded, and
+// one for its second. Its weights are six such matrices.
+TaskWork inference_work(DType dtype) {
+  constexpr double kSquare = kWidth * kWidth;
+  constexpr double kElements = 2 * kNodes * kWidth + kLayers * 6 * kSquare;
+  return {.flops = kLayers * 5 * 2 * kNodes * kSquare,
+          .bytes = kElements * static_cast<double>(size_of(dtype)) + 2 * kEdges * sizeof(int64_t)};
+}
+
 }  // namespace
 
 Report latency(const Setting& setting) {
@@ -54,12 +63,11 @@ Report latency(const Setting& setting) {
     check_against("InteractionNetwork", fused, model.forward(x, edges), setting.precision);
   }
   reset_peak_memory(setting.device);
-  const auto step = [&] {
-    model.forward(x, new_graph(setting.device));
-    synchronize(setting.device);
-  };
-  Report report = {{"ms", median_ms(setting.device, step)}, {"peak_mb", peak_mb(setting.device)}};
-  report.update(find_limit(setting, step));
+  const auto step = [&] { model.forward(x, new_graph(setting.device)); };
+  Report report = {{"ms", median_latency_ms(setting.device, step)},
+                   {"peak_mb", peak_mb(setting.device)}};
+  if (setting.profile) print_profile(step);
+  report.update(find_limit(setting, inference_work(setting.dtype())));
   return report;
 }
 

@@ -1,15 +1,19 @@
 #pragma once
 
-#include <functional>
-
 #include "benchmarks/workloads.h"
 
 namespace gnn::bench {
 
-/// Profiles `step`, and gives `limit_ms`, the limit of these kernels and not of the task: the sum
-/// over its kernels of the longest of three times, which are its bytes over the bandwidth, its
-/// dense work over the rate of a large product, and one launch. All three are measured here. With
-/// `setting.profile`, it prints the profile.
-Report find_limit(const Setting& setting, const std::function<void()>& step);
+/// The least that any program must do for a step, whatever its kernels are.
+struct TaskWork {
+  /// Of dense arithmetic; a multiply-add is two.
+  double flops = 0;
+  /// Read or written.
+  double bytes = 0;
+};
+
+/// Gives `limit_ms`, the longer of the task's arithmetic and its bytes at the hardware's own rates,
+/// and the figures behind it as `work` and `machine`.
+Report find_limit(const Setting& setting, const TaskWork& work);
 
 }  // namespace gnn::bench

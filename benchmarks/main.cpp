@@ -19,6 +19,7 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"embedding", gnn::bench::embedding},
     {"latency", gnn::bench::latency},
     {"ranks", gnn::bench::ranks},
+    {"sampled-sage", gnn::bench::sampled_sage},
     {"sampling", gnn::bench::sampling},
     {"spmm", gnn::bench::spmm},
     {"spgrad", gnn::bench::spgrad}};
@@ -50,7 +51,7 @@ int main(int argc, char** argv) {
       ->transform(CLI::IsMember(kWorkloads, CLI::ignore_case));
   app.add_option("--graphs", graphs,
                  "The generated graphs, with commas between them: by default arxiv for spmm, and "
-                 "products for sampling and ranks")
+                 "products for sampling, sampled-sage and ranks")
       ->delimiter(',')
       ->transform(CLI::IsMember({"arxiv", "reddit", "products"}, CLI::ignore_case));
   app.add_option("--rows", rows,
@@ -68,7 +69,8 @@ int main(int argc, char** argv) {
   add_compute_flags(app, compute);
   app.add_flag("--json", json, "Print the result as one JSON object");
   const auto measure = [&] {
-    if (graphs.empty()) graphs = {name == "sampling" || name == "ranks" ? "products" : "arxiv"};
+    if (graphs.empty())
+      graphs = {name.starts_with("sampl") || name == "ranks" ? "products" : "arxiv"};
     const Setting setting{compute.select_device(),
                           compute.select_precision(),
                           graphs,

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 #include <gnn/core/memory.h>
+#include <gnn/core/profile.h>
 #include <gnn/core/runtime.h>
 #include <sys/resource.h>
 
 #include <chrono>
 
+#include "cli/notice.h"
 #include "cli/statistics.h"
 
 namespace gnn::bench {
@@ -20,8 +22,9 @@ double elapsed_ms(Device device, const std::function<void()>& work) {
       .count();
 }
 
-double median_ms(Device device, const std::function<void()>& work) {
-  if (count_step != nullptr) count_step(device, work);
+namespace {
+
+double median_of_groups(Device device, const std::function<void()>& work) {
   double once = 0;
   for (int i = 0; i < 3; ++i) once = elapsed_ms(device, work);
   const int calls = static_cast<int>(std::clamp(50 / once, 1.0, 1000.0));
@@ -31,6 +34,27 @@ double median_ms(Device device, const std::function<void()>& work) {
   std::vector<double> times(once > 1000 ? 3 : 7);
   for (double& time : times) time = elapsed_ms(device, group) / calls;
   return cli::median(times);
+}
+
+}  // namespace
+
+double median_ms(Device device, const std::function<void()>& work) {
+  if (count_step != nullptr) count_step(device, work);
+  return median_of_groups(device, work);
+}
+
+double median_latency_ms(Device device, const std::function<void()>& work) {
+  if (count_step != nullptr) count_step(device, work);
+  return median_of_groups(device, [&] {
+    work();
+    synchronize(device);
+  });
+}
+
+void print_profile(const std::function<void()>& step) {
+  const ProfileGuard profile;
+  step();
+  cli::notice(profile.table(SIZE_MAX));
 }
 
 double peak_mb(Device device) { return static_cast<double>(memory_stats(device).peak_bytes) / 1e6; }

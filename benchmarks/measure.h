@@ -12,6 +12,12 @@ double elapsed_ms(Device device, const std::function<void()>& work);
 
 /// The median time of a call, after three to warm up. Short calls are timed in groups of 50 ms.
 double median_ms(Device device, const std::function<void()>& work);
+/// The same, but each call ends before the next starts. As there, the clock's own waits for the
+/// device are no part of the step that is counted.
+double median_latency_ms(Device device, const std::function<void()>& work);
+
+/// Prints one step's ops to stderr.
+void print_profile(const std::function<void()>& step);
 
 /// Set on the emulated device, to count a workload's step: the first that median_ms is given.
 inline void (*count_step)(Device device, const std::function<void()>& step) = nullptr;

@@ -61,7 +61,11 @@ Report spgrad(const Setting& setting) {
   const double ms = median_ms(setting.device, step);
   Report report = {
       {"ms", ms}, {"peak_mb", peak_mb(setting.device)}, {"setup_ms", std::max(0.0, first_ms - ms)}};
-  report.update(find_limit(setting, step));
+  if (setting.profile) print_profile(step);
+  // The columns, the values and `x` are read, and the gradients of the last two are written.
+  const auto elements = static_cast<double>(2 * (values.numel() + x.numel()));
+  const auto element_bytes = static_cast<double>(size_of(x.dtype()));
+  report.update(find_limit(setting, {.bytes = 4 * kEntries + elements * element_bytes}));
   return report;
 }
 

@@ -25,7 +25,12 @@ Report time_product(const SparseMatrix& matrix, const HostMatrix& reference, int
   Report report = {{"width", width},
                    {"ms", median_ms(setting.device, [&] { matmul(matrix, x); })},
                    {"peak_mb", peak_mb(setting.device)}};
-  report["limit_ms"] = find_limit(setting, [&] { matmul(matrix, x); })["limit_ms"];
+  if (setting.profile) print_profile([&] { matmul(matrix, x); });
+  // An entry is a column and a value. Each row of `x` is read once, and each of the result written.
+  const auto entries = static_cast<double>(matrix.pattern().nnz());
+  const auto dense = static_cast<double>((matrix.rows() + matrix.cols()) * width);
+  const TaskWork work{.bytes = 8 * entries + dense * static_cast<double>(size_of(x.dtype()))};
+  report["limit_ms"] = find_limit(setting, work)["limit_ms"];
   if constexpr (GNN_WITH_CUDA != 0) {
     if (setting.device.is_cuda()) report["cusparse_ms"] = cusparse_spmm_ms(matrix, x, check);
   }

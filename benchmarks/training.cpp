@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "benchmarks/layer_checks.h"
-#include "benchmarks/limit.h"
 #include "benchmarks/measure.h"
+#include "benchmarks/training_work.h"
 #include "benchmarks/workloads.h"
 #include "cli/recipe.h"
 
@@ -33,18 +33,17 @@ Report time_training(const Data& data, cli::Stack& model, double lr, const Setti
   reset_peak_memory(setting.device);
   const double ms = median_ms(setting.device, [&] { step(); });
   // A replay allocates nothing, so the peak is taken from a step that is not captured.
-  double loss = 0, peak = 0;
-  const Report limit = find_limit(setting, [&] {
-    loss = trainer.step(loss_function).item();
-    peak = peak_mb(setting.device);
-  });
+  const double loss = trainer.step(loss_function).item();
+  const double peak = peak_mb(setting.device);
+  if (setting.profile) print_profile([&] { trainer.step(loss_function); });
   if (!std::isfinite(loss)) throw Error(fmt::format("the loss became {}", loss));
   Report report = {{"ms", ms},
                    {"peak_mb", peak},
                    {"setup_ms", std::max(0.0, first_steps_ms - 2 * ms)},
                    {"captured", step.is_captured()},
                    {"loss", loss}};
-  report.update(limit);
+  const std::vector graphs(model.convs.size(), size_of_graph(data.edge_index));
+  report.update(find_limit(setting, training_work(model, data.x, graphs, setting.dtype())));
   return report;
 }
 

@@ -10,7 +10,7 @@ namespace gnn::bench {
 struct Setting {
   Device device;
   Precision precision;
-  /// The generated graphs that `spmm` runs on. `sampling` takes the first.
+  /// The generated graphs that `spmm` runs on. Those that sample take the first.
   std::vector<std::string> graphs;
   /// Of the larger of the two tables of `embedding`.
   int64_t rows;
@@ -32,6 +32,7 @@ Report citation(const std::string& dataset, const std::string& model, const Sett
 Report shaped(const std::string& graph, const std::string& model, const Setting& setting);
 Report embedding(const Setting& setting);
 Report latency(const Setting& setting);
+Report sampled_sage(const Setting& setting);
 Report sampling(const Setting& setting);
 /// On each rank of the job, or in this process alone.
 Report ranks(const Setting& setting);

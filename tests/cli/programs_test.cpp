@@ -49,6 +49,15 @@ TEST(Benchmarks, PassTheirChecksOnEveryFormOfGraph) {
   }
 }
 
+TEST(Benchmarks, TakeTheLimitsWorkFromTheTask) {
+  // Three products for each weight, but two in the first layer, on 1,693 nodes.
+  const auto gcn = run("gnn-bench arxiv-gcn --scale 0.01 --json").json();
+  EXPECT_NEAR(gcn["work"]["gflop"], 2e-9 * 1693 * (2 * 128 * 256 + 3 * 256 * (256 + 40)), 1e-9);
+  const auto sage = run("gnn-bench sampled-sage --graphs arxiv --scale 0.005 --json").json();
+  EXPECT_GT(sage["batch_edges"], sage["batch_nodes"]);
+  EXPECT_GT(sage["limit_ms"], 0);
+}
+
 TEST(CommandLine, ReadsNumbersAsDecimal) {
   const auto loss = [](const char* numbers) {
     return run(fmt::format("gnn train --dataset generated --json {}", numbers))
