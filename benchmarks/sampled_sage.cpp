@@ -36,9 +36,10 @@ Report sampled_sage(const Setting& setting) {
   Trainer trainer(*model, cli::recipe_adam(0.01), {.precision = setting.precision});
 
   // With no worker, all of a batch's cost falls into its own step.
-  std::optional<NeighborLoader> loader;
-  const double setup_ms =
-      elapsed_ms(setting.device, [&] { loader = two_hop_loader(data, data.train_mask, 0); });
+  std::unique_ptr<NeighborLoader> loader;
+  const double setup_ms = elapsed_ms(setting.device, [&] {
+    loader = std::make_unique<NeighborLoader>(two_hop_loader(data, data.train_mask, 0));
+  });
   auto batch = loader->begin();
   check_batch(data, *batch);
   trainer.evaluate([&] { check_seed_rows(*model, *batch, setting.precision); });

@@ -8,6 +8,7 @@
 
 #include <utility>
 
+#include "tests/emulator/driver.h"
 #include "tests/emulator/tests/support.h"
 
 namespace gnn::test {
