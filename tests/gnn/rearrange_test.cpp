@@ -30,6 +30,22 @@ TEST_P(Rearrange, PermutesAndFlattens) {
   EXPECT_REFUSED(permute(zeros({1, 1}), {0, 0}), "permute", "twice");
 }
 
+// More parts than a launch takes, of every length and alignment, some of them empty or strided.
+TEST_P(Rearrange, JoinsWhatWasSplit) {
+  Cases cases;
+  for (const Shape& shape : {Shape{40, 40, 1}, Shape{3, 40, 32}, Shape{40, 33, 17}}) {
+    const Tensor whole = random(shape, cases);
+    for (int dim = 0; dim < 3; ++dim) {
+      Tensors parts;
+      for (int64_t begin = 0; begin < shape[dim]; begin += parts.back().size(dim)) {
+        const Tensor view = whole.slice(dim, begin, begin + cases.integer(0, 3));
+        parts.push_back(parts.size() % 7 == 3 ? view : view.contiguous());
+      }
+      EXPECT_TRUE(has_same_bits(cat(parts, dim), whole));
+    }
+  }
+}
+
 TEST_P(Rearrange, SplitsIntoViewsWithGradients) {
   const Tensor x = floats({1, 2, 3, 4, 5}).requires_grad_();
   const Tensors parts = split(x, {2, 0, 3});

@@ -1,12 +1,46 @@
 #include <gnn/autograd/record.h>
 #include <gnn/ops/join.h>
 
+#include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/tensor_impl.h"
+#include "gnn/src/ops/join_kernel.h"
 #include "gnn/src/ops/map.h"
 
 namespace gnn {
 
 using namespace detail;
+
+namespace {
+
+/// Packed parts of the result's type share launches. Any other takes a strided copy of its own.
+void copy_parts(const Tensor& joined, const std::vector<Tensor>& parts, int dim) {
+  if (joined.numel() == 0) return;
+  // On the CPU, shorter runs are faster in the strided copy.
+  const int64_t shortest = joined.device().is_cuda() ? 1 : 64;
+  const int64_t step = joined.strides()[dim] * static_cast<int64_t>(size_of(joined.dtype()));
+  JoinKernel kernel{nullptr, element_count(std::span(joined.shape()).first(dim)),
+                    joined.size(dim) * step};
+  const auto flush = [&] {
+    if (kernel.size == 0) return;
+    kernel.out = address<char>(joined);
+    run(joined.device(), kernel);
+    kernel.size = 0;
+  };
+  int64_t begin = 0;
+  for (const Tensor& part : parts) {
+    const int64_t length = part.size(dim);
+    if (part.dtype() == joined.dtype() && part.is_contiguous() && length * step >= shortest) {
+      kernel.parts[kernel.size++] = {address<char>(part), length * step, begin * step};
+      if (kernel.size == JoinKernel::kMostParts) flush();
+    } else {
+      map_into(joined.slice(dim, begin, begin + length), functor::Copy(), {part});
+    }
+    begin += length;
+  }
+  flush();
+}
+
+}  // namespace
 
 Tensor cat(const std::vector<Tensor>& parts, int dim) {
   GNN_CHECK(!parts.empty(), "cat", "needs at least one tensor");
@@ -27,11 +61,11 @@ Tensor cat(const std::vector<Tensor>& parts, int dim) {
   }
   shape[dim] = length;
   const Tensor joined = empty(std::move(shape), dtype, first.device());
+  copy_parts(joined, parts, dim);
   std::vector<Gradient> gradients;
   int64_t begin = 0;
   for (const Tensor& part : parts) {
     const int64_t end = begin + part.size(dim);
-    map_into(joined.slice(dim, begin, end), functor::Copy(), {part});
     gradients.emplace_back(part, [=](const Tensor& grad) { return grad.slice(dim, begin, end); });
     begin = end;
   }
