@@ -11,7 +11,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/import_library.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(hwy REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(CURL REQUIRED)
+find_package(CURL 7.85 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 # CMake's own module for HDF5 needs a C compiler. The prefix keeps clear of a host's HDF5_ variables.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "gnn/src/base/check.h"
+#include "io/src/callback_error.h"
 #include "io/src/file.h"
 #include "io/src/separator.h"
 
@@ -82,21 +83,24 @@ void Rows::parse(Row& row) {
   struct Target {
     Rows& rows;
     Row& row;
+    CallbackError error = {};
   } target{*this, row};
   const auto add_field = [](void* letters, size_t size, void* data) {
-    const Target& into = *static_cast<Target*>(data);
+    Target& into = *static_cast<Target*>(data);
     if (size == 0 && into.rows.separator_ == ' ') return;
     if (into.row.fields.size() > kMaxFields) return;  // refused below, outside libcsv
-    into.row.fields.emplace_back(std::string_view(static_cast<const char*>(letters), size));
+    into.error.run([&] {
+      into.row.fields.emplace_back(std::string_view(static_cast<const char*>(letters), size));
+    });
   };
   const auto end_row = [](int, void* data) {
     static_cast<Target*>(data)->rows.has_ended_row_ = true;
   };
   text_ += '\n';
-  if (csv_parse(parser_.get(), text_.data(), text_.size(), add_field, end_row, &target) !=
-      text_.size()) {
-    refuse(row.line, csv_strerror(csv_error(parser_.get())));
-  }
+  const size_t parsed =
+      csv_parse(parser_.get(), text_.data(), text_.size(), add_field, end_row, &target);
+  target.error.rethrow();
+  if (parsed != text_.size()) refuse(row.line, csv_strerror(csv_error(parser_.get())));
 }
 
 bool Rows::next(Row& row) {

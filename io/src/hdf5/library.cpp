@@ -69,12 +69,13 @@ void Hdf5Calls::fail_with(std::string_view cause) const {
 }
 
 std::string Hdf5Calls::last_cause() {
-  const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* cause) {
-    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(cause) = error->desc;
+  // HDF5 owns the text until its next call, so the callback has nothing to allocate.
+  const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* cause) noexcept {
+    if (depth == 0 && error->desc != nullptr) *static_cast<const char**>(cause) = error->desc;
     return 0;
   };
-  std::string cause = "HDF5 gives no cause";
-  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+  const char* cause = "HDF5 gives no cause";
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, static_cast<void*>(&cause));
   return cause;
 }
 

@@ -3,6 +3,7 @@
 #include <memory_resource>
 
 #include "gnn/src/core/tensor_impl.h"
+#include "io/src/callback_error.h"
 #include "io/src/file.h"
 #include "io/src/hdf5/file.h"
 #include "io/src/hdf5/library.h"
@@ -65,16 +66,19 @@ class Reader {
     struct Walk {
       std::vector<std::string> paths;
       const char* fault = nullptr;
+      CallbackError error;
     } walk;
     const auto note = [](hid_t, const char* path, const H5L_info_t* link, void* data) {
       Walk& so_far = *static_cast<Walk*>(data);
-      const std::string& added = so_far.paths.emplace_back(path);
+      if (!so_far.error.run([&] { so_far.paths.emplace_back(path); })) return 1;
+      const std::string& added = so_far.paths.back();
       if (link->type != H5L_TYPE_HARD) so_far.fault = "it has a link, and links are not followed";
       if (std::ranges::count(added, '/') > kMaxDepth) so_far.fault = "its groups nest too deeply";
       if (added.size() > kMaxPathBytes) so_far.fault = "a path is past the limit of 4096 bytes";
       return so_far.fault != nullptr ? 1 : 0;
     };
     if (h5_(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_NATIVE, note, &walk)) > 0) {
+      walk.error.rethrow();
       h5_.now_at(walk.paths.back());
       h5_.fail_with(walk.fault);
     }
