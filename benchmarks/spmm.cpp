@@ -15,10 +15,14 @@ namespace {
 Report time_product(const SparseMatrix& matrix, const HostMatrix& reference, int64_t width,
                     const Setting& setting) {
   const Tensor x = randn({matrix.cols(), width}, setting.device).to(setting.dtype());
-  const auto check = [&](const Tensor& out) {
+  std::map<int64_t, std::vector<double>> expected;
+  {
     const Tensor input = on_host(x);
-    check_rows("spmm", out, setting.precision,
-               [&](int64_t row) { return reference.times(row, input); });
+    for (const int64_t row : checked_rows(matrix.rows()))
+      expected[row] = reference.times(row, input);
+  }
+  const auto check = [&](const Tensor& out) {
+    check_rows("spmm", out, setting.precision, [&](int64_t row) { return expected.at(row); });
   };
   check(matmul(matrix, x));
   reset_peak_memory(setting.device);

@@ -11,6 +11,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "tests/support/paths.h"
+
 namespace gnn::test {
 
 struct Outcome {
@@ -28,7 +30,7 @@ inline Outcome run(const std::string& command, const std::string& environment = 
   const std::string stem = fmt::format("{}gnn-program-{}", ::testing::TempDir(), getpid());
   // NOLINTNEXTLINE(bugprone-command-processor): the shell redirects both streams.
   const int status = std::system(fmt::format("GNN_OFFLINE=1 {} '{}'/{} >'{}.out' 2>'{}.err'",
-                                             environment, GNN_PROGRAM_DIR, command, stem, stem)
+                                             environment, program_folder(), command, stem, stem)
                                      .c_str());
   const auto take = [&](const char* suffix) {
     std::ostringstream text;

@@ -13,6 +13,7 @@
 #include "tests/datasets/loopback_server.h"
 #include "tests/datasets/scoped_environment.h"
 #include "tests/io/support.h"
+#include "tests/support/paths.h"
 
 namespace gnn {
 namespace {
@@ -27,7 +28,7 @@ using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
 // A made-up dataset under PubMed's name, from tests/io/make_fixtures.py.
-constexpr const char* kFixtures = GNN_SOURCE_DIR "/tests/datasets/fixtures";
+const fs::path kFixtures = test::source_file("tests/datasets/fixtures");
 constexpr const char* kSuffixes[] = {"x", "y", "allx", "ally", "tx", "ty", "graph", "test.index"};
 
 std::string contents(const fs::path& path) {
@@ -35,7 +36,7 @@ std::string contents(const fs::path& path) {
 }
 
 std::string fixture(const std::string& suffix) {
-  return contents(fs::path(kFixtures) / ("ind.pubmed." + suffix));
+  return contents(kFixtures / ("ind.pubmed." + suffix));
 }
 
 LoopbackServer::Handler serve_folder(const fs::path& folder) {
@@ -48,7 +49,7 @@ LoopbackServer::Handler serve_folder(const fs::path& folder) {
 
 void expect_fixture_dataset(const Data& data) {
   std::map<std::string, std::vector<float>> expected;
-  std::ifstream file(fs::path(kFixtures) / "expected.txt");
+  std::ifstream file(kFixtures / "expected.txt");
   for (std::string line, name; std::getline(file, line);) {
     std::istringstream words(line);
     words >> name;

@@ -4,6 +4,7 @@
 #include "io/src/pickled_matrix.h"
 #include "io/src/pickled_numpy.h"
 #include "tests/io/support.h"
+#include "tests/support/paths.h"
 
 namespace gnn::detail {
 namespace {
@@ -16,7 +17,7 @@ using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
 std::string fixture(const std::string& name) {
-  return read_file(GNN_SOURCE_DIR "/tests/io/fixtures/" + name + ".pickle", kMaxPickleBytes);
+  return read_file(test::source_file("tests/io/fixtures/" + name + ".pickle"), kMaxPickleBytes);
 }
 
 std::string pickle_of(const std::string& opcodes) { return "\x80\x02" + opcodes + "."; }

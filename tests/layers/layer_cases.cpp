@@ -1,4 +1,5 @@
 #include "tests/layers/layer_cases.h"
+#include "tests/support/paths.h"
 
 #include <gnn/gnn.h>
 
@@ -289,7 +290,7 @@ CaseMap layer_cases(Target target) {
 
 const nlohmann::json& pyg_fixtures() {
   static const nlohmann::json kFixtures =
-      nlohmann::json::parse(std::ifstream(GNN_SOURCE_DIR "/tests/layers/pyg_fixtures.json"));
+      nlohmann::json::parse(std::ifstream(source_file("tests/layers/pyg_fixtures.json")));
   return kFixtures;
 }
 

@@ -6,12 +6,13 @@
 
 #include "io/src/file.h"
 #include "tests/io/support.h"
+#include "tests/support/paths.h"
 
 namespace gnn::test {
 
 /// A file that scripts/file_fixtures.py wrote.
 inline std::filesystem::path fixture(const std::string& name) {
-  return std::filesystem::path(GNN_SOURCE_DIR) / "tests/files" / name;
+  return source_file("tests/files/" + name);
 }
 
 inline std::filesystem::path public_data(const std::string& name) {

@@ -8,6 +8,7 @@
 #include "io/src/hdf5/file.h"
 #include "tests/io/support.h"
 #include "tests/support/devices.h"
+#include "tests/support/paths.h"
 
 namespace gnn::test {
 namespace {
@@ -17,7 +18,7 @@ using io_testing::TemporaryFolder;
 
 GNN_SUITE_ON_ALL_TARGETS(Checkpoints);
 
-const fs::path kVersionOne = GNN_SOURCE_DIR "/tests/train/checkpoint_v1.h5";
+const fs::path kVersionOne = source_file("tests/train/checkpoint_v1.h5");
 
 std::string bytes_of(const fs::path& path) { return detail::read_file(path, 1 << 30); }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/devices.h"
+#include "tests/support/paths.h"
 
 namespace gnn::test {
 namespace {
@@ -16,7 +17,7 @@ GNN_SUITE_ON_ALL_TARGETS(LikePyTorch);
 
 const nlohmann::json& fixtures() {
   static const auto kAll =
-      nlohmann::json::parse(std::ifstream(GNN_SOURCE_DIR "/tests/train/pytorch_fixtures.json"));
+      nlohmann::json::parse(std::ifstream(source_file("tests/train/pytorch_fixtures.json")));
   return kAll;
 }
 
