@@ -32,9 +32,8 @@ Report time_training(const Data& data, cli::Stack& model, double lr, const Setti
 
   reset_peak_memory(setting.device);
   const double ms = median_ms(setting.device, [&] { step(); });
-  // A replay allocates nothing, so the peak is taken from a step that is not captured.
-  const double loss = trainer.step(loss_function).item();
   const double peak = peak_mb(setting.device);
+  const double loss = trainer.step(loss_function).item();
   if (setting.profile) print_profile([&] { trainer.step(loss_function); });
   if (!std::isfinite(loss)) throw Error(fmt::format("the loss became {}", loss));
   Report report = {{"ms", ms},

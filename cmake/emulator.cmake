@@ -12,7 +12,8 @@ function(gnn_emulator_options target)
   target_compile_options(${target} PRIVATE -O1 -fno-strict-aliasing)
 endfunction()
 
-file(GLOB emulator_sources CONFIGURE_DEPENDS ${emulator}/*.cpp ${PROJECT_SOURCE_DIR}/gnn/src/*/vendor/*.cpp)
+file(GLOB emulator_sources CONFIGURE_DEPENDS ${emulator}/*.cpp
+  ${PROJECT_SOURCE_DIR}/gnn/src/*/vendor/*.cpp ${PROJECT_SOURCE_DIR}/train/src/*/vendor/nccl.cpp)
 # CMake gives a file one language, so each kernel file is included from a generated .cpp.
 foreach(kernel ${GNN_KERNEL_SOURCES})
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${kernel})

@@ -8,14 +8,18 @@ list(FILTER test_sources EXCLUDE REGEX "/tests/(emulator|fuzz)/([a-z]+/)?[^/]*$"
 if(NOT GNN_BUILD_PROGRAMS)
   list(FILTER test_sources EXCLUDE REGEX "/tests/cli/[^/]*$")
 endif()
+if(NOT GNN_WITH_CUDA)
+  list(FILTER test_sources EXCLUDE REGEX "/tests/gpu/[^/]*$")
+elseif(NOT GNN_WITH_NCCL)
+  list(FILTER test_sources EXCLUDE REGEX "/tests/gpu/nccl_test.cpp$")
+endif()
 add_library(gnn_test_objects OBJECT ${test_sources})
 gnn_compile_options(gnn_test_objects)
 gnn_unite_folders(gnn_test_objects)
 gnn_precompile(gnn_test_objects gmock/gmock.h nlohmann/json.hpp random)
 target_link_libraries(gnn_test_objects PUBLIC
   gnn::gnn GTest::gmock GTest::gtest hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
-target_compile_definitions(gnn_test_objects PRIVATE
-  GNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GNN_PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_definitions(gnn_test_objects PRIVATE GNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Their own code is not what takes the time, and optimising it would double the build.
 target_compile_options(gnn_test_objects PRIVATE -O0)
 

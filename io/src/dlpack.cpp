@@ -1,7 +1,11 @@
 #include <dlpack/dlpack.h>
+#include <gnn/core/runtime.h>
 #include <gnn/io/dlpack.h>
 
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/backend/gpu_runtime.h"
 #include "gnn/src/core/tensor_impl.h"
+#include "io/src/dlpack_versioned.h"
 
 namespace gnn {
 
@@ -17,10 +21,11 @@ constexpr std::pair<DType, uint8_t> kCodes[] = {
     {DType::Float32, kDLFloat}, {DType::Float16, kDLFloat}, {DType::BFloat16, kDLBfloat},
     {DType::Int64, kDLInt},     {DType::Int32, kDLInt},     {DType::Bool, kBoolCode}};
 
+template <class Managed>
 struct Export {
   Tensor tensor;
   Shape shape = tensor.shape(), strides = tensor.strides();
-  DLManagedTensor managed = {.dl_tensor = {.device = {kDLCPU, 0}}};
+  Managed managed = {.dl_tensor = {.device = {kDLCPU, 0}}};
 };
 
 DType dtype_from(DLDataType type) {
@@ -40,10 +45,19 @@ Device device_from(DLDevice device) {
   return Device::cuda(device.device_id);
 }
 
-}  // namespace
+void make_ready(const Tensor& tensor, std::optional<void*> consumer_stream) {
+  storage_of(tensor).lend(consumer_stream);
+  if (!consumer_stream) return synchronize(tensor.device());
+  if (!tensor.device().is_cuda() || consumer_stream == current_stream()) return;
+  require_eager("handing a tensor to another stream");
+  const DeviceScope scope(tensor.device());
+  gpu_runtime().order_streams(current_stream(), *consumer_stream);
+}
 
-DLManagedTensor* to_dlpack(const Tensor& tensor) {
-  auto* held = new Export{storage_of(tensor).frozen ? tensor.detach().clone() : tensor.detach()};
+template <class Managed>
+Managed* export_as(const Tensor& tensor, std::optional<void*> consumer_stream) {
+  std::unique_ptr<Export<Managed>> held(
+      new Export<Managed>{storage_of(tensor).frozen ? tensor.detach().clone() : tensor.detach()});
   storage_of(held->tensor).exposed = true;
   const Device device = tensor.device();
   const DType dtype = tensor.dtype();
@@ -55,15 +69,16 @@ DLManagedTensor* to_dlpack(const Tensor& tensor) {
                 static_cast<uint8_t>(8 * size_of(dtype)), 1},
       .shape = held->shape.data(),
       .strides = held->strides.data()};
-  held->managed.manager_ctx = held;
-  held->managed.deleter = [](DLManagedTensor* self) {
-    delete static_cast<Export*>(self->manager_ctx);
+  held->managed.manager_ctx = held.get();
+  held->managed.deleter = [](Managed* self) {
+    delete static_cast<Export<Managed>*>(self->manager_ctx);
   };
-  return &held->managed;
+  make_ready(held->tensor, consumer_stream);
+  return &held.release()->managed;
 }
 
-Tensor from_dlpack(DLManagedTensor* managed) {
-  GNN_CHECK(managed != nullptr, kOp, "the pointer is null");
+template <class Managed>
+Tensor import_from(Managed* managed, bool is_read_only) {
   const DLTensor& given = managed->dl_tensor;
   GNN_CHECK(given.ndim >= 0 && given.ndim <= kMaxDims, kOp, "{} dimensions are outside [0, {}]",
             given.ndim, kMaxDims);
@@ -73,15 +88,46 @@ Tensor from_dlpack(DLManagedTensor* managed) {
   GNN_CHECK(std::ranges::all_of(strides, [](int64_t stride) { return stride >= 0; }), kOp,
             "the strides {} run backwards; pass a contiguous copy", to_string(strides));
   // Filled last, once nothing can throw.
-  const auto owner = std::make_shared<std::unique_ptr<DLManagedTensor, void (*)(DLManagedTensor*)>>(
-      nullptr, managed->deleter);
+  const auto owner =
+      std::make_shared<std::unique_ptr<Managed, void (*)(Managed*)>>(nullptr, managed->deleter);
   char* first =
       given.data != nullptr ? static_cast<char*>(given.data) + given.byte_offset : nullptr;
   Tensor view =
       restride(from_blob(first, shape, dtype_from(given.dtype), device_from(given.device), owner),
                shape, strides);
+  if (is_read_only) {
+    view = view.clone();
+    // The deleter runs on return, and the producer may then reuse what the copy reads.
+    synchronize(view.device());
+  }
   if (managed->deleter != nullptr) owner->reset(managed);
   return view;
+}
+
+}  // namespace
+
+DLManagedTensor* to_dlpack(const Tensor& tensor, std::optional<void*> consumer_stream) {
+  return export_as<DLManagedTensor>(tensor, consumer_stream);
+}
+
+DLManagedTensorVersioned* to_dlpack_versioned(const Tensor& tensor,
+                                              std::optional<void*> consumer_stream) {
+  auto* managed = export_as<VersionedDlpack>(tensor, consumer_stream);
+  if (storage_of(tensor).frozen) managed->flags = VersionedDlpack::kIsCopied;
+  return reinterpret_cast<DLManagedTensorVersioned*>(managed);
+}
+
+Tensor from_dlpack(DLManagedTensor* managed) {
+  GNN_CHECK(managed != nullptr, kOp, "the pointer is null");
+  return import_from(managed, false);
+}
+
+Tensor from_dlpack(DLManagedTensorVersioned* managed) {
+  GNN_CHECK(managed != nullptr, kOp, "the pointer is null");
+  auto* given = reinterpret_cast<VersionedDlpack*>(managed);
+  GNN_CHECK(given->major == 1, kOp, "DLPack {}.{} is unknown; ask the producer for version 1",
+            given->major, given->minor);
+  return import_from(given, (given->flags & VersionedDlpack::kReadOnly) != 0);
 }
 
 }  // namespace gnn

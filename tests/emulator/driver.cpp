@@ -43,6 +43,7 @@ void mark_for_asan(void* memory, size_t bytes, bool is_usable, void* handle) {
 
 void Stream::run_until(uint64_t position) {
   while (finished < position) {
+    require(!queue.front().is_stuck(), "this wait would never end");
     const Operation next = std::move(queue.front());
     queue.pop_front();
     ++finished;

@@ -19,6 +19,8 @@ struct Operation {
   std::function<void()> run;
   /// What it counts as. A wait for an event is no launch.
   std::optional<Task> launch = {};
+  /// Whether it waits for something that will not come, such as a rank that has died.
+  std::function<bool()> is_stuck = [] { return false; };
 };
 
 struct Capture {

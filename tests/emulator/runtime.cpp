@@ -1,6 +1,7 @@
 // Stands in for the CUDA runtime, and stops on a call that its manual forbids.
 
 #include <cuda.h>
+#include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstring>
@@ -70,18 +71,10 @@ CUresult cuDevicePrimaryCtxGetState(int device, unsigned*, int* active) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuStreamIsCapturing(cudaStream_t stream, CUstreamCaptureStatus* status) {
-  *status = LockedDriver()->stream(stream)->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                                                    : CU_STREAM_CAPTURE_STATUS_NONE;
-  return CUDA_SUCCESS;
-}
-
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
                                              unsigned long long, cudaDriverEntryPointQueryResult*) {
-  const std::map<std::string_view, void*> functions = {
-      {"cuDevicePrimaryCtxGetState", reinterpret_cast<void*>(cuDevicePrimaryCtxGetState)},
-      {"cuStreamIsCapturing", reinterpret_cast<void*>(cuStreamIsCapturing)}};
-  *function = functions.at(name);
+  require(name == std::string_view("cuDevicePrimaryCtxGetState"), "that call is not emulated");
+  *function = reinterpret_cast<void*>(cuDevicePrimaryCtxGetState);
   return cudaSuccess;
 }
 
@@ -223,7 +216,7 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
   Stream& stream = *driver->stream(handle);
   require(!stream.capture, "a stream cannot be queried during its capture");
   if (stream.queue.empty()) return cudaSuccess;
-  driver->wait_for(stream, stream.finished + 1);
+  if (!stream.queue.front().is_stuck()) driver->wait_for(stream, stream.finished + 1);
   return cudaErrorNotReady;
 }
 
@@ -272,6 +265,14 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mo
   Stream& stream = *driver->stream(handle);
   require(!stream.capture, "the stream is being captured already");
   stream.capture = {{}, mode == cudaStreamCaptureModeRelaxed, std::this_thread::get_id()};
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  const LockedDriver driver;
+  driver->context();
+  *status =
+      driver->stream(stream)->capture ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
   return cudaSuccess;
 }
 

@@ -2,7 +2,6 @@
 
 #include <gnn/ops/factories.h>
 
-#include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "tests/support/devices.h"
 
@@ -45,20 +44,18 @@ TEST_P(GpuBlas, AddsABiasAndAppliesReluAtAnyShapeAndAlignment) {
     };
     const Tensor on_a = shifted(a), on_b = shifted(b), on_bias = shifted(bias);
     const Tensor c = empty({kBatch * kN * m}, dtype(), device());
-    if constexpr (detail::kCudaBuilt) {
-      detail::gpu_blas_multiply({.dtype = dtype(),
-                                 .batch = kBatch,
-                                 .m = m,
-                                 .n = kN,
-                                 .k = kK,
-                                 .a = {on_a.raw_data(), a_flipped, a_flipped ? kK : m, m * kK},
-                                 .b = {on_b.raw_data(), b_flipped, b_flipped ? kN : kK, kK * kN},
-                                 .c = detail::address(c),
-                                 .workspace = detail::address(workspace),
-                                 .workspace_bytes = 1 << 22,
-                                 .bias = has_bias ? on_bias.raw_data() : nullptr,
-                                 .relu = relu});
-    }
+    detail::gpu_blas_multiply({.dtype = dtype(),
+                               .batch = kBatch,
+                               .m = m,
+                               .n = kN,
+                               .k = kK,
+                               .a = {on_a.raw_data(), a_flipped, a_flipped ? kK : m, m * kK},
+                               .b = {on_b.raw_data(), b_flipped, b_flipped ? kN : kK, kK * kN},
+                               .c = detail::address(c),
+                               .workspace = detail::address(workspace),
+                               .workspace_bytes = 1 << 22,
+                               .bias = has_bias ? on_bias.raw_data() : nullptr,
+                               .relu = relu});
     EXPECT_TRUE(has_values(c, expected)) << "variant " << variant;
   }
 }

@@ -11,17 +11,26 @@
 namespace gnn::detail {
 namespace {
 
-std::shared_ptr<void> private_stream(Device device) {
-  const auto release = [device](StreamHandle stream) {
+/// For a handle's deleter, which may run on a thread whose GPU is another.
+template <class Release>
+auto releasing_on(Device device, Release release) {
+  return [=](void* handle) {
     try {
-      // Freeing waits for the device, and so for replays that still use the pool.
-      Allocator::of(device).unpin_stream(stream);
+      const DeviceScope on_device(device);
+      release(handle);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // Only a broken context fails here, and the next call reports it.
     }
+  };
+}
+
+std::shared_ptr<void> private_stream(Device device) {
+  const auto release = [device](StreamHandle stream) {
+    // Freeing waits for the device, and so for replays that still use the pool.
+    Allocator::of(device).unpin_stream(stream);
     gpu_runtime().destroy_stream(stream);
   };
-  std::shared_ptr<void> stream(gpu_runtime().create_stream(), release);
+  std::shared_ptr<void> stream(gpu_runtime().create_stream(), releasing_on(device, release));
   Allocator::of(device).pin_stream(stream.get());
   return stream;
 }
@@ -63,7 +72,7 @@ CapturedGraph::CapturedGraph(Device device, const std::function<void()>& work) :
     throw;
   }
   graph_.reset(gpu_runtime().end_capture(stream_.get()),
-               [](GraphHandle graph) { gpu_runtime().destroy_graph(graph); });
+               releasing_on(device, [](GraphHandle graph) { gpu_runtime().destroy_graph(graph); }));
 }
 
 void CapturedGraph::replay() {

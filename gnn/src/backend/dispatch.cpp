@@ -15,14 +15,20 @@ DeviceScope::DeviceScope(Device device) {
   if (!device.is_cuda()) return;
   const int previous = gpu_runtime().exchange_device(device.index());
   if (previous != device.index()) previous_ = previous;
+  if (current_stream() == nullptr || is_capturing()) return;
+  // All GPU work passes here, and the program may begin its capture within a StreamGuard.
+  try {
+    GNN_CHECK(!gpu_runtime().is_being_captured(current_stream()), "StreamGuard",
+              "the stream is being captured, and a replay would use memory that gnn has reused by "
+              "then; end the capture first, or let gnn capture its own work, as StaticStep does");
+  } catch (...) {
+    if (previous_ >= 0) gpu_runtime().restore_device(previous_);
+    throw;
+  }
 }
 
 DeviceScope::~DeviceScope() {
-  try {
-    if (previous_ >= 0) gpu_runtime().exchange_device(previous_);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    // Only a broken context fails here, and the next call reports it.
-  }
+  if (previous_ >= 0) gpu_runtime().restore_device(previous_);
 }
 
 }  // namespace gnn::detail

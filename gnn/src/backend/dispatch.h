@@ -11,7 +11,7 @@ namespace gnn::detail {
 
 inline constexpr bool kCudaBuilt = GNN_WITH_CUDA;
 
-/// Makes a GPU current for a scope, and leaves the caller's choice as it was.
+/// Makes a GPU current for a scope, and then again the one that was, if anything has used that.
 class DeviceScope {
  public:
   explicit DeviceScope(Device device);

@@ -82,6 +82,18 @@ void require_present(Device device) {
             device.index(), count - 1);
 }
 
+std::string why_unusable(Device device) {
+  if (!device.is_cuda()) return {};
+  const DeviceScope scope(device);
+  return gpu_runtime().why_unusable();
+}
+
+void require_usable(Device device) {
+  require_present(device);
+  const std::string cause = why_unusable(device);
+  GNN_CHECK(cause.empty(), "cuda", "GPU {} cannot be used: {}", device.index(), cause);
+}
+
 Allocator& Allocator::of(Device device) {
   // Never destroyed: static tensors may be freed after any static of ours.
   static auto* host = new Allocator(Device::cpu());
@@ -97,8 +109,17 @@ Allocator& Allocator::of(Device device) {
   return *(*gpus)[device.index()];
 }
 
+// Without a cache, compute-sanitizer sees where each tensor ends, and when.
+bool Allocator::has_cache() const {
+  static const bool kIsTurnedOff = [] {
+    const char* wish = std::getenv("GNN_GPU_CACHE");
+    return wish != nullptr && wish == std::string_view("0");
+  }();
+  return !device_.is_cuda() || !kIsTurnedOff;
+}
+
 std::vector<Block>& Allocator::pool_for(Block& block) {
-  block.capacity = capacity_for(block.bytes);
+  block.capacity = has_cache() ? capacity_for(block.bytes) : block.bytes;
   if (!device_.is_cuda() && block.stream != nullptr) {
     auto pool = pools_.lower_bound({block.stream, block.capacity});
     while (pool != pools_.end() && pool->first.first == block.stream && pool->second.empty())
@@ -125,6 +146,9 @@ Block Allocator::allocate(size_t bytes) {
     const Block cached = pool.back();
     pool.pop_back();
     block.memory = cached.memory;
+    if (pinned_streams_.contains(block.stream)) {
+      stats_.allocated_bytes -= static_cast<int64_t>(block.capacity);
+    }
     if (cached.used_on_other_streams) {
       lock.unlock();
       wait_for(device_);
@@ -139,16 +163,27 @@ Block Allocator::allocate(size_t bytes) {
 
 void Allocator::deallocate(const Block& block) {
   if (block.bytes == 0) return;
-  const std::lock_guard lock(mutex_);
-  // A captured graph's kernels run after this point, even if a smaller tensor takes the block.
-  if (!pinned_streams_.contains(block.stream) && !block.used_on_other_streams) {
-    mark(device_, block, block.bytes, false);
-  }
+  std::unique_lock lock(mutex_);
   pools_[{block.stream, block.capacity}].push_back(block);
   stats_.allocated_bytes -= static_cast<int64_t>(block.bytes);
+  // A captured graph's kernels run after this point, even if a smaller tensor takes the block.
+  if (pinned_streams_.contains(block.stream)) {
+    stats_.allocated_bytes += static_cast<int64_t>(block.capacity);
+    stats_.peak_bytes = std::max(stats_.peak_bytes, stats_.allocated_bytes);
+    return;
+  }
+  if (!block.used_on_other_streams) mark(device_, block, block.bytes, false);
+  if (has_cache()) return;
+  lock.unlock();
+  try {
+    release(block.stream);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // Only a broken context fails here, and the next call reports it.
+  }
 }
 
 void* Allocator::take_from_system(size_t capacity) {
+  require_usable(device_);
   const DeviceScope scope(device_);
   const auto attempt = [&] {
     return device_.is_cuda() ? gpu_runtime().allocate(capacity) : allocate_on_host(capacity);
@@ -199,7 +234,7 @@ void Allocator::release_pools(const Predicate& should_release) {
 
 void Allocator::pin_stream(void* stream) {
   // CUDA may hand out the handle of a stream that is gone.
-  release(stream);
+  release_pools([&](void* other) { return other == stream || other == current_stream(); });
   const std::lock_guard lock(mutex_);
   pinned_streams_.insert(stream);
 }
@@ -208,6 +243,10 @@ void Allocator::unpin_stream(void* stream) {
   {
     const std::lock_guard lock(mutex_);
     pinned_streams_.erase(stream);
+    for (const auto& [key, blocks] : pools_) {
+      if (key.first != stream) continue;
+      stats_.allocated_bytes -= static_cast<int64_t>(key.second * blocks.size());
+    }
   }
   release(stream);
 }

@@ -11,6 +11,10 @@ namespace gnn::detail {
 
 /// Throws, with the reason, if the machine has no such device.
 void require_present(Device device);
+/// Empty if a device that is present can run this build's kernels. It starts a GPU's context.
+std::string why_unusable(Device device);
+/// Throws, with the reason, unless the device is present and can run them.
+void require_usable(Device device);
 
 struct Block {
   void* memory = nullptr;
@@ -30,7 +34,9 @@ class Allocator {
   Block allocate(size_t bytes);
   void deallocate(const Block& block);
 
-  /// A captured graph keeps using the blocks of its stream after their tensors are gone.
+  /// A captured graph keeps using the blocks of its stream after their tensors are gone, so they
+  /// count as allocated. They take the place of the current stream's free blocks, which are given
+  /// back.
   void pin_stream(void* stream);
   void unpin_stream(void* stream);
 
@@ -44,6 +50,7 @@ class Allocator {
   using Pools = std::map<std::pair<void*, size_t>, std::vector<Block>>;
 
   explicit Allocator(Device device) : device_(device) {}
+  bool has_cache() const;
   std::vector<Block>& pool_for(Block& block);
   // These two are called without the mutex: they may wait for a capture, which needs it.
   void* take_from_system(size_t capacity);

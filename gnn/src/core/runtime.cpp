@@ -26,7 +26,15 @@ int& detail::default_gpu() {
 }
 
 Device default_device() {
-  return cuda_device_count() > 0 ? Device::cuda(default_gpu()) : Device::cpu();
+  if (cuda_device_count() == 0) return Device::cpu();
+  const Device gpu = Device::cuda(default_gpu());
+  const std::string cause = why_unusable(gpu);
+  if (cause.empty()) return gpu;
+  static std::once_flag has_told;
+  std::call_once(has_told, [&] {
+    fmt::print(stderr, "gnn: using the CPU, since GPU {} cannot be used: {}\n", gpu.index(), cause);
+  });
+  return Device::cpu();
 }
 
 Device parse_device(std::string_view name) {
@@ -43,7 +51,7 @@ Device parse_device(std::string_view name) {
     GNN_CHECK(lower.starts_with("cuda:") && is_number(lower.data() + 5), "device",
               "'{}' is unknown; use cpu, cuda, cuda:N or auto", name);
   }
-  require_present(Device::cuda(index));
+  require_usable(Device::cuda(index));
   return Device::cuda(index);
 }
 

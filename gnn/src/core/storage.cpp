@@ -1,5 +1,7 @@
 #include "gnn/src/core/storage.h"
 
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/backend/gpu_runtime.h"
 #include "gnn/src/backend/stream.h"
 #include "gnn/src/core/deferred.h"
 
@@ -26,9 +28,20 @@ void* Storage::use() {
       log->inputs.emplace(this, shared_from_this());
     } else {
       used_on_other_streams_ = true;
+      if (may_be_uploading_) {
+        const DeviceScope scope(device_);
+        gpu_runtime().finish_uploads();
+        may_be_uploading_ = false;
+      }
     }
   }
   return block_.memory;
+}
+
+void Storage::upload(const void* from) {
+  const DeviceScope scope(device_);
+  gpu_runtime().upload(block_.memory, from, block_.bytes, block_.stream);
+  may_be_uploading_ = true;
 }
 
 CaptureLog*& capture_log() {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "gnn/src/core/allocator.h"
@@ -28,6 +29,12 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void* use();
   /// Work on another stream may still be reading it.
   bool is_used_on_other_streams() const { return used_on_other_streams_; }
+  /// Another library will use it on `stream`, or on one that is not known.
+  void lend(std::optional<void*> stream) {
+    if (device_.is_cuda() && stream != block_.stream) used_on_other_streams_ = true;
+  }
+  /// Fills it from the host with no wait. Its first use on another stream then waits.
+  void upload(const void* from);
 
   /// Counts the changes made in place.
   std::atomic<uint64_t> version = 0;
@@ -42,6 +49,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Device device_;
   Block block_;
   std::atomic<bool> used_on_other_streams_ = false;
+  std::atomic<bool> may_be_uploading_ = false;
   std::shared_ptr<void> owner_;
 };
 

@@ -84,11 +84,18 @@ Tensor transfer(const Tensor& tensor, Device device) {
   require_eager("copying between the host and the GPU");
   Tensor copy = empty(tensor.shape(), tensor.dtype(), device);
   if (copy.numel() == 0) return copy;
+  const void* from = tensor.raw_data();
+  if (!tensor.device().is_cuda()) {
+    storage_of(copy).upload(from);
+    return copy;
+  }
+  void* to = const_cast<void*>(copy.raw_data());
+  const size_t bytes = copy.numel() * size_of(copy.dtype());
   // Between two GPUs, the new block may still be in use by work queued on its own.
-  if (tensor.device().is_cuda()) synchronize(device);
-  const DeviceScope scope(tensor.device().is_cuda() ? tensor.device() : device);
-  gpu_runtime().copy(const_cast<void*>(copy.raw_data()), tensor.raw_data(),
-                     copy.numel() * size_of(copy.dtype()), current_stream());
+  synchronize(device);
+  const DeviceScope scope(tensor.device());
+  device.is_cuda() ? gpu_runtime().copy(to, from, bytes, current_stream())
+                   : gpu_runtime().download(to, from, bytes, current_stream());
   return copy;
 }
 

@@ -17,6 +17,7 @@ __global__ void copy_one(const int32_t* from, int32_t* to) {
 
 int32_t read_in_a_kernel(const int32_t* from) {
   const Tensor out = gpu_integers(1);
+  const detail::DeviceScope on_first_gpu(out.device());
   launch(copy_one, 1, from, address<int32_t>(out));
   return out.item<int32_t>();
 }

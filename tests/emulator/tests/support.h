@@ -4,6 +4,7 @@
 // After the language that it is written in.
 #include <gnn/ops/factories.h>
 
+#include "gnn/src/backend/dispatch.h"
 #include "gnn/src/backend/launch.cuh"
 #include "gnn/src/core/tensor_impl.h"
 #include "tests/support/checks.h"
