@@ -23,7 +23,10 @@ Tensor StaticForward::operator()() {
     return run_eagerly();
   }
   if (!graph_) {
-    graph_ = detail::try_capture("forward pass", *gpu_, [&] { result_ = forward_(); });
+    graph_ = detail::try_capture("forward pass", *gpu_, [&] {
+      const EpilogueGuard epilogues;
+      result_ = forward_();
+    });
     can_capture_ = graph_ != nullptr;
     if (!can_capture_) return run_eagerly();
   }
@@ -46,6 +49,7 @@ Tensor StaticForward::run_eagerly() {
   result_ = {};
   graph_.reset();
   gpu_.reset();
+  const EpilogueGuard epilogues;
   const Tensor result = forward_();
   GNN_CHECK(result.defined(), "StaticForward", "the function gave an undefined tensor");
   if (result.device().is_cuda()) {
