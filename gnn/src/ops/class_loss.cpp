@@ -42,7 +42,7 @@ struct LabelledScores {
     const Tensor losses =
         reduction == Reduction::None ? empty({shape[0]}, DType::Float32, device) : Tensor();
     const Tensor sum = empty({}, DType::Float32, device);
-    const ColumnScratch scratch(device, 4 * shape[0] * shape[1], 1, 2);
+    const ColumnScratch scratch(device, 2 * shape[0] * shape[1], 1, 2);
     run(device, ClassLossKernel{view(true), address<float>(losses), address<float>(sum),
                                 address<float>(total_weight), reduction == Reduction::Mean,
                                 scratch.view()});

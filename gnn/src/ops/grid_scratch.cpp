@@ -39,7 +39,7 @@ ColumnScratch::ColumnScratch(Device device, int64_t rows, int64_t columns, int f
   GNN_CHECK(columns <= kMostColumns, "cuda", "{} columns are past the limit of {}", columns,
             kMostColumns);
   // Enough blocks to fill the device, and few enough for the last one to join them soon.
-  constexpr int64_t kElementsPerBlock = 8192, kMostBlocks = 1024, kLayerColumns = 128;
+  constexpr int64_t kElementsPerBlock = 2048, kMostBlocks = 1024, kLayerColumns = 128;
   const int64_t layers = ceil_div(columns, kLayerColumns);
   blocks_ = static_cast<int>(
       std::clamp<int64_t>(ceil_div(rows * std::min(columns, kLayerColumns), kElementsPerBlock), 1,
