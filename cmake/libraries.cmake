@@ -23,7 +23,7 @@ find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 gnn_import_library(csv REQUIRED)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
-# Debian's CMake file for oneDNN asks for OpenCL, which its CPU products do not need.
+# Debian's CMake file for oneDNN asks for OpenCL, which its bf16 products do not need.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 gnn_import_library(dnnl REQUIRED)
 
