@@ -18,6 +18,7 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"products-gcn", [](const Setting& setting) { return shaped("products", "gcn", setting); }},
     {"embedding", gnn::bench::embedding},
     {"latency", gnn::bench::latency},
+    {"matmul", gnn::bench::square_product},
     {"ranks", gnn::bench::ranks},
     {"sampled-sage", gnn::bench::sampled_sage},
     {"sampling", gnn::bench::sampling},

@@ -36,6 +36,7 @@ Report sampled_sage(const Setting& setting);
 Report sampling(const Setting& setting);
 /// On each rank of the job, or in this process alone.
 Report ranks(const Setting& setting);
+Report square_product(const Setting& setting);
 Report spmm(const Setting& setting);
 Report spgrad(const Setting& setting);
 

@@ -20,6 +20,7 @@ WORKLOADS = [
     "arxiv-gat",
     "spmm",
     "spgrad",
+    "matmul",
     "latency",
     "embedding",
     "sampling",

@@ -24,6 +24,7 @@ WORKLOADS: dict[str, Callable[[Bench], None]] = {
     "spmm": operations.spmm,
     "sampling": operations.sampling,
     "spgrad": operations.spgrad,
+    "matmul": operations.matmul,
     "latency": operations.latency,
     "embedding": operations.embedding,
 }

@@ -45,6 +45,15 @@ def spgrad(bench: Bench) -> None:
         bench.report(f"gather and scatter{name}", partial(scattered, dtype), calls)
 
 
+def matmul(bench: Bench) -> None:
+    def square() -> Step:
+        a, b = torch.randn(2, 2048, 2048, device=bench.device)
+        out = torch.empty_like(a)
+        return lambda: torch.mm(a, b, out=out)
+
+    bench.report("cuBLAS" if bench.cuda else "MKL", square, 10 if bench.cuda else 1)
+
+
 def mlp(width: int) -> torch.nn.Module:
     linear = torch.nn.Linear
     return torch.nn.Sequential(linear(2 * width, width), torch.nn.ReLU(), linear(width, width))
