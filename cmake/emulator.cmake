@@ -7,7 +7,7 @@ set(emulator ${PROJECT_SOURCE_DIR}/tests/emulator)
 
 function(gnn_emulator_options target)
   gnn_compile_options(${target})
-  target_include_directories(${target} SYSTEM BEFORE PRIVATE ${emulator}/include)
+  target_include_directories(${target} SYSTEM BEFORE PRIVATE ${emulator}/headers)
   # Kernels read arrays as packs of elements, which nvcc allows.
   target_compile_options(${target} PRIVATE -O1 -fno-strict-aliasing)
 endfunction()

@@ -103,19 +103,19 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return cudaSuccess;
 }
 
-// Made up, in the size of a large GPU.
+// The sizes and clocks are an H100's.
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   require_device(device);
   const int capability = LockedDriver()->gpus[device].capability;
-  const std::map<cudaDeviceAttr, int> values = {
-      {cudaDevAttrClockRate, 2'000'000},
-      {cudaDevAttrMultiProcessorCount, 132},
-      {cudaDevAttrMemoryClockRate, 2'500'000},
-      {cudaDevAttrGlobalMemoryBusWidth, 5120},
-      {cudaDevAttrL2CacheSize, 50 << 20},
-      {cudaDevAttrComputeCapabilityMajor, capability / 10},
-      {cudaDevAttrComputeCapabilityMinor, capability % 10}};
-  *value = values.at(attribute);
+  switch (attribute) {
+    case cudaDevAttrClockRate: *value = 1'980'000; break;
+    case cudaDevAttrMultiProcessorCount: *value = 132; break;
+    case cudaDevAttrMemoryClockRate: *value = 2'619'000; break;
+    case cudaDevAttrGlobalMemoryBusWidth: *value = 5120; break;
+    case cudaDevAttrL2CacheSize: *value = 50 << 20; break;
+    case cudaDevAttrComputeCapabilityMajor: *value = capability / 10; break;
+    case cudaDevAttrComputeCapabilityMinor: *value = capability % 10; break;
+  }
   return cudaSuccess;
 }
 
