@@ -104,14 +104,14 @@ Tensor index2ptr(const Tensor& index, int64_t size) {
 }
 
 Tensor segment_coo(const Tensor& src, const Tensor& index, const ScatterOptions& options) {
-  constexpr std::string_view kOp = "segment_coo";
-  require_ascending(kOp, "index", index);
-  require_same_device(kOp, src, index);
-  const int given = wrap_dim(kOp, options.dim, src.dim());
+  constexpr std::string_view kSegmentCoo = "segment_coo";
+  require_ascending(kSegmentCoo, "index", index);
+  require_same_device(kSegmentCoo, src, index);
+  const int given = wrap_dim(kSegmentCoo, options.dim, src.dim());
   const int dim = index.dim() == 1 ? given : index.dim() - 1;
-  GNN_CHECK(given == 0 || given == dim, kOp, "the index, {}, has its groups along dimension {}",
-            describe(index), dim);
-  GNN_CHECK(dim < src.dim() && index.size(-1) == src.size(dim), kOp,
+  GNN_CHECK(given == 0 || given == dim, kSegmentCoo,
+            "the index, {}, has its groups along dimension {}", describe(index), dim);
+  GNN_CHECK(dim < src.dim() && index.size(-1) == src.size(dim), kSegmentCoo,
             "the index, {}, needs one group for each position along dimension {} of {}",
             describe(index), dim, describe(src));
   return scatter(src, index, {dim, options.dim_size, options.reduce});
