@@ -72,7 +72,29 @@ HWY_NOINLINE void sum_tile_as(const SpmmKernel& kernel, Items items, int64_t fir
       for (int v = 0; v < N; ++v) store(d, load(d, own + offset(v)), partner + v * kStep);
       std::fill_n(partner + (N - 1) * kStep, (N - 1) * kStep - last, 0.0F);  // counted already
     }
-    for (int64_t k = bounds[0], end = bounds[1]; k < end; ++k) {
+    int64_t k = bounds[0];
+    const int64_t end = bounds[1];
+    if constexpr (!kIsAny && N <= 2) {
+      // So few sums would each wait for their last multiply-add, so a long row has three sets.
+      constexpr int64_t kSets = 3, kLongRow = 12;
+      if (length >= kLongRow) {
+        hn::Vec<D> more[kSets][N];
+        for (auto& set : more) {
+          for (auto& sum : set) sum = hn::Zero(d);
+        }
+        for (; k + kSets <= end; k += kSets) {
+#pragma GCC unroll 3
+          for (int set = 0; set < kSets; ++set) {
+            const T* row = x + csr.columns[k + set] * width;
+            const auto weight = hn::Set(d, is_weighted ? weights.values[place(k + set)] : 1);
+            for (int v = 0; v < N; ++v)
+              more[set][v] = hn::MulAdd(weight, load(d, row + offset(v)), more[set][v]);
+          }
+        }
+        for (int v = 0; v < N; ++v) sums[v] = hn::Add(hn::Add(more[0][v], more[1][v]), more[2][v]);
+      }
+    }
+    for (; k < end; ++k) {
       if (kIsAny && k < prefetch_end) {
         const auto* ahead = reinterpret_cast<const char*>(x + csr.columns[k + kAhead] * width);
 #pragma GCC unroll 16

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <utility>
 
 namespace gnn::detail {
 namespace {
@@ -13,8 +14,8 @@ using std::chrono::microseconds;
 
 /// A wait this long, at the end of a shorter loop, means that a thread had lost its core.
 constexpr microseconds kStall(500);
-/// With busy cores, a loop asks for help only once it has run this long.
-constexpr microseconds kWorthAStall(2000);
+/// With busy cores, a loop asks for help only if it has this much left to do.
+constexpr microseconds kWorthAStall(4000);
 
 /// When other programs keep the cores busy, every loop ends in a wait for a thread that is not
 /// running. The caller then works alone for a while, and for longer each time that it recurs.
@@ -24,9 +25,13 @@ class BusyCores {
 
   void note_stall(Clock::time_point now, Clock::duration stall) {
     constexpr int kLongestPause = 64;  // in stalls
-    const bool recurs = now - until_ < 4 * stall;
-    pause_ = recurs ? std::min(4 * pause_, kLongestPause) : 1;
-    until_ = now + pause_ * std::min<Clock::duration>(stall, 4 * kWorthAStall);
+    const Clock::duration smooth = now - until_;
+    if (smooth < 4 * stall) {
+      pause_ = std::min(4 * pause_, kLongestPause);
+    } else {
+      pause_ = smooth < kLongestPause * stall ? std::max(pause_ / 2, 1) : 1;
+    }
+    until_ = now + pause_ * std::min<Clock::duration>(stall, 2 * kWorthAStall);
   }
 
  private:
@@ -57,9 +62,12 @@ void run_tasks(int64_t tasks, const void* context, TaskFunction run) {
   }
   Clock::time_point start = Clock::now();
   if (busy.at(start)) {
-    for (const auto limit = start + kWorthAStall; first < tasks && start < limit; ++first) {
-      run(context, first, 0);
-      start = Clock::now();
+    // The fastest task tells what the rest will take: any other may have lost the core meanwhile.
+    Clock::duration fastest = std::chrono::hours(1);
+    while (first < tasks && (first < 2 || fastest * (tasks - first) < kWorthAStall)) {
+      run(context, first++, 0);
+      const Clock::time_point before = std::exchange(start, Clock::now());
+      fastest = std::min(fastest, start - before);
     }
     if (first == tasks) return;
   }
