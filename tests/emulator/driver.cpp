@@ -1,6 +1,7 @@
 #include "tests/emulator/driver.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "gnn/src/backend/gpu_runtime.h"
 
