@@ -2,6 +2,7 @@
 #include <gnn/data/layerwise.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/ranks/ranks.h>
@@ -40,26 +41,29 @@ size_t hops_needed(const Data& graph, const Tensor& probes, const LayerOnBatch& 
                    const LayerwiseOptions& options) {
   Tensor nearer;
   for (size_t hops = 1; probes.numel() > 0; ++hops) {
+    // One at a time, since the probes of one batch would bring each other's edges along.
     NeighborLoader loader(graph, {.num_neighbors = std::vector<int64_t>(hops, -1),
                                   .input_nodes = probes,
-                                  .batch_size = probes.numel(),
+                                  .batch_size = 1,
                                   .seed = 0,
                                   .num_workers = 0,
                                   .device = options.device});
+    std::vector<Tensor> rows;
+    bool has_more_edges = false;
     for (const SampledBatch& batch : loader) {
       // Each try gets the same random numbers, and so does the real pass.
       const RandomKey random = reserve_random_calls(0);
-      const Tensor rows = rows_of_seeds(layer, index, batch);
+      rows.push_back(rows_of_seeds(layer, index, batch).clone());
       if (reserve_random_calls(0).call != random.call) set_generator(random);
-      const Tensor wide = rows.to(DType::Float32);
-      const double rounding = is_half(rows.dtype()) ? 1e-2 : 1e-5;
-      if (wide.numel() == 0) return 1;
-      if (nearer.defined() &&
-          !(amax(abs(wide - nearer)).item() > rounding * amax(abs(wide)).item()))
-        return hops - 1;
-      if (batch.num_sampled_edges.back() == 0) return hops;
-      nearer = wide;
+      has_more_edges |= batch.num_sampled_edges.back() > 0;
     }
+    const Tensor wide = cat(rows, 0).to(DType::Float32);
+    const double rounding = is_half(rows[0].dtype()) ? 1e-2 : 1e-5;
+    if (wide.numel() == 0) return 1;
+    if (nearer.defined() && !(amax(abs(wide - nearer)).item() > rounding * amax(abs(wide)).item()))
+      return hops - 1;
+    if (!has_more_edges) return hops;
+    nearer = wide;
   }
   return 1;
 }

@@ -239,18 +239,25 @@ TEST_P(SampledModels, EqualTheFullBatchWithAllNeighbours) {
   const Tensor out = infer_layerwise(features_on_host, 2, on_batch, {.batch_size = 16});
   EXPECT_TRUE(is_close(out, Array(expected)));
   EXPECT_EQ(out.device(), Device::cpu());
+}
 
-  // These look beyond a node's incoming edges: for the senders' degrees, and for further hops.
-  const Data graph = random_graph().to(device());
-  for (const GraphLayer& conv :
-       {GraphLayer(std::make_shared<GCNConv>(3, 2)),
-        GraphLayer(std::make_shared<SGConv>(3, 2, SGConvOptions{.K = 2}))}) {
-    conv.module()->to(device());
-    const auto whole = [&](int, const SampledBatch& batch) {
-      return conv(batch.x, batch.edge_index);
-    };
-    EXPECT_TRUE(is_close(infer_layerwise(graph, 1, whole, {.batch_size = 7}),
-                         Array(conv(graph.x, graph.edge_index))));
+// These look beyond a node's incoming edges: for the senders' degrees, and for further hops. A few
+// nodes of the short path and their senders are all of it.
+TEST_P(Sampling, GivesInferLayerwiseTheHopsThatALayerNeeds) {
+  const Tensor ends = tensor({0, 1, 1, 2, 2, 3, 1, 0, 2, 1, 3, 2}).reshape({2, 6});
+  const Data path{randn({4, 3}), EdgeIndex(ends, 4)};
+  for (const auto& [graph, batch_size] :
+       {std::pair(random_graph().to(device()), 7), std::pair(path.to(device()), 1)}) {
+    for (const GraphLayer& conv :
+         {GraphLayer(std::make_shared<GCNConv>(3, 2)),
+          GraphLayer(std::make_shared<SGConv>(3, 2, SGConvOptions{.K = 2}))}) {
+      conv.module()->to(device());
+      const auto whole = [&](int, const SampledBatch& batch) {
+        return conv(batch.x, batch.edge_index);
+      };
+      EXPECT_TRUE(is_close(infer_layerwise(graph, 1, whole, {.batch_size = batch_size}),
+                           Array(conv(graph.x, graph.edge_index))));
+    }
   }
 }
 
