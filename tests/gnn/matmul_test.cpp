@@ -8,6 +8,7 @@
 #include <csignal>
 #include <thread>
 
+#include "gnn/src/core/tensor_impl.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {
@@ -82,6 +83,17 @@ TEST_P(Matmul, FillsEveryEdgeOfATileWithTheSameBitsAtAnyThreadCount) {
     };
     EXPECT_TRUE(is_close(on_threads(3), product(Array(a), Array(b)))) << round;
     EXPECT_TRUE(has_same_bits(on_threads(3), on_threads(1))) << round;
+  }
+}
+
+// As from_dlpack gives sliding windows: each begins where the last block of the one before does.
+TEST_P(Matmul, ReadsABatchOfOverlappingMatrices) {
+  Cases cases;
+  const Tensor a = random({2, 3, 300}, cases);
+  const Tensor windows = detail::restride(random({556, 4}, cases), {2, 300, 4}, {1024, 4, 1});
+  const Tensor out = matmul(a, windows);
+  for (const int item : {0, 1}) {
+    EXPECT_TRUE(is_close(out[item], product(Array(a[item]), Array(windows[item]))));
   }
 }
 

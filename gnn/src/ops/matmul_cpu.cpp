@@ -2,6 +2,8 @@
 // they run on any CPU; one that multiplies bf16 itself gets whole blocks as they are. No cut that
 // changes the order of a sum depends on the thread count.
 
+#include <array>
+
 #include "gnn/src/backend/tiles.h"
 #include "gnn/src/core/thread_scratch.h"
 #include "gnn/src/ops/bf16_product.h"
@@ -71,7 +73,7 @@ class BlockedProduct : Blocking {
         sums_(splits > 1 ? 0 : sum_floats_),
         split_sums_(empty({splits > 1 ? blocks_ * splits : 0, sum_floats_})),
         first_split_sum_(address<float>(split_sums_)),
-        packed_(most_task_threads(), -1) {}
+        packed_(most_task_threads()) {}
 
   void run() {
     const auto each = [&](int64_t tasks, int64_t products, const auto& body) {
@@ -89,6 +91,9 @@ class BlockedProduct : Blocking {
   }
 
  private:
+  /// A block's first element, rows and columns. The matrices of a batch may overlap.
+  using Extent = std::array<int64_t, 3>;
+
   struct Place {
     int64_t item;
     Range rows, columns;
@@ -128,7 +133,8 @@ class BlockedProduct : Blocking {
         if (finishes) finish(place, sums, leading);
         continue;
       }
-      if (std::exchange(packed_[thread], b.first) != b.first)
+      const Extent wanted = {b.first, b.rows, b.columns};
+      if (std::exchange(packed_[thread], wanted) != wanted)
         pack_right_factor(b, panels_.of(thread));
       // A few strips at a time, so that they are finished while they are in L1.
       const Cut strips{place.rows.size, finishes && !gemm_.a.transposed
@@ -203,8 +209,8 @@ class BlockedProduct : Blocking {
   const ThreadScratch panels_, left_, sums_;
   const Tensor split_sums_;
   float* const first_split_sum_;
-  /// Where each thread's packed block of the right factor begins.
-  std::vector<int64_t> packed_;
+  /// The block of the right factor that each thread has packed.
+  std::vector<Extent> packed_;
 };
 
 }  // namespace
