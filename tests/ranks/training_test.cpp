@@ -1,4 +1,5 @@
 #include "tests/ranks/support.h"
+#include "train/src/gradient_buckets.h"
 
 namespace gnn::test {
 namespace {
@@ -158,6 +159,39 @@ TEST_P(RanksSteps, TrainBatchNormAsOneProcessDoesEvenWithEmptyParts) {
   for (size_t i = 0; i < actual.size(); ++i) {
     EXPECT_LT(amax(abs(actual[i].second - expected[i].second)).item(), 1e-4) << actual[i].first;
   }
+}
+
+/// A rank that is its own peer.
+struct CountsSums : detail::HostCollectives {
+  explicit CountsSums(int& count) : started(count) {}
+
+  void start_sum(const Tensor&) override { ++started; }
+  void finish_sums() override {}
+  void broadcast(const Tensor&, int) override {}
+  void exchange(const std::vector<detail::Bytes>& outgoing,
+                const std::vector<detail::Bytes>& incoming) override {
+    std::ranges::copy(outgoing[0], incoming[0].begin());
+  }
+
+  int& started;
+};
+
+// NCCL may block in the call that starts a sum, until a rank makes it that waits in a BatchNorm.
+TEST(GradientSums, WaitForTheLastExchangeOfStatistics) {
+  int started = 0, exchanges = 0;
+  detail::Job job(0, 1, std::make_unique<CountsSums>(started), {});
+  const auto exchange = [&](const Tensor& x) {
+    EXPECT_EQ(started, 0);
+    ++exchanges;
+    job.gather_from_present(zeros({1}), 1);
+    return x;
+  };
+  const Parameter first(ones({1})), fills_a_bucket(ones({1 << 18}));
+  const Tensor normalized = record("norm", exchange(first), {{first, exchange}});
+  detail::GradientBuckets(job, {first, fills_a_bucket})
+      .sum_gradients_of(sum(normalized * fills_a_bucket));
+  EXPECT_EQ(exchanges, 2);
+  EXPECT_EQ(first.grad().item(), 1 << 18);
 }
 
 TEST_P(RanksSteps, AgreeOnMetricsStatisticsAndStopping) {

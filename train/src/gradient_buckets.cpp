@@ -42,7 +42,8 @@ Tensor GradientBuckets::place_of(const Member& member) const {
 
 void GradientBuckets::note_ready(const Node& leaf) {
   const auto found = member_of_.find(&leaf);
-  if (found == member_of_.end()) return;
+  // NCCL may block in start_sum until all ranks call it, and one may be waiting in a gather.
+  if (found == member_of_.end() || job_.has_seen_gathers()) return;
   ++buckets_[members_[found->second].bucket].ready;
   while (started_ < buckets_.size() &&
          buckets_[started_].ready == buckets_[started_].members.size()) {
@@ -66,8 +67,8 @@ void GradientBuckets::sum_gradients_of(const Tensor& loss) {
     const LeafObserver observer([this](const Node& leaf) { note_ready(leaf); });
     loss.backward();
   }
-  while (started_ < buckets_.size()) start_next();
   job_.outwait_gathers();
+  while (started_ < buckets_.size()) start_next();
   const Tensor users = tensor(is_used_);
   job_.start_sum(users);
   job_.finish_sums();

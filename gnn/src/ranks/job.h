@@ -70,6 +70,7 @@ class Job {
   Gathered gather_from_present(const Tensor& values, int64_t count);
   /// Ends a step's backward pass: stays out of the others' gathers, if the step has had any.
   void outwait_gathers();
+  bool has_seen_gathers() const { return has_seen_gathers_; }
 
   // These follow a meeting, on packed tensors.
   void start_sum(const Tensor& values);
