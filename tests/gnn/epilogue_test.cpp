@@ -3,6 +3,7 @@
 #include <cmath>
 #include <future>
 
+#include "gnn/src/ops/epilogue.h"
 #include "gnn/src/ops/in_place.h"
 #include "tests/sparse/entries.h"
 #include "tests/support/devices.h"
@@ -95,6 +96,16 @@ TEST(EpiloguesOnTheCpu, DoNotWaitOnMemoryThatTheUserHolds) {
   const Tensor out = matmul(from_blob(values, {1, 2}, DType::Float32), ones({2, 1}));
   values[0] = 100;
   EXPECT_TRUE(has_values(out, {3}));
+}
+
+TEST(EpiloguesOnTheCpu, NeverShowTheResultOfAKernelThatFailed) {
+  const EpilogueGuard guard;
+  Tensor out = empty({2});
+  detail::produce(out, 2, {},
+                  [](const Tensor&, detail::EpilogueSteps&) { throw OutOfMemory("no room"); });
+  EXPECT_THROW(ones({1}), OutOfMemory);
+  EXPECT_THROW(out.to_vector(), OutOfMemory);
+  EXPECT_THROW(relu(std::move(out)).to_vector(), OutOfMemory);
 }
 
 TEST_P(Epilogues, SumColumnsOverManyBlocksAgainAndAgain) {

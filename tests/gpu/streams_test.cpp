@@ -1,12 +1,15 @@
 #include <dlpack/dlpack.h>
+#include <gnn/core/guards.h>
 #include <gnn/core/memory.h>
 #include <gnn/io/dlpack.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/matmul.h>
 
+#include <future>
 #include <random>
 
+#include "gnn/src/core/derived_cache.h"
 #include "tests/gpu/support.h"
 #include "train/src/captured_graph.h"
 
@@ -37,6 +40,52 @@ TEST_P(Streams, SeeWhatAnotherStreamUploaded) {
   const OwnStream other;
   const StreamGuard on_other(other);
   EXPECT_TRUE(has_values(x * 2, {2, 4, 6}));
+}
+
+// In these three, a later op launches the product, after the point by which it had to be queued.
+TEST_P(Streams, KeepTheCallersOrderWhileAProductIsHeldBack) {
+  const OwnStream other;
+  const Tensor x = full({1, 1}, 3, dtype(), device());
+  const EpilogueGuard epilogues;
+  const Tensor product = matmul(x, x);
+  detail::gpu_runtime().order_streams(nullptr, other);
+  const Tensor later = x + 1;
+  const StreamGuard on_other(other);
+  EXPECT_EQ(product.item(), 9);
+}
+
+double read_on_another_thread(const Tensor& x) {
+  const auto read = [&] {
+    const OwnStream other;
+    const StreamGuard on_other(other);
+    return x.item();
+  };
+  return std::async(std::launch::async, read).get();
+}
+
+TEST_P(Streams, EndAHeldBackProductInSynchronize) {
+  const Tensor x = full({1, 1}, 5, dtype(), device());
+  const EpilogueGuard epilogues;
+  const Tensor product = matmul(x, x);
+  synchronize(device());
+  const Tensor later = x + 1;
+  EXPECT_EQ(read_on_another_thread(product), 25);
+}
+
+TEST_P(Streams, SeeADerivedFormWhoseProductWasHeldBack) {
+  const Tensor x = full({1, 1}, 7, dtype(), device());
+  const detail::DerivedCache cache;
+  const auto form = [&] { return *cache.get<Tensor>("x", device(), [&] { return matmul(x, x); }); };
+  const EpilogueGuard epilogues;
+  form();
+  const auto find = [&] {
+    const OwnStream other;
+    const StreamGuard on_other(other);
+    return form();
+  };
+  const Tensor found = std::async(std::launch::async, find).get();
+  const Tensor later = x + 1;
+  EXPECT_EQ(read_on_another_thread(found), 49);
 }
 
 TEST_P(Streams, SeeATensorThatDlpackHandsOver) {

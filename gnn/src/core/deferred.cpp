@@ -2,6 +2,8 @@
 
 #include <gnn/core/guards.h>
 
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/backend/gpu_runtime.h"
 #include "gnn/src/core/profiler.h"
 #include "gnn/src/core/tensor_impl.h"
 
@@ -14,6 +16,8 @@ thread_local std::optional<void*> guarded_stream;
 /// Every use of a tensor tests it, and a plain pointer needs no initialisation.
 thread_local DeferredKernel* waiting_kernel = nullptr;
 thread_local std::shared_ptr<DeferredKernel> waiting_owner;
+/// The GPU of the last kernel that was held back under the present guards.
+thread_local std::optional<Device> held_back_on;
 
 }  // namespace
 
@@ -24,7 +28,10 @@ void DeferredKernel::submit(const std::shared_ptr<DeferredKernel>& kernel, bool 
   run_waiting();
   if (!may_wait || guarded_stream != current_stream()) return kernel->run();
   if (active_profiler != nullptr) kernel->open_paths = active_profiler->open_paths();
-  storage_of(kernel->result_).producer = kernel;
+  std::shared_ptr<DeferredKernel>& producer = storage_of(kernel->result_).producer;
+  if (producer) producer->run_once();  // its failure must not be forgotten
+  producer = kernel;
+  if (kernel->result_.device().is_cuda()) held_back_on = kernel->result_.device();
   waiting_owner = kernel;
   waiting_kernel = kernel.get();
 }
@@ -39,8 +46,16 @@ void DeferredKernel::run_waiting() {
   std::exchange(waiting_owner, nullptr)->run_once();
 }
 
+void DeferredKernel::order_before(void* stream) {
+  if (!held_back_on || stream == current_stream()) return;
+  run_waiting();
+  const DeviceScope scope(*held_back_on);
+  gpu_runtime().order_streams(current_stream(), stream);
+}
+
 void DeferredKernel::run_once() {
   const std::lock_guard lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
   if (std::exchange(has_started_, true)) return;
   const StreamState callers = std::exchange(stream_state(), stream_);
   const auto finish = [callers](DeferredKernel* self) {
@@ -51,7 +66,12 @@ void DeferredKernel::run_once() {
   const std::unique_ptr<DeferredKernel, decltype(finish)> scope(this, finish);
   const bool has_left_path =
       active_profiler != nullptr && (!path.empty() || open_paths != active_profiler->open_paths());
-  has_left_path ? active_profiler->run_under(path, [&] { run(); }) : run();
+  try {
+    has_left_path ? active_profiler->run_under(path, [&] { run(); }) : run();
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
+  }
   // The caller may have ordered the two streams when the kernel seemed to be queued already.
   if (callers.stream != stream_.stream) synchronize(result_.device());
 }
@@ -64,6 +84,7 @@ EpilogueGuard::EpilogueGuard() : outer_stream_(std::exchange(guarded_stream, cur
 
 EpilogueGuard::~EpilogueGuard() noexcept(false) {
   if (std::exchange(guarded_stream, outer_stream_) == outer_stream_) return;
+  if (!outer_stream_) held_back_on.reset();
   try {
     DeferredKernel::run_waiting();
   } catch (...) {

@@ -6,6 +6,7 @@
 #include <gnn/core/tensor.h>
 
 #include <atomic>
+#include <exception>
 #include <mutex>
 #include <string>
 
@@ -24,10 +25,14 @@ class DeferredKernel {
   /// The kernel that this thread holds back, or null.
   static DeferredKernel* waiting();
   static void run_waiting();
+  /// Makes `stream` wait for the kernels that this thread has held back. The caller may have
+  /// ordered it after them when they only seemed to be queued.
+  static void order_before(void* stream);
 
-  /// Runs the kernel, unless that has been done.
+  /// Runs the kernel, unless that has been done. If it failed, every call throws.
   void run_once();
   bool has_run() const { return has_run_; }
+  bool has_succeeded() const { return has_run_ && !failure_; }
   const Tensor& result() const { return result_; }
 
   /// For a profile: the path under which the op was called, and how many are open around it.
@@ -43,6 +48,7 @@ class DeferredKernel {
   std::recursive_mutex mutex_;
   bool has_started_ = false;
   std::atomic<bool> has_run_ = false;
+  std::exception_ptr failure_;
 };
 
 }  // namespace gnn::detail

@@ -2,6 +2,7 @@
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/src/core/deferred.h"
 
 namespace gnn::detail {
 
@@ -15,6 +16,7 @@ DerivedCache::Value DerivedCache::find(const std::string& key, Device device,
 
 DerivedCache::Value DerivedCache::insert(const std::string& key, Device device, uint64_t stamp,
                                          const Value& made) const {
+  DeferredKernel::run_waiting();  // a reader waits only for what is queued
   std::unique_lock lock(mutex_);
   Entry& entry = entries_[key];
   if (!entry.value || entry.stamp != stamp) {

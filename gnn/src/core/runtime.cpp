@@ -11,6 +11,7 @@
 #include "gnn/src/base/text.h"
 #include "gnn/src/core/allocator.h"
 #include "gnn/src/core/default_gpu.h"
+#include "gnn/src/core/deferred.h"
 
 namespace gnn {
 
@@ -66,6 +67,7 @@ std::string device_name(Device device) {
 }
 
 void synchronize(Device device) {
+  DeferredKernel::run_waiting();
   if (!device.is_cuda()) return;
   require_eager("waiting for the GPU");
   require_present(device);
@@ -88,6 +90,7 @@ StreamGuard::StreamGuard(void* cuda_stream) : previous_(current_stream()) {
   constexpr uintptr_t kStreamPerThread = 2;
   GNN_CHECK(reinterpret_cast<uintptr_t>(cuda_stream) != kStreamPerThread, "StreamGuard",
             "cudaStreamPerThread is not supported; create a stream for each thread");
+  DeferredKernel::order_before(cuda_stream);
   stream_state().stream = cuda_stream;
 }
 

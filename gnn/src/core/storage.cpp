@@ -22,7 +22,7 @@ Storage::~Storage() {
 
 void* Storage::use() {
   DeferredKernel::run_waiting();
-  if (producer && !producer->has_run()) std::shared_ptr(producer)->run_once();
+  if (producer && !producer->has_succeeded()) std::shared_ptr(producer)->run_once();
   if (device_.is_cuda() && block_.stream != current_stream()) {
     if (CaptureLog* log = capture_log()) {
       log->inputs.emplace(this, shared_from_this());
