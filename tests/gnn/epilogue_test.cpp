@@ -88,6 +88,9 @@ TEST_P(Epilogues, ReadInputsAsTheyWereAndServeOtherThreads) {
   EXPECT_TRUE(has_values(before, {3}));
   const Tensor after = matmul(x, weight);
   EXPECT_EQ(std::async(std::launch::async, [&] { return after.item(); }).get(), 10);
+  const Tensor again = matmul(x, weight);
+  std::async(std::launch::async, [&] { x.fill_(7); }).get();
+  EXPECT_TRUE(has_values(again, {10}));
 }
 
 TEST(EpiloguesOnTheCpu, DoNotWaitOnMemoryThatTheUserHolds) {

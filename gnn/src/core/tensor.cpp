@@ -32,8 +32,9 @@ Tensor TensorImpl::make(std::shared_ptr<Storage> storage, DType dtype, Shape sha
 
 bool TensorImpl::is_sole_owner(const Tensor& tensor, int other_views) {
   const std::shared_ptr<Storage>& storage = tensor.impl_->storage;
+  const auto views = storage.use_count();
   const int by_producer = storage->producer && !storage->producer->has_run() ? 1 : 0;
-  return tensor.impl_.use_count() == 1 && storage.use_count() == 1 + other_views + by_producer &&
+  return tensor.impl_.use_count() == 1 && views == 1 + other_views + by_producer &&
          !storage->exposed;
 }
 
@@ -47,7 +48,7 @@ void mark_modified(std::string_view op, const Tensor& tensor) {
   Storage& storage = storage_of(tensor);
   GNN_CHECK(!storage.frozen, op,
             "this tensor belongs to a graph and is read-only; clone() it first");
-  DeferredKernel::run_waiting();  // it may read the tensor as it is now
+  DeferredKernel::run_readers_of(storage);
   ++storage.version;
   if (CaptureLog* log = capture_log()) log->written.push_back(storage.weak_from_this());
 }

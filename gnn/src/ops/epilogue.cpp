@@ -18,12 +18,6 @@ int last_step(const EpilogueSteps& steps) {
   return steps.addend.defined() ? 1 : 0;
 }
 
-/// A user who holds a pointer to an input may write through it before a waiting kernel has run.
-bool can_wait(std::initializer_list<Tensor> inputs) {
-  return std::ranges::none_of(
-      inputs, [](const Tensor& input) { return input.defined() && storage_of(input).exposed; });
-}
-
 class KernelWithEpilogue : public DeferredKernel {
  public:
   /// With no producer, the steps are a pass over what `out` holds.
@@ -59,6 +53,7 @@ class KernelWithEpilogue : public DeferredKernel {
     EpilogueSteps left;
     leftover_ = &left;
     run_waiting();
+    leftover_ = nullptr;
     return left;
   }
 
@@ -106,26 +101,33 @@ void produce(const Tensor& out, int64_t width, std::initializer_list<Tensor> inp
              Producer producer) {
   DeferredKernel::submit(
       std::make_shared<KernelWithEpilogue>(out, width, std::move(producer), EpilogueSteps()),
-      can_wait(inputs));
+      inputs);
 }
 
-bool awaits_epilogue(const Tensor& x) { return KernelWithEpilogue::of(x) != nullptr; }
+bool awaits_epilogue(const Tensor& x) {
+  const auto lock = DeferredKernel::lock_waiting();
+  return KernelWithEpilogue::of(x) != nullptr;
+}
 
 void append_step(const Tensor& x, const EpilogueSteps& step) {
   if (x.numel() == 0) return;
-  const bool may_wait = can_wait({step.addend, step.bias, step.gate});
-  if (KernelWithEpilogue* kernel = KernelWithEpilogue::of(x); kernel && kernel->join(step)) {
-    if (!may_wait) DeferredKernel::run_waiting();
-    return;
-  }
-  DeferredKernel::submit(std::make_shared<KernelWithEpilogue>(x, 0, nullptr, step), may_wait);
+  const DeferredKernel::Inputs inputs = {step.addend, step.bias, step.gate};
+  const auto joins = [&] {
+    const auto lock = DeferredKernel::lock_waiting();
+    KernelWithEpilogue* kernel = KernelWithEpilogue::of(x);
+    return kernel != nullptr && kernel->join(step);
+  };
+  if (joins()) return DeferredKernel::add_inputs(inputs);
+  DeferredKernel::submit(std::make_shared<KernelWithEpilogue>(x, 0, nullptr, step), inputs);
 }
 
 Tensor column_sums(const Tensor& x, int64_t columns, DType dtype, float divisor) {
   // Only a gradient in the middle of a backward pass is sure to be out of other threads' sight.
-  KernelWithEpilogue* kernel = KernelWithEpilogue::of(x);
-  const EpilogueSteps steps =
-      kernel != nullptr && kernel->is_gradient() ? kernel->run_producer() : EpilogueSteps();
+  const EpilogueSteps steps = [&] {
+    const auto lock = DeferredKernel::lock_waiting();
+    KernelWithEpilogue* kernel = KernelWithEpilogue::of(x);
+    return kernel != nullptr && kernel->is_gradient() ? kernel->run_producer() : EpilogueSteps();
+  }();
   const int64_t rows = x.numel() / columns;
   Tensor sums = empty({columns}, dtype, x.device());
   const ColumnScratch scratch(x.device(), rows, columns, 1);

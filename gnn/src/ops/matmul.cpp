@@ -6,7 +6,6 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <mutex>
 
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/tensor_impl.h"
@@ -71,29 +70,28 @@ void run_gemm(const Tensor& out, const Tensor& a, const Tensor& b, const Tensor&
       {.table = address(workspace), .flops = 2.0 * static_cast<double>(out.numel() * a.size(-1))});
 }
 
-// cuBLAS does not promise that its ReLU lets a NaN through, as ours must. So it is tried, once.
-bool blas_relu_keeps_nan(DType dtype, Device device) {
-  static std::mutex mutex;
-  static std::map<std::pair<DType, int>, bool> known;
-  const std::lock_guard lock(mutex);
-  const std::pair key(dtype, device.index());
+// cuBLAS does not promise that its ReLU lets a NaN through, as ours must. So each kind of product
+// is tried, once.
+bool blas_relu_keeps_nan(DType dtype, Device device, bool with_bias, bool tf32) {
+  thread_local std::map<std::tuple<DType, int, bool, bool>, bool> known;
+  const std::tuple key(dtype, device.index(), with_bias, tf32);
   if (!known.contains(key) && !is_capturing()) {
     constexpr int64_t kSize = 64;
     const Tensor nan = full({kSize, kSize}, NAN, dtype, device);
     const Tensor out = empty(nan.shape(), dtype, device);
-    run_gemm(out, nan, nan, {}, {.relu = true}, false);
+    run_gemm(out, nan, nan, with_bias ? nan[0] : Tensor(), {.relu = true}, tf32);
     known[key] = std::isnan(out[0][0].item());
   }
   return known.contains(key) && known[key];
 }
 
 // On a GPU, any further step needs a pass of its own, which does the ReLU as well.
-EpilogueSteps take_steps(EpilogueSteps& steps, const Tensor& out) {
+EpilogueSteps take_steps(EpilogueSteps& steps, const Tensor& out, bool with_bias, bool tf32) {
   if (!out.device().is_cuda()) return std::exchange(steps, {});
   const bool is_relu_alone = steps.relu && !steps.addend.defined() && !steps.bias.defined() &&
                              !steps.mask && !steps.gate.defined();
-  const bool takes =
-      is_relu_alone && out.dim() == 2 && blas_relu_keeps_nan(out.dtype(), out.device());
+  const bool takes = is_relu_alone && out.dim() == 2 &&
+                     blas_relu_keeps_nan(out.dtype(), out.device(), with_bias, tf32);
   return takes ? std::exchange(steps, {}) : EpilogueSteps();
 }
 
@@ -111,7 +109,7 @@ Tensor multiply(const Tensor& a, const Tensor& b, const Tensor& bias) {
   produce(out, shape.back(), {a, b, bias},
           [a = readable(a), b = readable(b), bias = bias.defined() ? packed(bias, bias_type) : bias,
            tf32 = precision_settings().tf32](const Tensor& result, EpilogueSteps& steps) {
-            run_gemm(result, a, b, bias, take_steps(steps, result), tf32);
+            run_gemm(result, a, b, bias, take_steps(steps, result, bias.defined(), tf32), tf32);
           });
   return out;
 }

@@ -187,12 +187,14 @@ BatchMoments batch_moments(const Tensor& x, bool across_ranks) {
   if (!across_ranks || job == nullptr || !job->has_others())
     return {own[0], own[1], x.size(0), false};
 
-  const auto [all, counts] = job->gather_from_present(own.to(Device::cpu()), x.size(0));
+  // In a shape that no backward pass sends, so that ranks out of step get an error.
+  const auto [all, counts] =
+      job->gather_from_present(own.to(Device::cpu()).unsqueeze(1), x.size(0));
   const int64_t count = std::reduce(counts.begin(), counts.end());
   const Tensor shares = tensor(counts).to(DType::Float32).unsqueeze(1) /
                         static_cast<double>(std::max<int64_t>(count, 1));
-  const Tensor means = all.select(1, 0), mean = sum(shares * means, 0);
-  const Tensor variance = sum(shares * (all.select(1, 1) + square(means - mean)), 0);
+  const Tensor means = all.select(1, 0).squeeze(1), mean = sum(shares * means, 0);
+  const Tensor variance = sum(shares * (all.select(1, 1).squeeze(1) + square(means - mean)), 0);
   const Tensor joined = stack({mean, variance}).to(x.device());
   return {joined[0], joined[1], count, true};
 }
