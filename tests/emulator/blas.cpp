@@ -120,7 +120,7 @@ cublasStatus_t start(const char* name, const cublasContext& handle, cudaStream_t
           "cuBLAS: the results of a batch overlap");
   const bool tf32 = product.operation.compute == CUBLAS_COMPUTE_32F_FAST_TF32;
   require(!tf32 || type == CUDA_R_32F, "cuBLAS: TF32 needs fp32 matrices");
-  require(driver->gpus[handle.device].capability >= 80 || !(tf32 || type == CUDA_R_16BF),
+  require(driver->gpus[handle.device].capability >= 80 || (!tf32 && type != CUDA_R_16BF),
           "cuBLAS: TF32 and bf16 need compute capability 8.0");
   if (product.workspace_bytes > 0) {
     require(is_aligned(product.workspace, 256), "cuBLAS: the workspace needs 256-byte alignment");
