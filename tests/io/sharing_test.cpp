@@ -1,7 +1,9 @@
 // What crosses into other libraries: DLPack's versioned struct, and exceptions in their callbacks.
 
-#include <csv.h>
 #include <gnn/io/dlpack.h>
+
+#include <array>
+#include <cstdlib>
 
 #include "io/src/callback_error.h"
 #include "io/src/dlpack_versioned.h"
@@ -39,19 +41,20 @@ TEST_P(VersionedDlpacks, ShareElementsUnlessTheyAreReadOnly) {
 TEST(CallbackErrors, LetTheLibraryReturnAndAreThenThrown) {
   struct Seen {
     detail::CallbackError error;
-    int fields = 0;
+    int bodies = 0, calls = 0;
   } seen;
-  const auto run_out_of_memory = [](void*, size_t, void* data) {
+  const auto run_out_of_memory = [](const void*, const void*, void* data) {
     Seen& so_far = *static_cast<Seen*>(data);
+    ++so_far.calls;
     so_far.error.run([&] {
-      if (++so_far.fields == 2) throw std::bad_alloc();
+      if (++so_far.bodies == 2) throw std::bad_alloc();
     });
+    return 0;
   };
-  csv_parser parser = {};
-  csv_init(&parser, 0);
-  EXPECT_EQ(csv_parse(&parser, "a,b,c\n", 6, run_out_of_memory, nullptr, &seen), 6);
-  csv_free(&parser);
-  EXPECT_EQ(seen.fields, 2);
+  std::array<int, 8> values = {};
+  qsort_r(values.data(), values.size(), sizeof(int), run_out_of_memory, &seen);
+  EXPECT_EQ(seen.bodies, 2);
+  EXPECT_GE(seen.calls, 7);
   EXPECT_THROW(seen.error.rethrow(), std::bad_alloc);
 }
 
