@@ -52,8 +52,11 @@ GemmOperand operand_of(const Tensor& matrix) {
 void run_gemm(const Tensor& out, const Tensor& a, const Tensor& b, const Tensor& bias,
               const EpilogueSteps& steps, bool tf32) {
   const Device device = out.device();
+  const double flops = 2.0 * static_cast<double>(out.numel() * a.size(-1));
+  // NVIDIA advises 32 MB for Hopper, which would be most of a small graph's memory.
+  const int64_t workspace_bytes = int64_t{flops > 1e9 ? 32 : 4} << 20;
   const Tensor workspace =
-      device.is_cuda() ? empty({GemmKernel::kWorkspaceBytes}, DType::Bool, device) : Tensor();
+      device.is_cuda() ? empty({workspace_bytes}, DType::Bool, device) : Tensor();
   run(device,
       GemmKernel{.dtype = a.dtype(),
                  .batch = a.dim() == 3 ? a.size(0) : 1,
@@ -66,8 +69,9 @@ void run_gemm(const Tensor& out, const Tensor& a, const Tensor& b, const Tensor&
                  .bias = address(bias),
                  .epilogue = steps.view(),
                  .allows_tf32 = tf32,
-                 .workspace = address(workspace)},
-      {.table = address(workspace), .flops = 2.0 * static_cast<double>(out.numel() * a.size(-1))});
+                 .workspace = address(workspace),
+                 .workspace_bytes = static_cast<size_t>(workspace_bytes)},
+      {.table = address(workspace), .flops = flops});
 }
 
 // cuBLAS does not promise that its ReLU lets a NaN through, as ours must. So each kind of product

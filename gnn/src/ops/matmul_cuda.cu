@@ -20,7 +20,7 @@ void GemmKernel::run_cuda() const {
                      .beta = 0,
                      .c = out,
                      .workspace = workspace,
-                     .workspace_bytes = kWorkspaceBytes,
+                     .workspace_bytes = workspace_bytes,
                      .bias = bias,
                      .relu = epilogue.relu});
 }

@@ -30,7 +30,7 @@ struct GemmKernel {
   /// GPU only.
   bool allows_tf32 = false;
   void* workspace = nullptr;
-  static constexpr int64_t kWorkspaceBytes = int64_t{32} << 20;  // NVIDIA's advice for Hopper
+  size_t workspace_bytes = 0;
 
   void run_cpu() const;
   void run_cuda() const;
