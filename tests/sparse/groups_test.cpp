@@ -24,7 +24,8 @@ void expect_sorted_and_cut(const detail::Groups& groups, const Indices& index) {
   ASSERT_EQ(groups.index().to_vector<int64_t>(), index);
   Indices order(index.size()), offsets(groups.size() + 1);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int64_t position) { return index[position]; });
+  std::ranges::sort(order, {},
+                    [&](int64_t position) { return std::pair(index[position], position); });
   for (const int64_t group : index) ++offsets[group + 1];
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   EXPECT_EQ(groups.offsets().to_vector<int64_t>(), offsets);

@@ -55,7 +55,7 @@ std::vector<double> sum_row_blocks(int64_t rows, int64_t width, int copies, int6
   const int64_t step = std::clamp<int64_t>(rows, 1, std::min(kSlabRows, items_per_task(4 * width)));
   const int64_t slabs = ceil_div(rows, kSlabRows);
   const ThreadScratch buffers(copies * step * width);
-  const Tensor partials = empty({slabs, count, sizeof(Sum) / sizeof(float)});
+  const Tensor partials = empty({slabs, count, sizeof(Sum)}, DType::Bool);
   Sum* first = address<Sum>(partials);
   parallel_tasks(slabs, items_per_task(kSlabRows * width), [&](int64_t slab, int thread) {
     Sum* sums = first + slab * count;
