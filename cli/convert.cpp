@@ -15,7 +15,9 @@ StateDict weights_in(const std::string& path) {
   if (const auto model = ReadyModel::of_checkpoint(path, SavedWeights::Best)) {
     return model->module().state_dict();
   }
-  return SavedRun(path, {.device = "cpu"}, SavedWeights::Best).network.module().state_dict();
+  return SavedModel(SavedRun::read(path), {.device = "cpu"}, SavedWeights::Best)
+      .network.module()
+      .state_dict();
 }
 
 Json convert_weights(const DataSource& source, const std::string& out) {

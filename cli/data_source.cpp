@@ -13,15 +13,11 @@ namespace gnn::cli {
 
 namespace fs = std::filesystem;
 
-namespace {
-
 void refuse_to_replace(const fs::path& input, const std::string& output) {
   if (std::error_code absent; fs::equivalent(input, output, absent)) {
     throw UsageError(fmt::format("{} is an input, and would be lost; name another output", output));
   }
 }
-
-}  // namespace
 
 std::string resolve_dataset_name(const std::string& typed) {
   std::string name = detail::lower_case(typed);
@@ -51,7 +47,8 @@ std::string DataSource::title() const { return fs::path(name).filename(); }
 GraphDataset DataSource::load() const {
   if (!is_file()) {
     if (!options.nodes.empty() || options.label || options.features || options.task ||
-        options.split != 0) {
+        options.split != 0 || options.id || options.source || options.target || options.weight ||
+        options.time || !options.ignore.empty()) {
       throw UsageError(fmt::format("{} has its own features, labels and split", name));
     }
     return {.data = {name == "generated" ? citation_graph() : load_planetoid(name)}};

@@ -20,6 +20,9 @@ struct DataSource {
   void protect_from(const std::string& output) const;
 };
 
+/// Throws if the two name one file.
+void refuse_to_replace(const std::filesystem::path& input, const std::string& output);
+
 /// A named dataset in lower case, or else the absolute path, so that a checkpoint finds it again.
 std::string resolve_dataset_name(const std::string& typed);
 

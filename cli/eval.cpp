@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <gnn/train/metrics.h>
 
 #include "cli/commands.h"
 #include "cli/saved_run.h"
@@ -9,33 +8,33 @@
 namespace gnn::cli {
 
 void eval(const EvalFlags& flags) {
-  SavedRun run(flags.checkpoint, flags.compute,
-               flags.last ? SavedWeights::Last : SavedWeights::Best, flags.settings);
-  const DataSource source = run.config.data_source();
-  const GraphDataset dataset = source.load();
+  const SavedRun run = SavedRun::read(flags.checkpoint);
+  const ModelSpec& spec = run.spec;
+  SavedModel model(run, flags.compute, flags.last ? SavedWeights::Last : SavedWeights::Best);
+  const DataSource source = run.data_source(flags.settings, SavedRun::Use::Scoring);
+  GraphDataset dataset = source.load();
   require_labels_and_split(dataset, source);
-  const Batch data = scored_part(run.place_with(dataset));
-  const DataShape shape = run.network.shape();
-  shape.require_same_labels(dataset, source.name);
+  spec.align_labels(dataset);
+  const Batch all = model.place_with(dataset), data = scored_part(all);
+  const TestScores test_scores(spec, all.y[all.train_mask]);
 
-  const PrecisionGuard compute(run.precision.compute);
+  const PrecisionGuard compute(model.precision.compute);
   const NoGradGuard no_grad;
-  const Tensor out = run.network.predict(data);
-  Metrics scores = scores_of(run.network, shape.task, out, data);
-  const bool has_classes = shape.task == Task::Classification;
-  if (has_classes) scores["test_f1"] = f1_score(out[data.test_mask], data.y[data.test_mask]);
+  const Tensor out = model.network.predict(data);
+  Metrics scores = scores_of(model.network, spec.task, out, data);
+  scores.merge(test_scores.measure(out[data.test_mask], data.y[data.test_mask]));
 
   if (flags.json) {
     Json result = scores;
-    result["device"] = to_string(run.device);
-    result["precision"] = describe(run.precision);
+    result["device"] = to_string(model.device);
+    result["precision"] = describe(model.precision);
     return fmt::print("{}\n", result.dump());
   }
-  const Score score = Score::of(shape.task);
-  fmt::print("{} on {} in {}, with the {} epoch's weights\n", run.config.name_of("model"),
-             source.title(), describe(run.precision), flags.last ? "last" : "best");
+  const Score score = Score::of(spec.task);
+  fmt::print("{} on {} in {}, with the {} epoch's weights\n", spec.architecture.name,
+             source.title(), describe(model.precision), flags.last ? "last" : "best");
   fmt::print("Test {} {}{}\n", score.name, score.show(scores[score.key_for("test")]),
-             has_classes ? ", macro F1 " + score.show(scores["test_f1"]) : "");
+             test_scores.show(scores));
   fmt::print("Validation {} {}, loss {:.4f}\n", score.name,
              score.show(scores[score.key_for("val")]), scores["val_loss"]);
 }

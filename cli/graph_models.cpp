@@ -14,7 +14,6 @@
 namespace gnn::cli {
 namespace {
 
-constexpr int kLayers = 3;
 /// The last batch may be one graph of one node.
 const BatchNormOptions kNorm = {.allow_single_element = true};
 
@@ -34,11 +33,11 @@ GraphLayer make_conv(const std::string& name, int64_t in, int64_t out, int64_t e
 }
 
 struct GraphBody : NodeModel {
-  GraphBody(const std::string& name, int64_t in, int64_t hidden, int64_t edge_width)
+  GraphBody(const std::string& name, int64_t layers, int64_t in, int64_t hidden, int64_t edge_width)
       : edge_values(name == "gine"  ? &Data::edge_attr
                     : name == "gcn" ? &Data::edge_weight
                                     : nullptr) {
-    for (int i = 0; i < kLayers; ++i) {
+    for (int64_t i = 0; i < layers; ++i) {
       convs.push_back(make_conv(name, i == 0 ? in : hidden, hidden, edge_width));
       adopt(fmt::format("convs.{}", i), convs.back().module());
       norms.push_back(&add<BatchNorm>(fmt::format("norms.{}", i), hidden, kNorm));
@@ -48,7 +47,8 @@ struct GraphBody : NodeModel {
   Tensor forward(const Data& data) const override {
     const Tensor values = edge_values != nullptr ? data.*edge_values : Tensor();
     Tensor h = data.x;
-    for (int i = 0; i < kLayers; ++i) h = relu((*norms[i])(convs[i](h, data.edge_index, values)));
+    for (size_t i = 0; i < convs.size(); ++i)
+      h = relu((*norms[i])(convs[i](h, data.edge_index, values)));
     return h;
   }
 
@@ -59,9 +59,10 @@ struct GraphBody : NodeModel {
 
 }  // namespace
 
-std::unique_ptr<NodeModel> graph_body(const std::string& name, int64_t in, int64_t hidden,
+std::unique_ptr<NodeModel> graph_body(const Architecture& architecture, int64_t in,
                                       int64_t edge_width) {
-  return std::make_unique<GraphBody>(name, in, hidden, edge_width);
+  return std::make_unique<GraphBody>(architecture.name, architecture.layers, in,
+                                     architecture.hidden, edge_width);
 }
 
 }  // namespace gnn::cli

@@ -14,13 +14,49 @@ Json json_of(const DegreeSummary& degrees) {
           {"max", degrees.max}};
 }
 
+/// A list counts as its numbers, and any other column as one.
+int64_t count_features(const std::vector<Column>& columns, int64_t of_array) {
+  if (columns.empty()) return of_array;
+  int64_t count = 0;
+  for (const Column& column : columns)
+    count += column.role == ColumnRole::Feature ? column.width : 0;
+  return count;
+}
+
+Json columns_of(const GraphDataset& dataset) {
+  Json all = Json::array();
+  for (const auto& [table, columns] :
+       {std::pair("edges", &dataset.edge_columns), {"nodes", &dataset.node_columns}}) {
+    for (const Column& column : *columns) {
+      all.push_back({{"table", table},
+                     {"name", column.name},
+                     {"role", to_string(column.role)},
+                     {"kind", to_string(column.kind)}});
+    }
+  }
+  return all;
+}
+
+void print_columns(const Json& columns) {
+  constexpr size_t kShown = 200;
+  constexpr const char* kLine = "{:<7}{:<9}{:<10}{}\n";
+  if (columns.empty()) return;
+  fmt::print("\n{}", fmt::format(kLine, "table", "role", "kind", "column"));
+  for (size_t i = 0; i < std::min(columns.size(), kShown); ++i) {
+    const auto text = [&](const char* key) { return columns[i][key].get<std::string>(); };
+    fmt::print(kLine, text("table"), text("role"), text("kind"), json_text(columns[i]["name"]));
+  }
+  if (columns.size() > kShown)
+    fmt::print("and {} more, which --json lists\n", columns.size() - kShown);
+}
+
 Json facts_of(const GraphDataset& dataset) {
   const Batch& data = dataset.data;
   const GraphSummary summary = summarize(dataset);
   const std::string rows = dataset.has_many_graphs() ? "_graphs" : "_nodes";
   return {{"nodes", data.num_nodes()},
           {"edges", data.num_edges()},
-          {"features", data.num_features()},
+          {"features", count_features(dataset.node_columns, data.num_features())},
           {"classes", summary.class_counts.size()},
           {"train" + rows, summary.train_count},
           {"val" + rows, summary.val_count},
@@ -28,7 +64,8 @@ Json facts_of(const GraphDataset& dataset) {
           {"unlabelled" + rows, summary.unlabelled_count},
           {"graphs", data.num_graphs()},
           {"task", data.y.defined() ? to_string(dataset.task) : "none"},
-          {"edge_features", data.edge_attr.defined() ? data.edge_attr.size(1) : 0},
+          {"edge_features", count_features(dataset.edge_columns,
+                                           data.edge_attr.defined() ? data.edge_attr.size(1) : 0)},
           {"weighted", data.edge_weight.defined()},
           {"undirected", summary.is_undirected},
           {"isolated_nodes", summary.isolated_nodes},
@@ -66,12 +103,14 @@ void info(const InfoFlags& flags) {
   Json facts = facts_of(dataset);
   if (flags.json) {
     facts["class_names"] = dataset.class_names;
+    facts["columns"] = columns_of(dataset);
     facts["notes"] = dataset.notes;
     return fmt::print("{}\n", json_text(facts));
   }
   for (const auto& fact : facts.items()) {
     fmt::print("{:<19}{}\n", fact.key(), plainly(fact.value(), dataset));
   }
+  print_columns(columns_of(dataset));
 }
 
 }  // namespace gnn::cli

@@ -41,12 +41,26 @@ CLI::Option* add_data_settings(CLI::App& app, nlohmann::json& settings, const ch
   add_setting<std::string>(app, settings, "--nodes", "/data/nodes",
                            "A table of the nodes' ids, features and labels")
       ->check(kPath);
-  add_setting<std::string>(app, settings, "--label", "/data/label",
-                           "Its column of labels, by name or by number from 0");
-  add_setting<std::vector<std::string>>(app, settings, "--features", "/data/features",
-                                        "Its columns of features; by default all other numbers")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  const auto add_text = [&](const char* name, const char* pointer, const char* help) {
+    add_setting<std::string>(app, settings, name, pointer, help);
+  };
+  const auto add_list = [&](const char* name, const char* pointer, const char* help) {
+    add_setting<std::vector<std::string>>(app, settings, name, pointer, help)
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  };
+  add_text("--label", "/data/label", "Its column of labels, by name or by number from 0");
+  add_list("--features", "/data/features",
+           "Its columns of features; by default all but ids and free text");
+  add_text("--id", "/data/id", "Its column of ids; by default names and values decide");
+  add_text("--source", "/data/source", "The edge table's column where edges start");
+  add_text("--target", "/data/target", "Its column where they end");
+  add_text("--weight", "/data/weight", "Its column of weights");
+  add_text("--time", "/data/time", "Its column of times");
+  add_list("--ignore", "/data/ignore", "Columns of either table to leave out");
+  add_list("--missing", "/data/missing",
+           "Words for a gap, each as WORD or COLUMN=WORD; '' if labels have only empty gaps");
+  add_text("--encoding", "/data/encoding", "Of the text, such as windows-1252; by default UTF-8");
   const auto add_switch = [&](const char* names, const char* pointer, const char* help) {
     app.add_flag_function(
         names, [store = store_at<bool>(settings, pointer)](int64_t count) { store(count > 0); },
@@ -54,6 +68,12 @@ CLI::Option* add_data_settings(CLI::App& app, nlohmann::json& settings, const ch
   };
   add_switch("--header,!--no-header", "/data/header",
              "Whether an edge list's first row names its columns; by default its content decides");
+  add_switch("--bipartite,!--no-bipartite", "/data/bipartite",
+             "Whether sources and targets are two kinds of node, each with ids of its own");
+  add_switch("--day-first,!--month-first", "/data/day_first",
+             "How to read 01/02/2024, if no cell tells");
+  add_switch("--decimal-comma,!--decimal-point", "/data/decimal_comma",
+             "How to read 1,234, if no cell tells");
   add_switch("--undirected", "/data/undirected", "Join linked nodes in both directions");
   add_setting<std::string>(
       app, settings, "--task", "/data/task",
@@ -76,7 +96,8 @@ void add_settings(CLI::App& app, nlohmann::json& settings) {
   };
   add_data_settings(app, settings, "--dataset");
   name("--model", "model", "/model/name",
-       "The model, with its usual recipe; by default gcn, or for many graphs gin or gine");
+       "The model, with its usual recipe; by default edge_sage for tables with features, gin or "
+       "gine for many graphs, and else gcn");
   count("--hidden", "/model/hidden",
         "Hidden channels, for each head in gat and gatv2; by default the model's own");
   name("--optimizer", "optimizer", "/optimizer/name", "By default adam");
@@ -94,6 +115,10 @@ void add_settings(CLI::App& app, nlohmann::json& settings) {
       ->transform(decimal());
   count("--batch-size", "/batch_size",
         "Graphs in a step, by default 32; or with --fanout, nodes, by default 1024");
+  app.add_flag_function(
+      "--balance",
+      [store = store_at<bool>(settings, "/balance")](int64_t times) { store(times > 0); },
+      "Weigh the classes so that a rare one counts as much as a common one");
   count("--patience", "/patience", "Stop after this many epochs with no better validation score");
   add_setting<int64_t>(app, settings, "--seed", "/seed",
                        "The first run's seed, by default 0; each later run adds 1");
@@ -154,8 +179,9 @@ void add_predict(CLI::App& program, PredictFlags& flags) {
           ->excludes(model);
   app.add_flag("--last", flags.last, kLastHelp)->needs(checkpoint);
   add_data_settings(app, flags.settings, "--dataset");
-  app.add_option("--out", flags.out,
-                 "A .npy file for the raw outputs, or a .csv for id, class and confidence")
+  app.add_option(
+         "--out", flags.out,
+         "A .npy file for the raw outputs, or a .csv or .jsonl for id, class and confidence")
       ->required();
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);

@@ -1,6 +1,7 @@
 #include "cli/models.h"
 
 #include <fmt/core.h>
+#include <gnn/core/guards.h>
 #include <gnn/data/layerwise.h>
 #include <gnn/layers/appnp.h>
 #include <gnn/layers/gat_conv.h>
@@ -12,8 +13,11 @@
 #include <gnn/layers/sage_conv.h>
 #include <gnn/layers/sequential.h>
 #include <gnn/ops/activations.h>
+#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/math.h>
 #include <gnn/ops/random.h>
+#include <gnn/ops/reduce.h>
 
 #include "cli/errors.h"
 
@@ -67,50 +71,69 @@ struct Steps : NodeModel {
   Sequential& net;
 };
 
+/// GINConv, but a sum of the size r enters the network with the size log(1 + r). That loses
+/// nothing, and the sums of sums around a hub stay within fp16.
+struct CompressedGINConv : MessagePassing {
+  explicit CompressedGINConv(const std::shared_ptr<MLP>& network) : nn(adopt("nn", network)) {}
+
+  Tensor forward(const Features& x, const EdgeIndex& edges) const {
+    return nn(compressed_sum(Tensor(x).to(DType::Float32), edges).to(x.dtype()));
+  }
+
+  Tensor compressed_sum(const Tensor& x, const EdgeIndex& edges) const {
+    const AutocastGuard in_fp32(std::nullopt);
+    const Tensor sums = x + propagate(edges, [&](const Edges& e) { return e.source(x); });
+    const Tensor size = sqrt(mean(square(sums), 1, true) + 1e-6);
+    return sums * (log1p(size) / size);
+  }
+
+  const MLP& nn;
+};
+
 // A first Linear narrows the sparse features, which GINConv would sum at their full width.
-std::unique_ptr<NodeModel> gin(const Widths& widths) {
-  const int64_t hidden = widths[1];
-  const auto conv = [&](int64_t out) {
-    return std::make_shared<GINConv>(mlp({hidden, hidden, out}, {.norm = {}}));
+std::unique_ptr<NodeModel> gin(const Architecture& architecture, int64_t in, int64_t out) {
+  const int64_t hidden = architecture.hidden;
+  const Dropout drop{architecture.dropout};
+  const auto with_layer = [&]<class Conv>(std::type_identity<Conv>) {
+    const auto conv = [&](int64_t width) {
+      return std::make_shared<Conv>(mlp({hidden, hidden, width}, {.norm = {}}));
+    };
+    return std::make_unique<Steps>(Sequential::Options{drop, std::make_shared<Linear>(in, hidden),
+                                                       conv(hidden), "relu", drop, conv(out)});
   };
-  return std::make_unique<Steps>(
-      Sequential::Options{Dropout{kDropout}, std::make_shared<Linear>(widths[0], hidden),
-                          conv(hidden), "relu", Dropout{kDropout}, conv(widths[2])});
+  return architecture.compresses_sums ? with_layer(std::type_identity<CompressedGINConv>())
+                                      : with_layer(std::type_identity<GINConv>());
 }
 
-std::unique_ptr<NodeModel> gine(const Widths& /*widths*/) {
-  throw UsageError("gine is a model for many graphs, and this data is one; take gin");
-}
-
-std::unique_ptr<NodeModel> appnp(const Widths& widths) {
-  return std::make_unique<Steps>(
-      Sequential::Options{Dropout{kDropout}, mlp(widths, {.dropout = kDropout, .norm = {}}),
-                          std::make_shared<APPNP>(/*hops=*/10, /*alpha=*/0.1)});
+std::unique_ptr<NodeModel> appnp(const Architecture& architecture, int64_t in, int64_t out) {
+  return std::make_unique<Steps>(Sequential::Options{
+      Dropout{architecture.dropout},
+      mlp({in, architecture.hidden, out}, {.dropout = architecture.dropout, .norm = {}}),
+      std::make_shared<APPNP>(architecture.layers, architecture.alpha)});
 }
 
 struct GCN2 : NodeModel {
-  static constexpr int64_t kLayers = 8;
-  static constexpr double kRate = 0.6;
-
-  explicit GCN2(const Widths& widths)
-      : first(add<Linear>("lins.0", widths[0], widths[1])),
-        last(add<Linear>("lins.1", widths[1], widths[2])) {
-    constexpr double kAlpha = 0.1;
-    for (int64_t i = 0; i < kLayers; ++i) {
-      convs.push_back(&add<GCN2Conv>(fmt::format("convs.{}", i), widths[1], kAlpha,
-                                     {.theta = 0.5, .layer = i + 1}));
+  GCN2(const Architecture& architecture, int64_t in, int64_t out)
+      : rate(architecture.dropout),
+        first(add<Linear>("lins.0", in, architecture.hidden)),
+        last(add<Linear>("lins.1", architecture.hidden, out)) {
+    for (int64_t i = 0; i < architecture.layers; ++i) {
+      convs.push_back(&add<GCN2Conv>(fmt::format("convs.{}", i), architecture.hidden,
+                                     architecture.alpha,
+                                     {.theta = architecture.theta, .layer = i + 1}));
     }
   }
 
   Tensor forward(const Data& data) const override {
-    const Tensor x_0 = relu(first(dropout(data.x, kRate, training())));
+    const Tensor x_0 = relu(first(dropout(data.x, rate, training())));
     Tensor h = x_0;
     for (const GCN2Conv* conv : convs) {
-      h = relu(conv->forward(dropout(h, kRate, training()), x_0, data.edge_index));
+      h = relu(conv->forward(dropout(h, rate, training()), x_0, data.edge_index));
     }
-    return last(dropout(h, kRate, training()));
+    return last(dropout(h, rate, training()));
   }
 
+  double rate;
   Linear &first, &last;
   std::vector<const GCN2Conv*> convs;
 };
@@ -161,17 +184,52 @@ std::unique_ptr<Stack> gat_stack(const Widths& widths, const AttentionRecipe& re
   return std::make_unique<Stack>(convs, recipe.activation, recipe.dropout);
 }
 
+std::unique_ptr<NodeModel> node_model(const Architecture& architecture, int64_t in, int64_t out) {
+  const std::string& name = architecture.name;
+  if (name == "gine")
+    throw UsageError("gine is a model for many graphs, and this data is one; take edge_sage");
+  if (name == "gin") return gin(architecture, in, out);
+  if (name == "appnp") return appnp(architecture, in, out);
+  if (name == "gcn2") return std::make_unique<GCN2>(architecture, in, out);
+  Widths widths = {in};
+  for (int64_t i = 1; i < architecture.layers; ++i) widths.push_back(architecture.hidden);
+  widths.push_back(out);
+  std::unique_ptr<Stack> stack =
+      name == "gcn"    ? gcn_stack(widths)
+      : name == "sage" ? sage_stack(widths)
+                       : gat_stack(widths, {.heads = architecture.heads,
+                                            .attention_dropout = architecture.attention_dropout,
+                                            .v2 = name == "gatv2"});
+  stack->activation = architecture.activation;
+  stack->dropout_rate = architecture.dropout;
+  return stack;
+}
+
+std::unique_ptr<NodeModel> ModelRecipe::make(const std::array<int64_t, 3>& widths) const {
+  Architecture sized = architecture;
+  sized.hidden = widths[1];
+  return node_model(sized, widths[0], widths[2]);
+}
+
 const std::map<std::string, ModelRecipe>& model_recipes() {
-  static const std::map<std::string, ModelRecipe> kRecipes = {
-      {"gcn", {16, 0.01, gcn_stack, true}},
-      {"sage", {16, 0.01, sage_stack, true}},
-      {"gat", {8, 0.005, [](const Widths& widths) { return gat_stack(widths); }, true}},
-      {"gatv2",
-       {8, 0.005, [](const Widths& widths) { return gat_stack(widths, {.v2 = true}); }, true}},
-      {"gin", {64, 0.01, gin}},
-      {"gine", {64, 0.001, gine}},
-      {"appnp", {64, 0.01, appnp}},
-      {"gcn2", {64, 0.01, [](const Widths& widths) { return std::make_unique<GCN2>(widths); }}}};
+  static const auto kRecipes = [] {
+    const Architecture attention = {
+        .hidden = 8, .dropout = 0.6, .activation = "elu", .heads = 8, .attention_dropout = 0.6};
+    const Architecture for_tables = {
+        .dropout = 0.3, .edge_channels = 32, .both_directions = true, .first_root = true};
+    std::map<std::string, ModelRecipe> recipes = {
+        {"gcn", {0.01, {.hidden = 16}, true}},
+        {"sage", {0.01, {.hidden = 16}, true}},
+        {"edge_sage", {0.01, for_tables, true}},
+        {"gat", {0.005, attention, true}},
+        {"gatv2", {0.005, attention, true}},
+        {"gin", {0.01, {.compresses_sums = true}}},
+        {"gine", {0.001, {}}},
+        {"appnp", {0.01, {.layers = 10, .alpha = 0.1}}},
+        {"gcn2", {0.01, {.layers = 8, .dropout = 0.6, .alpha = 0.1, .theta = 0.5}}}};
+    for (auto& [name, recipe] : recipes) recipe.architecture.name = name;
+    return recipes;
+  }();
   return kRecipes;
 }
 

@@ -4,7 +4,10 @@
 #include <gnn/layers/activation.h>
 #include <gnn/layers/graph_layer.h>
 
+#include <array>
 #include <map>
+
+#include "cli/architecture.h"
 
 // The models of `gnn train`, which the benchmarks share.
 namespace gnn::cli {
@@ -57,13 +60,18 @@ struct AttentionRecipe {
 std::unique_ptr<Stack> gat_stack(const std::vector<int64_t>& widths,
                                  const AttentionRecipe& recipe = {});
 
+/// Any model for one graph but edge_sage.
+std::unique_ptr<NodeModel> node_model(const Architecture& architecture, int64_t in, int64_t out);
+
 struct ModelRecipe {
-  int64_t hidden;
   double lr;
-  /// Given the widths of the features, the hidden layers and the classes.
-  std::function<std::unique_ptr<NodeModel>(const std::vector<int64_t>& widths)> make;
-  /// Whether there may be any number of hidden layers, and not just one.
+  Architecture architecture;
+  /// Whether it has a layer for each hop of the sampling.
   bool has_any_depth = false;
+  int64_t hidden = architecture.hidden;
+
+  /// Given the widths of the features, the hidden layers and the classes.
+  std::unique_ptr<NodeModel> make(const std::array<int64_t, 3>& widths) const;
 };
 
 const std::map<std::string, ModelRecipe>& model_recipes();

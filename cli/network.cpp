@@ -10,29 +10,31 @@
 
 #include <numeric>
 
+#include "cli/edge_sage.h"
 #include "cli/graph_models.h"
 
 namespace gnn::cli {
 namespace {
 
-constexpr int64_t kEmbeddingWidth = 64;
+using Form = FeatureEncoding::Form;
+
 constexpr int64_t kGraphsAtOnce = 1024;
 
-int64_t width_of(const Columns& columns) {
-  return columns.categories.empty() ? columns.count : kEmbeddingWidth;
+std::unique_ptr<NodeModel> make_body(const ModelSpec& spec) {
+  const Architecture& architecture = spec.architecture;
+  const auto width_of = [&](const FeatureEncoding& encoding) {
+    return encoding.embedding_rows.empty() ? encoding.width : architecture.embedding_width;
+  };
+  const int64_t in = width_of(spec.encoder.nodes);
+  if (spec.encoder.has_many_graphs)
+    return graph_body(architecture, in, width_of(spec.encoder.edges));
+  if (architecture.name == "edge_sage") return edge_sage(architecture, in, spec.outputs);
+  return node_model(architecture, in, spec.outputs);
 }
 
-std::unique_ptr<NodeModel> make_body(const NetworkOptions& options, const DataShape& shape) {
-  const int64_t in = width_of(shape.nodes);
-  if (shape.has_many_graphs) {
-    return graph_body(options.model, in, options.hidden, width_of(shape.edges));
-  }
-  const ModelRecipe& recipe = model_recipes().at(options.model);
-  std::vector<int64_t> widths(recipe.has_any_depth && options.hops > 0 ? options.hops + 1 : 3,
-                              options.hidden);
-  widths.front() = in;
-  widths.back() = shape.outputs;
-  return recipe.make(widths);
+Scaling scaling_among_weights(const FeatureEncoding& encoding) {
+  if (encoding.form != Form::Scaled || encoding.is_sparse) return {};
+  return {tensor(encoding.mean), tensor(encoding.scale)};
 }
 
 Tensor looked_up(const Embedding& table, const Tensor& rows) {
@@ -49,63 +51,69 @@ struct Network::Scaler : Module {
   Tensor &mean, &scale;
 };
 
-Network::Network(const NetworkOptions& options, const DataShape& shape, Parameter features)
-    : options_(options),
-      shape_(shape),
-      features_(std::move(features)),
-      body_(make_body(options, shape)) {
-  node_table_ = add_table("node_embedding", shape.nodes, kEmbeddingWidth);
-  if (options.model == "gine")
-    edge_table_ = add_table("edge_embedding", shape.edges, kEmbeddingWidth);
-  if (shape.has_many_graphs) {
-    head_ =
-        &body_->adopt("head", mlp({options.hidden, options.hidden, shape.outputs}, {.norm = {}}));
+Network::Network(const ModelSpec& spec) : spec_(spec), body_(make_body(spec)) {
+  const Architecture& architecture = spec.architecture;
+  const FeatureEncoder& encoder = spec.encoder;
+  node_table_ = add_table("node_embedding", encoder.nodes);
+  if (architecture.name == "gine") edge_table_ = add_table("edge_embedding", encoder.edges);
+  if (architecture.edge_channels > 0) {
+    edge_lin_ = &body_->adopt(
+        "edge_lin", std::make_shared<Linear>(encoder.edges.width, architecture.edge_channels));
+  }
+  if (encoder.has_many_graphs) {
+    head_ = &body_->adopt(
+        "head", mlp({architecture.hidden, architecture.hidden, spec.outputs}, {.norm = {}}));
   }
   const auto keep = [&](const char* name, const Scaling& scaling) {
     return scaling.mean.defined() ? &body_->adopt(name, std::make_shared<Scaler>(scaling))
                                   : nullptr;
   };
-  node_scaler_ = keep("node_scaling", shape.nodes.scaling);
-  edge_scaler_ = keep("edge_scaling", shape.edges.scaling);
-  output_scaler_ = keep("output_scaling", shape.scaling);
+  node_scaler_ = keep("node_scaling", scaling_among_weights(encoder.nodes));
+  edge_scaler_ = keep("edge_scaling", scaling_among_weights(encoder.edges));
+  output_scaler_ = keep("output_scaling", spec.target_scaling);
 }
 
-const Embedding* Network::add_table(const char* name, const Columns& columns, int64_t width) {
-  if (columns.categories.empty()) return nullptr;
-  const int64_t rows = std::accumulate(columns.categories.begin(), columns.categories.end(), 0L);
+const Embedding* Network::add_table(const char* name, const FeatureEncoding& encoding) {
+  if (encoding.embedding_rows.empty()) return nullptr;
+  const int64_t rows =
+      std::accumulate(encoding.embedding_rows.begin(), encoding.embedding_rows.end(), 0L);
+  const bool is_sampled = spec_.architecture.is_sampled;
   EmbeddingOptions options;
-  if (columns.kind == Columns::Categories) options.padding_idx = rows;
-  if (options_.hops > 0) options.grad_storage = StorageKind::RowSparse;
-  if (options_.hops > 0 && columns.kind == Columns::NodeIds)
-    options.storage = StorageKind::RowSparse;
+  if (encoding.form == Form::Categories) options.padding_idx = rows;
+  if (is_sampled) options.grad_storage = StorageKind::RowSparse;
+  if (is_sampled && encoding.form == Form::NodeIds) options.storage = StorageKind::RowSparse;
   const int64_t spare_rows = options.padding_idx ? 1 : 0;
-  const auto table = std::make_shared<Embedding>(rows + spare_rows, width, options);
+  const auto table =
+      std::make_shared<Embedding>(rows + spare_rows, spec_.architecture.embedding_width, options);
   // From PyTorch's unit deviation, a row that is seldom seen would stay mostly noise.
   constexpr double kDeviation = 0.1;
   table->weight.assign(table->state_dict()[0].second * kDeviation);
   return &body_->adopt(name, table);
 }
 
-DataShape Network::shape() const {
-  DataShape shape = shape_;
-  const auto read = [](const Scaler* scaler, Scaling& into) {
-    if (scaler != nullptr) into = {scaler->mean.to(Device::cpu()), scaler->scale.to(Device::cpu())};
-  };
-  read(node_scaler_, shape.nodes.scaling);
-  read(edge_scaler_, shape.edges.scaling);
-  read(output_scaler_, shape.scaling);
-  return shape;
+void Network::copy_input_scalings_to(FeatureEncoder& encoder) const {
+  for (const auto& [scaler, into] :
+       {std::pair(node_scaler_, &encoder.nodes), {edge_scaler_, &encoder.edges}}) {
+    if (scaler == nullptr) continue;
+    into->mean = scaler->mean.to_vector();
+    into->scale = scaler->scale.to_vector();
+  }
 }
 
-Data Network::embedded(Data data) const {
-  if (features_.defined()) {
-    data.x = features_.row_sparse_data(Tensor(data.x).squeeze(1));
-  } else if (shape_.nodes.kind == Columns::NodeIds && options_.hops == 0) {
-    data.x = node_table_->weight;
+Data Network::embedded(Data data, const Tensor& edge_ids) const {
+  if (side_.node_features.defined()) {
+    data.x = side_.node_features.row_sparse_data(Tensor(data.x).squeeze(1));
+  } else if (side_.are_nodes_in_order && !spec_.architecture.is_sampled) {
+    data.x = Tensor(node_table_->weight).slice(0, 0, data.num_nodes());
   } else if (node_table_ != nullptr) {
     data.x = looked_up(*node_table_, data.x);
   }
   if (edge_table_ != nullptr) data.edge_attr = looked_up(*edge_table_, data.edge_attr);
+  if (edge_lin_ == nullptr) return data;
+  const SparseMatrix& all = side_.edge_features;
+  data.edge_attr = (*edge_lin_)(!all.defined()       ? Features(data.edge_attr)
+                                : edge_ids.defined() ? Features(all[edge_ids])
+                                                     : Features(all));
   return data;
 }
 
@@ -122,12 +130,12 @@ Tensor Network::forward(const Batch& data) const {
 
 Tensor Network::forward(const SampledBatch& batch) const {
   SampledBatch inputs = batch;
-  inputs.x = embedded(batch).x;
+  static_cast<Data&>(inputs) = embedded(batch, batch.e_id);
   return finished(body_->forward_sampled(inputs));
 }
 
 Tensor Network::predict(const Batch& data) const {
-  if (options_.hops > 0) {
+  if (spec_.architecture.is_sampled) {
     return finished(body_->forward_large(data, [&](const Data& part) { return embedded(part); }));
   }
   if (data.num_graphs() <= kGraphsAtOnce) return forward(data);
@@ -138,13 +146,18 @@ Tensor Network::predict(const Batch& data) const {
   return cat(parts);
 }
 
-Tensor Network::loss(const Tensor& out, const Tensor& labels) const {
-  if (shape_.task == Task::Classification) return cross_entropy(out, labels);
+Tensor Network::loss(const Tensor& out, const Tensor& labels, const Tensor& weights) const {
+  if (spec_.task == Task::Classification) {
+    if (!weights.defined()) return cross_entropy(out, labels);
+    // Divided by the rows and not by their weights, the batches and the ranks add up.
+    return mean(cross_entropy(out, labels, {Reduction::None}) * weights[labels]);
+  }
   const Tensor is_known = ~isnan(labels);
   const Tensor targets = where(is_known, labels, 0);
-  const Tensor losses = shape_.task == Task::Regression
-                            ? square((out - targets) / output_scaler_->scale)
-                            : binary_cross_entropy_with_logits(out, targets, {Reduction::None});
+  Tensor losses = spec_.task == Task::Regression
+                      ? square((out - targets) / output_scaler_->scale)
+                      : binary_cross_entropy_with_logits(out, targets, {Reduction::None});
+  if (weights.defined()) losses = losses * where(targets > 0, weights, 1);
   return sum(where(is_known, losses, 0)) / sum(is_known).to(DType::Float32);
 }
 

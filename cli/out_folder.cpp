@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gnn/ops/arithmetic.h>
 
+#include "cli/notice.h"
 #include "io/src/file.h"
 
 namespace gnn::cli {
@@ -11,14 +12,42 @@ namespace {
 constexpr const char* kMetricsFile = "metrics.jsonl";
 constexpr const char* kReportFile = "report.html";
 
+/// A run writes every key, and a person only those that matter.
+bool is_written_by_a_run(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  const auto config = nlohmann::json::parse(file, nullptr, false);
+  return config.contains("amp_level") && config.contains("/schedule/warmup"_json_pointer) &&
+         config.contains("/optimizer/max_grad_norm"_json_pointer);
+}
+
+std::filesystem::path place_for_config(const std::filesystem::path& folder,
+                                       const std::optional<std::string>& given) {
+  for (int other = 0;; ++other) {
+    const auto path = folder / (other == 0 ? "config.json" : fmt::format("config.{}.json", other));
+    std::error_code absent;
+    if (given && std::filesystem::equivalent(path, *given, absent)) continue;
+    if (std::filesystem::is_regular_file(path, absent) && !is_written_by_a_run(path)) continue;
+    if (other > 0)
+      notice(fmt::format("config.json is yours, so this run's settings go to {}\n", path.string()));
+    return path;
+  }
+}
+
 }  // namespace
 
-OutFolder::OutFolder(const std::filesystem::path& folder, Report report)
-    : folder_(folder), report_(std::move(report)) {}
+OutFolder::OutFolder(const std::filesystem::path& folder, Report report,
+                     const std::optional<std::string>& given_config)
+    : folder_(folder), lock_(OutputLock::of_folder(folder)), report_(std::move(report)) {
+  config_file_ = place_for_config(folder, given_config);
+}
+
+std::vector<std::string> OutFolder::files_in(const std::filesystem::path& folder) {
+  return {folder / kMetricsFile, folder / kReportFile};
+}
 
 void OutFolder::begin_run(const History& history) {
   if (report_.runs.empty()) {
-    detail::write_file_atomically(folder_ / "config.json", report_.config + '\n');
+    detail::write_file_atomically(config_file_, report_.config + '\n');
     // An earlier run's report must not stand beside this one's metrics.
     std::filesystem::remove(folder_ / kReportFile);
     lines_.open(folder_ / kMetricsFile);

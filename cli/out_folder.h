@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "cli/output_lock.h"
 #include "cli/report.h"
 
 namespace gnn::cli {
@@ -11,7 +12,11 @@ namespace gnn::cli {
 /// epoch, and report.html at the end. A run that cannot begin leaves the folder as it was.
 class OutFolder {
  public:
-  OutFolder(const std::filesystem::path& folder, Report report);
+  /// Throws if another run is writing there. `given_config` is never replaced.
+  OutFolder(const std::filesystem::path& folder, Report report,
+            const std::optional<std::string>& given_config);
+  /// The files that it replaces whatever they hold.
+  static std::vector<std::string> files_in(const std::filesystem::path& folder);
 
   /// Starts the next run, with the epochs of a resumed one.
   void begin_run(const History& history);
@@ -20,7 +25,8 @@ class OutFolder {
   void write_report(const std::string& outcome);
 
  private:
-  std::filesystem::path folder_;
+  std::filesystem::path folder_, config_file_;
+  OutputLock lock_;
   std::ofstream lines_;
   Report report_;
 };

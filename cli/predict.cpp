@@ -2,10 +2,10 @@
 #include <gnn/io/npy.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/pipeline/predictions.h>
 
 #include "cli/commands.h"
 #include "cli/notice.h"
-#include "cli/predictions.h"
 #include "cli/ready_model.h"
 #include "cli/saved_run.h"
 #include "gnn/src/base/text.h"
@@ -20,11 +20,6 @@ struct Outcome {
   Precision precision;
 };
 
-std::function<std::string(int64_t)> node_ids_of(const GraphDataset& dataset) {
-  return [names = GraphDataset{.node_ids = dataset.node_ids, .first_id = dataset.first_id}](
-             int64_t node) { return names.id_of(node); };
-}
-
 GraphDataset load(DataSource source, const PredictFlags& flags) {
   source.protect_from(flags.out);
   source.options.draw_split = false;
@@ -36,45 +31,37 @@ Outcome run_ready_model(const ReadyModel& model, const PredictFlags& flags) {
   const Device device = flags.compute.select_device();
   DataSource source = data_source_of(flags.settings);
   const std::optional<Task> task = std::exchange(source.options.task, std::nullopt);
+  source.options.skip_labels = true;
   const GraphDataset dataset = load(source, flags);
   const Tensor out = model.run(dataset.data, device, precision);
   const Task likely = out.size(1) == 1 ? Task::Regression : Task::Classification;
-  return {{out, task.value_or(likely), node_ids_of(dataset)}, device, precision};
+  return {{out, task.value_or(likely), dataset.node_ids, dataset.first_id}, device, precision};
 }
 
-/// Other data is read as the run's was, as far as that bears on the model.
-DataSource source_for(const SavedRun& run, const PredictFlags& flags) {
-  const DataSource trained = run.config.data_source();
-  trained.protect_from(flags.out);
-  const bool names_dataset = flags.settings.contains("/data/name"_json_pointer);
-  nlohmann::json settings = flags.settings;
-  if (!names_dataset) {
-    settings = {{"data", run.config.json()["data"]}};
-    if (flags.settings.contains("/data/nodes"_json_pointer)) settings["data"].erase("label");
-    settings.merge_patch(flags.settings);
-  }
-  DataSource source = data_source_of(settings);
-  source.options.undirected |= trained.options.undirected;
-  const std::vector<std::string> columns = run.network.shape().feature_names;
-  if (!source.options.nodes.empty() && !source.options.features && !columns.empty()) {
-    source.options.features = columns;
-  }
-  return source;
-}
-
-Outcome run_trained_model(SavedRun run, const PredictFlags& flags) {
-  const GraphDataset dataset = load(source_for(run, flags), flags);
-  const Batch data = run.place_with(dataset);
-  const DataShape shape = run.network.shape();
-  const PrecisionGuard compute(run.precision.compute);
+Outcome run_trained_model(const SavedRun& run, const PredictFlags& flags, SavedWeights which) {
+  RunConfig({run.settings}).data_source().protect_from(flags.out);
+  SavedModel model(run, flags.compute, which);
+  GraphDataset dataset = load(run.data_source(flags.settings, SavedRun::Use::Predicting), flags);
+  const Batch data = model.place_with(dataset);
+  if (run.spec.encoder.has_many_graphs) dataset.node_ids.clear();
+  const PrecisionGuard compute(model.precision.compute);
   const NoGradGuard no_grad;
-  const auto graph_id = [first = dataset.first_id](int64_t graph) {
-    return std::to_string(first + graph);
-  };
-  return {{run.network.predict(data), shape.task,
-           shape.has_many_graphs ? graph_id : node_ids_of(dataset), shape.class_names},
-          run.device,
-          run.precision};
+  return {{model.network.predict(data), run.spec.task, std::move(dataset.node_ids),
+           dataset.first_id, run.spec.class_names()},
+          model.device,
+          model.precision};
+}
+
+/// Returns the count of cells that it has guarded.
+int64_t write_csv(const std::string& path, const Predictions& predictions) {
+  const Predictions::Csv csv = predictions.to_csv();
+  detail::write_file_atomically(path, csv.text);
+  if (csv.guarded_cells == 0) return 0;
+  notice(fmt::format(
+      "Cells that a spreadsheet would run as formulas have an apostrophe before them: {}, such as "
+      "{}; --out FILE.jsonl has them as they were\n",
+      csv.guarded_cells, json_text(csv.first_guarded)));
+  return csv.guarded_cells;
 }
 
 Outcome run_model(const PredictFlags& flags) {
@@ -87,25 +74,31 @@ Outcome run_model(const PredictFlags& flags) {
   if (const auto model = ReadyModel::of_checkpoint(flags.checkpoint, which)) {
     return run_ready_model(*model, flags);
   }
-  return run_trained_model(SavedRun(flags.checkpoint, flags.compute, which), flags);
+  return run_trained_model(SavedRun::read(flags.checkpoint), flags, which);
 }
 
 }  // namespace
 
 void predict(const PredictFlags& flags) {
   const std::string name = detail::lower_case(flags.out);
-  if (!name.ends_with(".csv") && !name.ends_with(".npy")) {
-    throw UsageError(fmt::format("{}: --out must end in .npy or .csv", flags.out));
+  if (!name.ends_with(".csv") && !name.ends_with(".jsonl") && !name.ends_with(".npy")) {
+    throw UsageError(fmt::format("{}: --out must end in .npy, .csv or .jsonl", flags.out));
+  }
+  for (const std::string& input : {flags.checkpoint, flags.model, flags.weights}) {
+    refuse_to_replace(input, flags.out);
   }
   detail::require_writable(flags.out);
   auto [predictions, device, precision] = run_model(flags);
   Tensor& out = predictions.out;
   out = out.to(DType::Float32).to(Device::cpu());
   if (!all(isfinite(out)).item<bool>()) {
-    notice("Some outputs are NaN or infinite; look at the weights, or try a wider precision\n");
+    throw Error(
+        "some outputs are NaN or infinite, so nothing is written; look at the weights, or "
+        "try a wider precision");
   }
-  name.ends_with(".csv") ? detail::write_file_atomically(flags.out, predictions.to_csv())
-                         : write_npy(flags.out, out);
+  const int64_t guarded = name.ends_with(".csv") ? write_csv(flags.out, predictions) : 0;
+  if (name.ends_with(".jsonl")) detail::write_file_atomically(flags.out, predictions.to_jsonl());
+  if (name.ends_with(".npy")) write_npy(flags.out, out);
   if (!flags.json) {
     return fmt::print("Wrote {}: {} rows, from {} outputs each\n", flags.out, out.size(0),
                       out.size(1));
@@ -113,6 +106,7 @@ void predict(const PredictFlags& flags) {
   fmt::print("{}\n", json_text({{"out", flags.out},
                                 {"rows", out.size(0)},
                                 {"outputs", out.size(1)},
+                                {"guarded_cells", guarded},
                                 {"device", to_string(device)},
                                 {"precision", describe(precision)}}));
 }

@@ -3,7 +3,6 @@
 #include "cli/run_config.h"
 
 #include <fmt/core.h>
-#include <gnn/train/checkpoint.h>
 
 #include "cli/config_keys.h"
 #include "gnn/src/base/config.h"
@@ -144,19 +143,6 @@ ConfigLayer ConfigLayer::of_file(const std::string& path) {
   return {path, detail::parse_config(path, detail::read_file(path, detail::kMaxConfigBytes))};
 }
 
-ConfigLayer ConfigLayer::of_checkpoint(const std::string& path) {
-  const std::string text = checkpoint_config(path);
-  if (!nlohmann::json::parse(text, nullptr, false).contains("data")) {
-    throw Error(fmt::format(
-        "{}: its config names no data, so it was not saved by gnn train; load it in the program "
-        "that saved it",
-        path));
-  }
-  nlohmann::json values = detail::parse_config(path, text);
-  values.erase(kDataShapeKey);
-  return {path, values};
-}
-
 ConfigLayer ConfigLayer::of_flags(const ComputeFlags& compute, nlohmann::json others) {
   if (compute.device) others["device"] = *compute.device;
   if (compute.precision) others["precision"] = *compute.precision;
@@ -224,7 +210,7 @@ std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
       if (now.key() == "name" && before["name"] != now.value()) break;
     }
   }
-  for (const char* key : {"seed", "batch_size", "fanout"})
+  for (const char* key : {"seed", "batch_size", "fanout", "balance"})
     compare(key, saved.json_[key], json_[key]);
   return changes;
 }

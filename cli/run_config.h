@@ -8,17 +8,13 @@
 #include "cli/data_source.h"
 #include "cli/errors.h"
 #include "cli/json_text.h"
-#include "cli/network.h"
+#include "cli/models.h"
 
 namespace gnn::cli {
-
-/// Beside the settings, in the config of a checkpoint.
-inline constexpr const char* kDataShapeKey = "data_shape";
 
 /// Some settings, and where they come from, for errors.
 struct ConfigLayer {
   static ConfigLayer of_file(const std::string& path);
-  static ConfigLayer of_checkpoint(const std::string& path);
   static ConfigLayer of_flags(const ComputeFlags& compute,
                               nlohmann::json others = nlohmann::json::object());
 
@@ -44,6 +40,7 @@ class RunConfig {
   int epochs() const { return json_["epochs"]; }
   int runs() const { return json_["runs"]; }
   int64_t seed() const { return json_["seed"]; }
+  bool balances() const { return json_["balance"]; }
   std::optional<int> patience() const;
   std::optional<int64_t> batch_size() const;
   /// Empty without sampling.
@@ -53,7 +50,6 @@ class RunConfig {
   ComputeFlags compute() const;
 
   DataSource data_source() const;
-  NetworkOptions network() const;
   /// `goal` is that of the validation score.
   std::unique_ptr<Optimizer> make_optimizer(Goal goal) const;
 

@@ -54,24 +54,32 @@ std::vector<int64_t> RunConfig::fanout() const {
 }
 
 DataSource RunConfig::data_source() const {
+  using Texts = std::vector<std::string>;
   const Json& c = json_["data"];
   const auto task = unless_null<std::string>(c["task"]);
   return {c["name"],
           {.nodes = unless_null<std::string>(c["nodes"]).value_or(""),
            .label = unless_null<std::string>(c["label"]),
-           .features = unless_null<std::vector<std::string>>(c["features"]),
+           .features = unless_null<Texts>(c["features"]),
            .header = unless_null<bool>(c["header"]),
            .undirected = c["undirected"],
            .task = task ? std::optional(parse_task(*task)) : std::nullopt,
-           .split = c["split"]}};
+           .split = c["split"],
+           .id = unless_null<std::string>(c["id"]),
+           .source = unless_null<std::string>(c["source"]),
+           .target = unless_null<std::string>(c["target"]),
+           .weight = unless_null<std::string>(c["weight"]),
+           .time = unless_null<std::string>(c["time"]),
+           .ignore = unless_null<Texts>(c["ignore"]).value_or(Texts()),
+           .missing = unless_null<Texts>(c["missing"]).value_or(Texts()),
+           .encoding = unless_null<std::string>(c["encoding"]).value_or(""),
+           .bipartite = unless_null<bool>(c["bipartite"]),
+           .day_first = unless_null<bool>(c["day_first"]),
+           .decimal_comma = unless_null<bool>(c["decimal_comma"])}};
 }
 
 DataSource data_source_of(const nlohmann::json& settings) {
   return RunConfig({ConfigLayer::of_flags({}, settings)}).data_source();
-}
-
-NetworkOptions RunConfig::network() const {
-  return {name_of("model"), json_["model"]["hidden"], std::ssize(fanout())};
 }
 
 std::unique_ptr<Optimizer> RunConfig::make_optimizer(Goal goal) const {

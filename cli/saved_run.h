@@ -7,22 +7,34 @@
 
 namespace gnn::cli {
 
-/// The model that `gnn train` saved in a checkpoint, built again on the CPU, in evaluation mode.
+/// What a checkpoint of `gnn train` says of its run, apart from the weights.
 struct SavedRun {
-  /// `compute` and `settings` override the run's settings.
-  SavedRun(const std::string& path, const ComputeFlags& compute, SavedWeights which,
-           const nlohmann::json& settings = nlohmann::json::object());
+  static SavedRun read(const std::string& path);
+  /// The text that read() takes from a checkpoint's config.
+  static std::string text_of(const RunConfig& config, const ModelSpec& spec);
+
+  enum class Use { Scoring, Predicting };
+  /// The run's data, or that which `flags` name, to be read as the run's was.
+  DataSource data_source(const nlohmann::json& flags, Use use) const;
+
+  std::string path;
+  ConfigLayer settings;
+  ModelSpec spec;
+};
+
+/// The model of a saved run, built again on the CPU, in evaluation mode.
+struct SavedModel {
+  /// `compute` overrides the run's settings.
+  SavedModel(const SavedRun& run, const ComputeFlags& compute, SavedWeights which);
 
   /// Moves and casts the model, and returns the data as it takes it.
   Batch place_with(const GraphDataset& dataset);
 
+  const ModelSpec& spec;
   RunConfig config;
   Precision precision;
   Device device;
   Network network;
 };
-
-/// The config that a checkpoint of `gnn train` holds: its settings, and its data's shape.
-std::string saved_config(const RunConfig& config, const DataShape& shape);
 
 }  // namespace gnn::cli

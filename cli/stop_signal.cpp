@@ -18,8 +18,8 @@ std::atomic<Clock::time_point> first_received = Clock::time_point::max();
 void note(int number) {
   const Clock::time_point now = Clock::now();
   if (received.exchange(number) == 0) first_received = now;
-  // `timeout` and other wrappers send one signal twice.
-  if (now - std::chrono::milliseconds(500) < first_received.load()) return;
+  // `timeout` and other wrappers send one signal twice, and so do a terminal and its shell.
+  if (number == SIGHUP || now - std::chrono::milliseconds(500) < first_received.load()) return;
   std::signal(number, SIG_DFL);
   std::raise(number);
 }
@@ -32,6 +32,8 @@ void defer_stop_signals() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // Under nohup, a closed terminal is to stop nothing.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
   // Ctrl-C also ends a `tee` that reads the progress.
   std::signal(SIGPIPE, SIG_IGN);
 }

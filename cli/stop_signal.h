@@ -2,7 +2,8 @@
 
 namespace gnn::cli {
 
-/// From now on the first SIGINT or SIGTERM is only noted, and a later one ends the process.
+/// From now on SIGHUP and the first SIGINT or SIGTERM are only noted. A later one of those two ends
+/// the process.
 void defer_stop_signals();
 
 /// The signal that any rank has noted, or 0. All ranks must ask together.

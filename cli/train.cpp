@@ -23,26 +23,37 @@ constexpr int64_t kMostClassesInReport = 100;
 struct Results {
   std::vector<double> test_score, val_score, final_loss;
   std::vector<double> step_ms;  ///< of every epoch that ran here
-  size_t epochs = 0;            ///< of the last run
+  Metrics test_scores;          ///< the means over the runs
+  bool is_finished = true;
+  size_t epochs = 0;  ///< of the last run
 };
 
 struct Job {
   const RunConfig& config;
-  const DataShape& shape;
+  const ModelSpec& spec;
   const Batch& data;
-  /// Undefined unless the features are sharded.
-  const Parameter& features;
+  const SideInputs& side_inputs;
+  /// Undefined without `--balance`.
+  const Tensor& class_weights;
+  const TestScores& test_scores;
   Precision precision;
   CheckpointFile& checkpoint;
-  /// All ranks work for a report, and only the first has the folder.
-  bool reports;
+  /// Only the first rank has the folder.
   OutFolder* out;
 };
 
+/// On a table, many epochs tie: at the majority's score, or at 100 %.
+bool breaks_ties(const Job& job) {
+  return job.spec.task == Task::Classification &&
+         (job.class_weights.defined() || job.spec.architecture.name == "edge_sage" ||
+          job.spec.encoder.nodes.form == FeatureEncoding::Form::Table);
+}
+
 void train_once(const Job& job, uint64_t seed, ProgressBar& progress, Results& results) {
-  const Score score = Score::of(job.shape.task);
+  const Score score = Score::of(job.spec.task);
   manual_seed(seed);
-  const Network network(job.config.network(), job.shape, job.features);
+  Network network(job.spec);
+  network.use(job.side_inputs);
   network.module().to(job.data.x.device());
   Trainer trainer(network.module(), job.config.make_optimizer(score.goal),
                   {.precision = job.precision});
@@ -52,14 +63,24 @@ void train_once(const Job& job, uint64_t seed, ProgressBar& progress, Results& r
 
   const Batch data = scored_part(job.data);
   const auto predict = [&] { return network.predict(data); };
-  FitPlan plan = steps_for(network, job.data, job.config);
+  FitPlan plan = steps_for(network, job.data, job.config, job.class_weights);
   plan.epochs = job.config.epochs();
-  plan.validate = [&] { return scores_of(network, job.shape.task, predict(), data); };
-  plan.monitor = Monitor{score.key_for("val"), score.goal};
+  plan.validate = [&] {
+    const Tensor out = predict();
+    Metrics metrics = scores_of(network, job.spec.task, out, data);
+    if (!breaks_ties(job)) return metrics;
+    metrics[kSelectionKey] =
+        selection_score(network, out[data.val_mask], data.y[data.val_mask], job.class_weights);
+    return metrics;
+  };
+  plan.monitor = Monitor{breaks_ties(job) ? kSelectionKey : score.key_for("val"), score.goal};
   plan.patience = job.config.patience();
   // The checkpoint must hold the last weights, for the run to go on from them.
   plan.restore_best = false;
-  plan.stop_when = [](const History&) { return stop_signal() != 0; };
+  plan.stop_when = [&](const History&) {
+    results.is_finished = stop_signal() == 0;
+    return !results.is_finished;
+  };
   plan.callbacks = {[&](const History& so_far) {
     const EpochRecord& record = so_far.epochs.back();
     results.step_ms.push_back(record.step_ms);
@@ -69,43 +90,46 @@ void train_once(const Job& job, uint64_t seed, ProgressBar& progress, Results& r
                                  score.show(record.metrics.at(score.key_for("val")))));
   }};
   history = trainer.fit(plan, std::move(history));
-  job.checkpoint.save(trainer, history);
+  results.is_finished ? job.checkpoint.save_finished(trainer, history)
+                      : job.checkpoint.save(trainer, history);
   results.epochs = history.epochs.size();
   if (history.epochs.empty()) return;
 
-  if (stop_signal() == 0) progress.leave_out(plan.epochs - std::ssize(history.epochs));
+  if (results.is_finished) progress.leave_out(plan.epochs - std::ssize(history.epochs));
   results.test_score.push_back(history.best().metrics.at(score.key_for("test")));
   results.val_score.push_back(history.best().metrics.at(score.key_for("val")));
   results.final_loss.push_back(history.epochs.back().loss);
-  if (!job.reports || job.shape.task != Task::Classification ||
-      job.shape.outputs > kMostClassesInReport) {
-    return;
-  }
   network.module().load_state_dict(history.best_weights);
-  const Tensor scores = trainer.evaluate(predict)[data.test_mask];
-  if (job.out != nullptr) job.out->add_confusion(confusion_matrix(scores, data.y[data.test_mask]));
+  const Tensor scores = trainer.evaluate(predict)[data.test_mask], labels = data.y[data.test_mask];
+  for (const auto& [key, value] : job.test_scores.measure(scores, labels)) {
+    results.test_scores[key] += value / job.config.runs();
+  }
+  if (job.out != nullptr && job.spec.task == Task::Classification &&
+      job.spec.outputs <= kMostClassesInReport) {
+    job.out->add_confusion(confusion_matrix(scores, labels));
+  }
 }
 
 Results train_all(const Job& job) {
   Results results;
   ProgressBar progress(int64_t{job.config.runs()} * job.config.epochs());
-  for (int run = 0; run < job.config.runs() && stop_signal() == 0; ++run) {
+  for (int run = 0; run < job.config.runs() && results.is_finished; ++run) {
     train_once(job, static_cast<uint64_t>(job.config.seed()) + run, progress, results);
   }
   return results;
 }
 
 std::string summary(const Results& results, const RunConfig& config, const Score& score,
-                    double peak_mb) {
+                    const TestScores& test_scores, double peak_mb) {
   const std::string spread =
       fmt::format(" ± {} over {} runs,", score.show(standard_deviation(results.test_score), false),
                   config.runs());
   const bool stopped_early = config.runs() == 1 && std::cmp_less(results.epochs, config.epochs());
   return fmt::format(
-      "Test {} {}{} at the best validation epoch\n"
+      "Test {} {}{} at the best validation epoch{}\n"
       "Final loss {:.4f}{}, {}{:.1f} MB at the peak",
       score.name, score.show(average(results.test_score)), config.runs() > 1 ? spread : "",
-      average(results.final_loss),
+      test_scores.show(results.test_scores), average(results.final_loss),
       stopped_early ? fmt::format(" at the early stop after epoch {}", results.epochs) : "",
       results.step_ms.empty() ? "" : fmt::format("{:.3g} ms a step, ", median(results.step_ms)),
       peak_mb);
@@ -113,7 +137,7 @@ std::string summary(const Results& results, const RunConfig& config, const Score
 
 std::vector<ConfigLayer> layers_of(const TrainFlags& flags, const CheckpointFile& checkpoint) {
   std::vector<ConfigLayer> layers;
-  if (const auto& saved = checkpoint.saved_settings()) layers.push_back(*saved);
+  if (const auto& saved = checkpoint.saved()) layers.push_back(saved->settings);
   if (flags.config) layers.push_back(ConfigLayer::of_file(*flags.config));
   layers.push_back(ConfigLayer::of_flags(flags.compute, flags.settings));
   return layers;
@@ -135,6 +159,34 @@ void require_same_on_all_ranks(const RunConfig& config, const TrainFlags& flags)
       "set GNN_JOIN_RANKS=0");
 }
 
+void protect_inputs(const TrainFlags& flags, const DataSource& source,
+                    const CheckpointFile& checkpoint) {
+  std::vector<std::string> outputs = checkpoint.paths();
+  if (flags.out) {
+    for (const std::string& file : OutFolder::files_in(*flags.out)) {
+      if (flags.checkpoint) refuse_to_replace(*flags.checkpoint, file);
+      outputs.push_back(file);
+    }
+  }
+  for (const std::string& output : outputs) {
+    refuse_to_replace(source.name, output);
+    refuse_to_replace(source.options.nodes, output);
+    if (flags.config) refuse_to_replace(*flags.config, output);
+  }
+}
+
+/// A resumed run reads its data as it did at first, with the same classes and split.
+GraphDataset load_training_data(DataSource source, const std::optional<SavedRun>& saved) {
+  if (saved) source.options.schema = saved->spec.encoder.schema;
+  if (saved && source.is_file()) source.options.task = saved->spec.task;
+  GraphDataset dataset = source.load();
+  require_labels_and_split(dataset, source);
+  if (source.options.shard_features && dataset.has_many_graphs())
+    throw UsageError("--shard-features is for one graph, not many");
+  if (saved) saved->spec.align_labels(dataset);
+  return dataset;
+}
+
 }  // namespace
 
 void train(const TrainFlags& flags) {
@@ -145,29 +197,35 @@ void train(const TrainFlags& flags) {
   const Device device = given.compute().select_device();
   given.make_optimizer(Goal::Maximize);  // for its checks, before any file is touched
   require_same_on_all_ranks(given, flags);
+  DataSource source = given.data_source();
+  protect_inputs(flags, source, checkpoint);
   checkpoint.check(given);
 
-  DataSource source = given.data_source();
   if (flags.shard_features && (given.fanout().empty() || !source.is_file())) {
     throw UsageError("--shard-features needs an HDF5 graph file, and --fanout");
   }
   source.options.shard_features = flags.shard_features;
-  GraphDataset dataset = source.load();
-  require_labels_and_split(dataset, source);
-  const DataShape shape = DataShape::of(dataset, !source.is_file());
-  layers.insert(layers.begin(), defaults_for(shape, given));
+  const std::optional<SavedRun>& saved = checkpoint.saved();
+  GraphDataset dataset = load_training_data(source, saved);
+  layers.insert(layers.begin(), defaults_for(dataset, given));
   const RunConfig config(layers);
-  explain_inputs(dataset, shape, config);
-  const Parameter features = sharded_features(dataset, shape, device, precision);
-  const Batch data = placed(shape.prepare(std::exchange(dataset, {})), device, precision);
-  checkpoint.describe(config, shape);
+  const ModelSpec spec = saved ? saved->spec : ModelSpec::fit(dataset, config);
+  explain_inputs(dataset, spec, config);
+  EncodedGraph encoded = spec.encode(std::exchange(dataset, {}));
+  const SideInputs side = side_inputs(spec, encoded, device, precision);
+  const Batch data = placed(std::exchange(encoded, {}).data, device, precision);
+  const Tensor train_labels = data.y[data.train_mask];
+  const Tensor class_weights = config.balances() ? balancing_weights(spec, train_labels) : Tensor();
+  const TestScores test_scores(spec, train_labels);
+  checkpoint.describe(config, spec);
 
-  const Score score = Score::of(shape.task);
+  const Score score = Score::of(spec.task);
   const std::string title =
       fmt::format("{} on {} in {}", config.name_of("model"), source.title(), describe(precision));
   std::optional<OutFolder> out;
   if (flags.out && rank() == 0) {
-    out.emplace(*flags.out, Report{title, json_text(config.json(), 2), score, shape.class_names});
+    out.emplace(*flags.out, Report{title, json_text(config.json(), 2), score, spec.class_names()},
+                flags.config);
   }
   if (flags.checkpoint || flags.out) defer_stop_signals();
   notice(fmt::format("Training {}, on {} ({}){}\n", title, to_string(device), device_name(device),
@@ -178,35 +236,38 @@ void train(const TrainFlags& flags) {
   try {
     std::optional<ProfileGuard> profile;
     if (flags.profile) profile.emplace();
-    results = train_all({config, shape, data, features, precision, checkpoint,
-                         flags.out.has_value(), out ? &*out : nullptr});
+    results = train_all({config, spec, data, side, class_weights, test_scores, precision,
+                         checkpoint, out ? &*out : nullptr});
     if (profile) notice(profile->table(SIZE_MAX));
-    if (const int signal = stop_signal(); signal != 0) {
+    if (!results.is_finished) {
       const bool is_saved = flags.checkpoint && results.epochs > 0;
       throw Interrupted(
           fmt::format("stopped after epoch {}{}", results.epochs,
-                      is_saved ? "; it is saved, and --resume goes on from there" : ""),
-          signal);
+                      is_saved ? fmt::format("; it is saved in {}, and --resume goes on from there",
+                                             checkpoint.working_path())
+                               : ""),
+          stop_signal());
     }
   } catch (const Error& error) {
     if (out) out->write_report(fmt::format("The run did not finish: {}", error.what()));
     throw;
   }
   const double peak_mb = static_cast<double>(memory_stats(device).peak_bytes) / 1e6;
-  if (out) out->write_report(summary(results, config, score, peak_mb));
+  if (out) out->write_report(summary(results, config, score, test_scores, peak_mb));
   if (rank() > 0) return;
-  if (!flags.json) return fmt::print("{}\n", summary(results, config, score, peak_mb));
-  const Json result = {{score.key_for("test"), average(results.test_score)},
-                       {score.key_for("test") + "_std", standard_deviation(results.test_score)},
-                       {score.key_for("val"), average(results.val_score)},
-                       {"final_loss", average(results.final_loss)},
-                       {"step_ms", results.step_ms.empty() ? 0 : median(results.step_ms)},
-                       {"peak_mb", peak_mb},
-                       {"device", to_string(device)},
-                       {"precision", describe(precision)},
-                       {"ranks", world_size()},
-                       {"runs", config.runs()},
-                       {"epochs", results.epochs}};
+  if (!flags.json) return fmt::print("{}\n", summary(results, config, score, test_scores, peak_mb));
+  Json result = {{score.key_for("test"), average(results.test_score)},
+                 {score.key_for("test") + "_std", standard_deviation(results.test_score)},
+                 {score.key_for("val"), average(results.val_score)},
+                 {"final_loss", average(results.final_loss)},
+                 {"step_ms", results.step_ms.empty() ? 0 : median(results.step_ms)},
+                 {"peak_mb", peak_mb},
+                 {"device", to_string(device)},
+                 {"precision", describe(precision)},
+                 {"ranks", world_size()},
+                 {"runs", config.runs()},
+                 {"epochs", results.epochs}};
+  result.update(results.test_scores);
   fmt::print("{}\n", result.dump());
 }
 

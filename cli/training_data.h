@@ -11,17 +11,18 @@ namespace gnn::cli {
 void require_labels_and_split(const GraphDataset& dataset, const DataSource& source);
 
 /// The settings that suit this data, to stand below all that the user gives.
-ConfigLayer defaults_for(const DataShape& shape, const RunConfig& given);
+ConfigLayer defaults_for(const GraphDataset& dataset, const RunConfig& given);
 
 /// Tells the user what stands in for features, and what the model leaves out.
-void explain_inputs(const GraphDataset& dataset, const DataShape& shape, const RunConfig& config);
+void explain_inputs(const GraphDataset& dataset, const ModelSpec& spec, const RunConfig& config);
 
-/// The prepared features as a sharded table, if the dataset has just this rank's part of them.
-Parameter sharded_features(const GraphDataset& dataset, const DataShape& shape, Device device,
-                           const Precision& precision);
+/// On the device: sparse edge features, and as a sharded table this rank's part of the nodes'.
+SideInputs side_inputs(const ModelSpec& spec, const EncodedGraph& encoded, Device device,
+                       const Precision& precision);
 
 /// A plan with the steps of an epoch: the whole graph, sampled batches, or batches of graphs.
 /// `network` and `data` must outlive it.
-FitPlan steps_for(const Network& network, const Batch& data, const RunConfig& config);
+FitPlan steps_for(const Network& network, const Batch& data, const RunConfig& config,
+                  const Tensor& class_weights);
 
 }  // namespace gnn::cli

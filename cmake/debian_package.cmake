@@ -10,8 +10,8 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 
 # dpkg-shlibdeps adds what bin/gnn loads. It cannot see what linking the static libraries needs.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ${GNN_BUILD_PROGRAMS})
-set(depends libcsv-dev libcurl4-openssl-dev libdnnl-dev libfmt-dev libhdf5-dev libhwy-dev
-  libssl-dev libzip-dev pkg-config zlib1g-dev)
+set(depends libcurl4-openssl-dev libdnnl-dev libfmt-dev libhdf5-dev libhwy-dev
+  libpugixml-dev libssl-dev libutf8proc-dev libzip-dev pkg-config zlib1g-dev)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   string(REGEX MATCH "^[0-9]+" clang_major ${CMAKE_CXX_COMPILER_VERSION})
   list(APPEND depends libomp-${clang_major}-dev)

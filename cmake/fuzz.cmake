@@ -3,7 +3,8 @@
 
 set(GNN_FUZZ_OPTIMISATION -O0 CACHE STRING "For gnn-fuzz: -O1 is slower to build and faster to run")
 
-file(GLOB fuzzed_sources CONFIGURE_DEPENDS io/src/*.cpp datasets/src/*.cpp datasets/src/formats/*.cpp)
+file(GLOB fuzzed_sources CONFIGURE_DEPENDS io/src/*.cpp io/src/table/*.cpp
+  datasets/src/*.cpp datasets/src/formats/*.cpp datasets/src/tables/*.cpp)
 # It shows ASan where a tensor ends.
 list(APPEND fuzzed_sources ${PROJECT_SOURCE_DIR}/gnn/src/core/allocator.cpp)
 list(TRANSFORM fuzzed_sources REPLACE "(.+)" "#include \"\\1\"\n")

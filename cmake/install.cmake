@@ -5,8 +5,8 @@ include(CMakePackageConfigHelpers)
 
 # gnn::core has an export of its own, which loads where the others' dependencies are missing.
 install(TARGETS gnn_core EXPORT gnn-core-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS gnn_checkpoints gnn_datasets gnn_distributed gnn_all EXPORT gnn-targets)
-foreach(folder ${core_folders} datasets)
+install(TARGETS gnn_checkpoints gnn_datasets gnn_pipeline gnn_distributed gnn_all EXPORT gnn-targets)
+foreach(folder ${core_folders} datasets pipeline)
   install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
 endforeach()
 install(FILES LICENSE TYPE DOC RENAME copyright)

@@ -1,7 +1,8 @@
 # gnn::core         everything that computes, and PyTorch's weights; it needs no network library and no HDF5
 # gnn::datasets     graph files and downloads
 # gnn::checkpoints  saving and loading
-# gnn::gnn          all three, and gnn::distributed
+# gnn::pipeline     from a dataset's columns to a model's inputs, and from its outputs to files
+# gnn::gnn          all four, and gnn::distributed
 #
 # Files under a vendor/ folder call NVIDIA's libraries, for which the emulated device has stand-ins.
 
@@ -21,7 +22,8 @@ pkg_check_modules(GNN_HDF5 REQUIRED IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
 pkg_check_modules(GNN_LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
-gnn_import_library(csv REQUIRED)
+pkg_check_modules(GNN_UTF8PROC REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
+pkg_check_modules(GNN_PUGIXML REQUIRED IMPORTED_TARGET GLOBAL pugixml)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 # Debian's CMake file for oneDNN asks for OpenCL, which its bf16 products do not need.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
@@ -49,6 +51,12 @@ function(gnn_library name)
   else()
     list(FILTER sources EXCLUDE REGEX ${needs_hdf5})
   endif()
+  # Only datasets read tables, so the core needs no library for text.
+  list(FILTER sources EXCLUDE REGEX "/io/src/table/[^/]*$")
+  if(name STREQUAL "datasets")
+    gnn_glob(table_sources *.cpp io/src/table)
+    list(APPEND sources ${table_sources})
+  endif()
   target_sources(gnn_${name} PRIVATE ${sources})
   # Highway includes a kernel's file again for each instruction set, Eigen needs its own flags, and
   # gnn-fuzz replaces the allocator.
@@ -67,12 +75,13 @@ target_compile_definitions(gnn_core PRIVATE
 target_include_directories(gnn_core SYSTEM PRIVATE ${DNNL_INCLUDE_DIR} ${DLPACK_INCLUDE_DIR})
 # So that <gnn/gnn.h> serves a program that links this alone.
 target_include_directories(gnn_core INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/datasets/include>)
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/datasets/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/pipeline/include>)
 gnn_precompile(gnn_core)
 # In a debug build, fmt's pragmas leave __OPTIMIZE__ defined, and Eigen's intrinsics then fail.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/gnn/src/linalg/host_solvers.cpp
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-target_link_libraries(gnn_core PRIVATE hwy::hwy gnn_imported::dnnl gnn_imported::csv
+target_link_libraries(gnn_core PRIVATE hwy::hwy gnn_imported::dnnl
   PkgConfig::GNN_LIBZIP ZLIB::ZLIB Threads::Threads
   $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
@@ -89,7 +98,12 @@ endif()
 gnn_library(datasets datasets)
 gnn_precompile(gnn_datasets filesystem)
 target_link_libraries(gnn_datasets PUBLIC gnn::core
-  PRIVATE gnn::checkpoints CURL::libcurl OpenSSL::Crypto)
+  PRIVATE gnn::checkpoints CURL::libcurl OpenSSL::Crypto
+  PkgConfig::GNN_PUGIXML PkgConfig::GNN_UTF8PROC)
+
+gnn_library(pipeline pipeline)
+target_link_libraries(gnn_pipeline PUBLIC gnn::datasets
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 gnn_library(checkpoints io train)
 target_link_libraries(gnn_checkpoints PUBLIC gnn::core PRIVATE PkgConfig::GNN_HDF5 ZLIB::ZLIB)
@@ -97,4 +111,4 @@ target_link_libraries(gnn_checkpoints PUBLIC gnn::core PRIVATE PkgConfig::GNN_HD
 add_library(gnn_all INTERFACE)
 add_library(gnn::gnn ALIAS gnn_all)
 set_target_properties(gnn_all PROPERTIES EXPORT_NAME gnn)
-target_link_libraries(gnn_all INTERFACE gnn::checkpoints gnn::datasets gnn::core)
+target_link_libraries(gnn_all INTERFACE gnn::pipeline gnn::checkpoints gnn::datasets gnn::core)

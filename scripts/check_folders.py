@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CORE = ["base", "backend", "core", "autograd", "ops", "linalg", "backprop", "ranks", "nn"]
-LIBRARY = [*CORE, "sparse", "layers", "data", "io", "datasets", "train"]
+LIBRARY = [*CORE, "sparse", "layers", "data", "io", "datasets", "train", "pipeline"]
 PROGRAMS = ["cli", "examples", "benchmarks"]
 ORDER = [*LIBRARY, *PROGRAMS, "tests"]
 UMBRELLA = "train/include/gnn/gnn.h"
@@ -43,7 +43,7 @@ def faults_of(path: str) -> Iterator[str]:
             if is_public and not re.fullmatch("[a-z_]+", name):
                 yield f"a public header may not include {name}"
             continue
-        if folder == "cli" and name in SHARED_WITH_CLI:
+        if path == UMBRELLA or (folder == "cli" and name in SHARED_WITH_CLI):
             continue
         other = folder_of(name)
         if ORDER.index(other) > ORDER.index(folder) or (folder, other) == ("data", "layers"):

@@ -122,6 +122,40 @@ def edge_list_seeds() -> list[bytes]:
     ]
 
 
+def cells_seeds() -> list[bytes]:
+    edges = (
+        'txn_id,date,sender,receiver,amount\nt1,31/01/24 9:00 PM,a,b,"$1,200.5"\nt2,,b,Zoë,(7)\n'
+    )
+    columns = {
+        "customer": ["a", "b", "Zoe\u0308", "#d"],
+        "age": ["1.234,5 €", "n/a", "45 %", "0"],
+        "joined": ["2024-02-29T01:30:00+01:00", "Feb 3, 2021", "", "10:00"],
+        "vector": ["[1, 0]", "0.5 2", "", "3;4"],
+        "tags": ["x|y", "y", "X|y", "x"],
+        "shop_id": ["7", "07", "7", "9"],
+        "topic": ["NA", "EU", "eu", "?"],
+    }
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    nodes = "".join("\t".join(row) + "\n" for row in rows)
+    return [
+        bundle(edges, {"nodes.csv": nodes}, "g"),
+        bundle(edges.encode("utf-16"), {"nodes.csv": nodes}, "lgu"),
+        bundle("from;to;Größe\nBär;a;1,5\n".encode("cp1252"), {}, "ek"),
+        bundle("userId,movieId,rating,timestamp\n1,1,4,1300000000\n2,1,3,1300000450\n", {}, "bw"),
+        bundle("% sym positive\n1 2 3 20240131\n2 3 1 20240201\n", {"nodes.csv": NODES}, "i"),
+        bundle('Source\tTarget\tType\n"a" b\t"c\tUndirected\nc\td"\tDirected\n'),
+    ]
+
+
+def graphml_seeds() -> list[bytes]:
+    text = """<?xml version="1.0"?><graphml>
+<key id="a" for="node" attr.name="label"><default>x</default></key><key id="w" attr.name="weight"/>
+<graph edgedefault="undirected"><node id="1"><data key="a">y&amp;</data>
+<graph><node id="2"/><edge source="2" target="1"/></graph></node>
+<edge source="1" target="3" directed="true"><data key="w">2.5</data></edge></graph></graphml>"""
+    return [bundle(text), bundle(text.encode("utf-16"), {}, "u"), b"graph [ node [ id 1 ] ]"]
+
+
 def tu_seeds() -> list[bytes]:
     files = {
         "A": "1, 2\n3, 4\n2, 1\n",
@@ -168,6 +202,8 @@ SEEDS = {
     "safetensors": safetensors_seeds,
     "matrix_market": matrix_market_seeds,
     "edge_list": edge_list_seeds,
+    "cells": cells_seeds,
+    "graphml": graphml_seeds,
     "tu": tu_seeds,
     "ogb": ogb_seeds,
 }

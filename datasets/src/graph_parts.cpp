@@ -82,11 +82,12 @@ void cut_into_graphs(Batch& data, std::string_view file, const Tensor& ptr) {
   }
 }
 
-void make_undirected(Batch& data) {
+Tensor make_undirected(Batch& data) {
   const auto [edges, first] = to_undirected(data.edge_index, arange(data.num_edges()), Reduce::Min);
   data.edge_index = edges;
   take_edge_values(data, first);
   if (data.ptr.defined()) cut_into_graphs(data, "undirected", data.ptr);
+  return first;
 }
 
 }  // namespace gnn::detail

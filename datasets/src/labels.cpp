@@ -4,9 +4,10 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
+#include <unordered_set>
+
 #include "gnn/src/base/names.h"
 #include "gnn/src/core/tensor_impl.h"
-#include "io/src/fields.h"
 
 namespace gnn {
 namespace detail {
@@ -33,8 +34,20 @@ bool is_one_hot(const Tensor& values) {
   return values.size(1) > 1 && are_flags(values) && all(sum(values, 1) == 1).item<bool>();
 }
 
+/// Nobody has over a thousand classes of fewer than three rows each; they are prices or counts.
+bool are_too_many_for_classes(const Tensor& values) {
+  constexpr size_t kMostClasses = 1000;
+  std::vector<float> known = values.to_vector();
+  std::erase_if(known, [](float value) { return std::isnan(value); });
+  const std::unordered_set<float> distinct(known.begin(), known.end());
+  return distinct.size() > kMostClasses && 3 * distinct.size() > known.size();
+}
+
 Task likely_task(const Tensor& values) {
-  if (values.size(1) == 1) return are_whole(values) ? Task::Classification : Task::Regression;
+  if (values.size(1) == 1) {
+    return are_whole(values) && !are_too_many_for_classes(values) ? Task::Classification
+                                                                  : Task::Regression;
+  }
   if (is_one_hot(values)) return Task::Classification;
   return are_flags(values) ? Task::MultiLabel : Task::Regression;
 }
@@ -98,7 +111,7 @@ void set_labels(GraphDataset& dataset, std::string_view file, const Tensor& labe
   GNN_CHECK(!any(isinf(values)).item<bool>(), file,
             "the label of row {} is infinite, or too large for float32",
             argmax(any(isinf(values), 1), 0).item<int64_t>());
-  dataset.task = task.value_or(likely_task(values));
+  dataset.task = task ? *task : likely_task(values);
   if (dataset.task != Task::Classification) {
     GNN_CHECK(dataset.task == Task::Regression || are_flags(values), file,
               "the task multilabel needs labels that are 0 or 1");
@@ -112,44 +125,6 @@ void set_labels(GraphDataset& dataset, std::string_view file, const Tensor& labe
     const Tensor whole = columns.is_floating() ? where(is_nan, 0, values) : columns;
     set_classes(dataset, whole.to_vector<int64_t>(), is_nan.to_vector<bool>(), numbers);
   }
-}
-
-void set_written_labels(GraphDataset& dataset, std::string_view file, const WrittenLabels& written,
-                        std::optional<Task> task) {
-  const std::vector<std::string>& names = written.names;
-  const auto of_nodes = [&]<class T>(const std::vector<T>& of_names, T unknown) {
-    std::vector<T> labels;
-    labels.reserve(written.positions.size());
-    for (const int64_t name : written.positions)
-      labels.push_back(name < 0 ? unknown : of_names[name]);
-    return tensor(labels);
-  };
-  // Codes too long for a float are names.
-  std::vector<float> values;
-  for (const std::string& name : names) {
-    const auto value = parse_number(name, written.has_decimal_comma);
-    const bool is_code = value && std::abs(*value) >= 0x1p24 && task != Task::Regression;
-    if (value && !is_code) values.push_back(static_cast<float>(*value));
-  }
-  const bool has_fraction = std::ranges::any_of(values, [](float v) { return v != std::floor(v); });
-  if (values.size() == names.size() && !(has_fraction && task == Task::Classification)) {
-    return set_labels(dataset, file, of_nodes(values, NAN), task, ClassNumbers::Ranked);
-  }
-  GNN_CHECK(!has_fraction || task, file,
-            "the labels are partly fractions and partly words or huge numbers; set the task");
-  if (2 * values.size() > names.size()) {
-    dataset.notes.push_back(fmt::format(
-        "{}: the labels are not all plain numbers, so they are compared as text", file));
-  }
-  dataset.class_names = names;
-  std::ranges::sort(dataset.class_names);
-  std::vector<int64_t> ranks;
-  ranks.reserve(names.size());
-  for (const std::string& name : names) {
-    ranks.push_back(std::ranges::lower_bound(dataset.class_names, name) -
-                    dataset.class_names.begin());
-  }
-  dataset.data.y = of_nodes(ranks, int64_t{-1});
 }
 
 }  // namespace detail

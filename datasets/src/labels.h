@@ -20,15 +20,4 @@ enum class ClassNumbers {
 void set_labels(GraphDataset& dataset, std::string_view file, const Tensor& labels,
                 std::optional<Task> task, ClassNumbers numbers);
 
-/// Labels as a table has them.
-struct WrittenLabels {
-  const std::vector<std::string>& names;
-  /// Each node's position among the names, or -1.
-  const std::vector<int64_t>& positions;
-  bool has_decimal_comma;
-};
-
-void set_written_labels(GraphDataset& dataset, std::string_view file, const WrittenLabels& written,
-                        std::optional<Task> task);
-
 }  // namespace gnn::detail

@@ -4,9 +4,11 @@
 
 #include "data/src/fields.h"
 #include "datasets/src/formats/formats.h"
-#include "datasets/src/formats/node_table.h"
+#include "datasets/src/formats/other_formats.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/split.h"
+#include "datasets/src/tables/columns.h"
+#include "datasets/src/tables/node_table.h"
 #include "gnn/src/base/check.h"
 #include "gnn/src/base/text.h"
 #include "io/src/file.h"
@@ -25,7 +27,21 @@ void refuse_node_table(const fs::path& path, const ReadOptions& options) {
             "file or one .npy file");
 }
 
+void refuse_node_columns(const fs::path& path, const ReadOptions& options) {
+  GNN_CHECK(!options.nodes.empty() || !(options.id || options.label || options.features),
+            path.string(),
+            "id, label and feature columns belong to a node table, and none is given");
+}
+
+void refuse_edge_columns(const fs::path& path, const ReadOptions& options) {
+  refuse_node_columns(path, options);
+  GNN_CHECK(!options.source && !options.target && !options.weight && !options.time &&
+                options.bipartite != true && (options.ignore.empty() || !options.nodes.empty()),
+            path.string(), "is no edge table, so its columns cannot be chosen");
+}
+
 GraphDataset read_archive(const Archive& archive, const ReadOptions& options) {
+  refuse_other_formats(archive);
   refuse_node_table(archive.path(), options);
   if (auto dataset = read_ogb(archive, options)) return std::move(*dataset);
   if (auto dataset = read_tu(archive, options)) return std::move(*dataset);
@@ -36,7 +52,7 @@ GraphDataset read_archive(const Archive& archive, const ReadOptions& options) {
 }
 
 GraphDataset with_node_table(GraphDataset dataset, const ReadOptions& options) {
-  if (!options.nodes.empty()) NodeTable(options).join_by_number(dataset);
+  if (!options.nodes.empty()) join_node_table_by_number(dataset, options);
   return dataset;
 }
 
@@ -45,6 +61,10 @@ GraphDataset read_by_format(const fs::path& path, const ReadOptions& options) {
   const std::string start = fs::is_directory(path) ? "" : file_start(path);
   GNN_CHECK(!options.shard_features || start.starts_with(kHdf5Magic), path.string(),
             "only an HDF5 graph file can be read in shards; make one with gnn convert");
+  if (fs::is_directory(path) || start.starts_with(kZipMagic) || start.starts_with(kHdf5Magic) ||
+      start.starts_with(kNpyMagic)) {
+    refuse_edge_columns(path, options);
+  }
   if (fs::is_directory(path)) return read_archive(Archive(path), options);
   if (start.starts_with(kZipMagic)) return read_archive(Archive(path), options);
   if (start.starts_with(kHdf5Magic)) {
@@ -55,11 +75,18 @@ GraphDataset read_by_format(const fs::path& path, const ReadOptions& options) {
   const std::string name = lower_case(path.filename().string());
   GNN_CHECK(!start.starts_with("\x1f\x8b") || (name.ends_with(".gz") && !name.ends_with(".tar.gz")),
             path.string(), "is compressed with gzip; unpack it, or if it is one text, name it .gz");
-  std::string first_line;
-  Lines(gunzip_by_name(open_file(path))).next(first_line);
-  if (lower_case(first_line).starts_with("%%matrixmarket") || name.ends_with(".mtx")) {
+  const std::string text = text_start(path);
+  if (text.starts_with("%%matrixmarket") || name.ends_with(".mtx")) {
+    refuse_edge_columns(path, options);
     return with_node_table(read_matrix_market(path), options);
   }
+  if (text.starts_with("<?xml") || text.starts_with("<graphml") || text.starts_with("<!") ||
+      text.starts_with("<gexf")) {
+    refuse_node_table(path, options);
+    return read_graphml(path, options);
+  }
+  refuse_other_formats(path);
+  refuse_node_columns(path, options);
   return read_edge_list(path, options);
 }
 
@@ -80,15 +107,28 @@ std::string GraphDataset::id_of(int64_t node) const {
 GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) try {
   const std::string file = path.string();
   GNN_CHECK(options.split >= 0, file, "the split must be at least 0, got {}", options.split);
-  GNN_CHECK(!options.nodes.empty() || !(options.label || options.features), file,
-            "label and feature columns belong to a node table, and none is given");
   GraphDataset dataset = read_by_format(path, options);
   Batch& data = dataset.data;
   require_consistent(file, data);
   require_finite(file, "x", data.x.is_sparse() ? data.x.sparse().values() : Tensor(data.x));
   require_finite(file, "this rank's part of x", dataset.own_features);
   for (const auto& [name, field] : kEdgeFields) require_finite(file, name, data.*field);
-  if (options.undirected) make_undirected(data);
+  if (options.undirected) {
+    const int64_t given = data.num_edges();
+    const Tensor kept = make_undirected(data);
+    if (std::ranges::any_of(dataset.edge_columns, &Column::has_cells)) {
+      const std::vector<int64_t> rows = kept.to_vector<int64_t>();
+      for (Column& column : dataset.edge_columns) take_cells(column, rows);
+      std::vector<bool> is_kept(given);
+      for (const int64_t row : rows) is_kept[row] = true;
+      if (const auto merged = std::count(is_kept.begin(), is_kept.end(), false); merged > 0) {
+        dataset.notes.push_back(
+            fmt::format("{}: made undirected, each pair keeps the cells of its first row; later "
+                        "rows left out: {}",
+                        file, merged));
+      }
+    }
+  }
   settle_split(dataset, options);
   return dataset;
 } catch (const std::bad_alloc&) {

@@ -72,6 +72,7 @@ void draw_missing_masks(GraphDataset& dataset, const Tensor& labelled, int64_t s
     shares.emplace(shares.begin(), kMasks[0], training_share);
   }
   deal(data, pool, shares, seed);
+  dataset.has_drawn_split = true;
   const auto size = [](const Tensor& mask) { return sum(mask).item<int64_t>(); };
   dataset.notes.push_back(fmt::format(
       "There is no {}, so a random one was drawn{} with seed {}: {} training, {} validation and {} "

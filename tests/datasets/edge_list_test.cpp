@@ -1,7 +1,6 @@
 #include <gnn/datasets/summary.h>
 
-#include "tests/support/checks.h"
-#include "tests/support/files.h"
+#include "tests/support/tables.h"
 
 namespace gnn::test {
 namespace {
@@ -11,29 +10,11 @@ using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-class EdgeLists : public ::testing::Test {
+class EdgeLists : public TableTest {
  protected:
-  GraphDataset read(std::string_view text, const ReadOptions& options = {}) const {
-    return read_dataset(scratch.write("edges.txt", text), options);
+  GraphDataset with_nodes(const std::string& table, const ReadOptions& options = {}) const {
+    return read("a b\nb c\n", table, options);
   }
-
-  GraphDataset with_nodes(std::string_view table, ReadOptions options = {}) const {
-    options.nodes = scratch.write("nodes.csv", table);
-    return read("a b\nb c\n", options);
-  }
-
-  /// "a>b b>c", in the file's own ids.
-  std::string edges_in(std::string_view text, const ReadOptions& options = {}) const {
-    const GraphDataset dataset = read(text, options);
-    const auto ends = dataset.data.edge_index.to_tensor().t().to_vector<int64_t>();
-    std::string edges;
-    for (size_t i = 0; i < ends.size(); i += 2) {
-      edges += (i > 0 ? " " : "") + dataset.id_of(ends[i]) + '>' + dataset.id_of(ends[i + 1]);
-    }
-    return edges;
-  }
-
-  Scratch scratch;
 };
 
 TEST_F(EdgeLists, ReadAlikeHoweverTheyAreSaved) {
@@ -82,7 +63,7 @@ TEST_F(EdgeLists, KeepIdsThatAreHugeOrText) {
 }
 
 TEST_F(EdgeLists, SayWhatIsInDoubt) {
-  const char* text = "person,friend\nann,bob\n";
+  const char* text = "wer,wen\nann,bob\n";
   EXPECT_THAT(read(text).notes, ElementsAre(HasSubstr("line 1 is read as an edge")));
   EXPECT_EQ(edges_in(text, {.header = true}), "ann>bob");
   EXPECT_EQ(edges_in("source,target\nann,bob\n", {.header = false}), "source>target ann>bob");
@@ -92,7 +73,7 @@ TEST_F(EdgeLists, SayWhatIsInDoubt) {
   EXPECT_THAT(read("Al bo\nbo al\n").notes, ElementsAre(HasSubstr("'al' and 'Al'")));
   EXPECT_THAT(with_nodes("id,f\na,1\nTotal,1\n").notes,
               Contains(HasSubstr("no edge: 1, such as 'Total'")));
-  EXPECT_THAT(read("a,b\n#c,a\nb,a\n").notes, ElementsAre(HasSubstr("line 2")));
+  EXPECT_THAT(read("a,b\n#c,a,d\nb,a\n").notes, ElementsAre(HasSubstr("line 2")));
 }
 
 TEST_F(EdgeLists, AreDirectedAndKeepRepeatsUnlessAsked) {
@@ -118,12 +99,9 @@ TEST_F(EdgeLists, NameTheLineOfABadRow) {
   EXPECT_REFUSED(read("0,1\n1,2\n#N/A,3\n"), "line 3", "#N/A");
   EXPECT_REFUSED(read("0,1\n,2\n"), "line 2", "empty");
   EXPECT_REFUSED(read("0 1 0.5\n1 2 heavy\n"), "line 2", "'heavy' is not a number");
-  EXPECT_REFUSED(read("0 1 0,5\n1 2 1,5\n"), "line 1", "decimal comma");
   EXPECT_REFUSED(read("0 1 1\n1 2 1e99\n"), "line 2", "finite");
   EXPECT_REFUSED(read("a,b\nc,d\n\"e,f\ng,h\n"), "line 3", "quote");
-  EXPECT_REFUSED(read("\xff\xfe"
-                      "0\0 \0"s),
-                 "UTF-16");
+  EXPECT_REFUSED(read("0\0 \0"s), "UTF-16");
   EXPECT_REFUSED(read("# nothing\n"), "no rows");
   EXPECT_REFUSED(read("1\n2\n"), "one column");
   EXPECT_REFUSED(read("a " + std::string(2000, 'b')), "1024 bytes");
@@ -150,7 +128,7 @@ TEST_F(EdgeLists, TakeFeaturesAndLabelsFromANodeTable) {
 }
 
 TEST_F(EdgeLists, TellTheTaskFromTheLabels) {
-  EXPECT_THAT(with_nodes("a 10\nb 2\nc -1\n").class_names, ElementsAre("2", "10"));
+  EXPECT_THAT(with_nodes("a 10\nb 2\nc ?\n").class_names, ElementsAre("2", "10"));
   EXPECT_TRUE(has_values(with_nodes("a 1\nb -1\nc NA\n").data.y, {1, 0, -1}));
   EXPECT_TRUE(has_values(with_nodes("a 16777217\nb 16777216\nc ?\n").data.y, {1, 0, -1}));
   EXPECT_EQ(with_nodes("a 1.5\nb 2\n").task, Task::Regression);
@@ -174,8 +152,11 @@ TEST_F(EdgeLists, NameTheFaultOfANodeTable) {
   EXPECT_REFUSED(with_nodes("id,f,kind\na,1,x\n", {.label = "class"}), "nodes.csv", "'f', 'kind'");
   EXPECT_REFUSED(with_nodes("a 1\nb 2\n", {.label = "2"}), "count from 0");
   EXPECT_REFUSED(with_nodes("id,f\na,1\nb,2\na,3\n"), "line 4", "line 2");
-  EXPECT_REFUSED(with_nodes("id,f,label\na,1,0\nb,,1\n"), "line 3", "'f' has no value");
-  EXPECT_REFUSED(with_nodes("id,f\na,1\nb,2\nc,many\n"), "line 4", "'many'");
+  EXPECT_REFUSED(with_nodes("id,f\na,1\nb,2\nc,many\n"), "line 4, column 'f'", "'many'");
+  EXPECT_REFUSED(with_nodes("id,f\na,1\nb,1e99\n"), "line 3, column 'f'", "'1e99'");
+  EXPECT_REFUSED(with_nodes("id,label\na,1\nb,many\n", {.task = Task::Regression}),
+                 "line 3, column 'label'", "'many'");
+  EXPECT_REFUSED(with_nodes("id,split\na,train\nb,tset\n"), "line 3, column 'split'", "'tset'");
   EXPECT_REFUSED(read("a b\n", {.label = "kind"}), "none is given");
 }
 

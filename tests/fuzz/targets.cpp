@@ -8,6 +8,9 @@
 #include <gnn/datasets/graph_dataset.h>
 #include <gnn/datasets/summary.h>
 #include <gnn/io/npy.h>
+#include <gnn/ops/math.h>
+#include <gnn/ops/reduce.h>
+#include <gnn/pipeline/feature_encoder.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -108,6 +111,13 @@ ReadOptions options_in(const Files& files) {
   if (has('c')) options.task = Task::Classification;
   if (has('r')) options.task = Task::Regression;
   if (has('m')) options.task = Task::MultiLabel;
+  if (has('b') || has('B')) options.bipartite = has('b');
+  if (has('d') || has('D')) options.day_first = has('d');
+  if (has('k') || has('K')) options.decimal_comma = has('k');
+  if (has('e') || has('j')) options.encoding = has('e') ? "windows-1252" : "shift_jis";
+  if (has('g')) options.missing = {"-1", "age=0"};
+  if (has('w')) options.weight = "2";
+  if (has('i')) options.ignore = {"height"};
   if (!files.others.contains("nodes.csv")) return options;
   options.nodes = folder() / "nodes.csv";
   if (has('l')) options.label = "topic";
@@ -138,6 +148,24 @@ void fuzz_graph(const Files& files) {
   parse_or_refuse([&] { require_sound(read_dataset(files.path, options_in(files))); });
 }
 
+/// The encoder gives finite features, and the same from the files as its schema reads them.
+void fuzz_cells(const Files& files) {
+  if (files.first.starts_with(kHdf5Magic)) return;
+  parse_or_refuse([&] {
+    ReadOptions options = options_in(files);
+    const GraphDataset dataset = read_dataset(files.path, options);
+    require_sound(dataset);
+    if (dataset.edge_columns.empty()) return;
+    const FeatureEncoder encoder = FeatureEncoder::fit(dataset);
+    const Tensor x = encoder.encode(dataset).data.x.to_dense();
+    require(!x.is_floating() || all(isfinite(x)).item<bool>(), "the features are finite");
+    options.schema = encoder.schema;
+    const GraphDataset again = read_dataset(files.path, options);
+    require(encoder.encode(again).data.x.to_dense().to_vector() == x.to_vector(),
+            "the schema reads the training data alike");
+  });
+}
+
 void fuzz_pickle(const Files& files) {
   if (files.first.empty() || files.first.starts_with(kZipMagic)) {
     return parse_or_refuse([&] { touch(read_torch_zip(files.path)); });
@@ -166,6 +194,8 @@ constexpr Target kTargets[] = {{"pickle", "weights.pt", fuzz_pickle},
                                {"safetensors", "weights.safetensors", fuzz_safetensors},
                                {"matrix_market", "graph.mtx", fuzz_graph},
                                {"edge_list", "edges.csv", fuzz_graph},
+                               {"cells", "edges.csv", fuzz_cells},
+                               {"graphml", "graph.xml", fuzz_graph},
                                {"tu", "tu.zip", fuzz_graph},
                                {"ogb", "ogb.zip", fuzz_graph}};
 

@@ -15,6 +15,7 @@ std::optional<GraphDataset> read_numpy_archive(const Archive& archive, const Rea
 GraphDataset read_npy_graph(const std::filesystem::path& path);
 GraphDataset read_matrix_market(const std::filesystem::path& path);
 GraphDataset read_edge_list(const std::filesystem::path& path, const ReadOptions& options);
+GraphDataset read_graphml(const std::filesystem::path& path, const ReadOptions& options);
 GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOptions& options);
 
 }  // namespace gnn::detail

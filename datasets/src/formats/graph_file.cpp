@@ -1,9 +1,13 @@
 // Our HDF5 graph file: the plain layout of named_arrays.h, with the names of nodes and classes.
 
+#include <set>
+
 #include "data/src/fields.h"
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/named_arrays.h"
+#include "datasets/src/formats/stored_columns.h"
 #include "datasets/src/labels.h"
+#include "io/src/file.h"
 #include "io/src/hdf5/file.h"
 #include "io/src/stored_numbers.h"
 #include "sparse/src/gather.h"
@@ -14,6 +18,7 @@ namespace detail {
 namespace {
 
 constexpr const char* kVersionAttribute = "gnn_graph_version";
+constexpr const char *kNodeColumns = "node_columns", *kEdgeColumns = "edge_columns";
 constexpr Named<Texts GraphDataset::*> kTextFields[] = {
     {"node_ids", &GraphDataset::node_ids},
     {"class_names", &GraphDataset::class_names},
@@ -64,6 +69,17 @@ void require_names_to_fit(const std::string& file, const GraphDataset& dataset) 
           features);
 }
 
+void drop_node_columns(const std::string& file, GraphDataset& dataset) {
+  const std::set<std::string> in_x(dataset.feature_names.begin(), dataset.feature_names.end());
+  for (const Column& column : std::exchange(dataset.node_columns, {})) {
+    GNN_CHECK(!column.has_cells() || in_x.contains(column.name) || column.kind == ColumnKind::List,
+              file,
+              "only plain numbers are read in shards, and the column {} holds others; convert the "
+              "tables again with --ignore",
+              excerpt(column.name));
+  }
+}
+
 void add_sparse_features(Datasets& datasets, const SparseMatrix& x) {
   const Groups& rows = *row_groups(x.pattern());
   datasets["attr_shape"] = tensor({x.rows(), x.cols()});
@@ -84,6 +100,9 @@ GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOption
             *version, kGraphFileVersion);
   std::optional<int64_t> sharded_rows;
   Datasets datasets = read_hdf5(path, {}, [&](const std::string& name, const Shape& shape) {
+    // A shard has `x` alone, so the columns give only their types.
+    if (options.shard_features && name.starts_with(kNodeColumns) && name.ends_with("/numbers"))
+      return std::optional(RowRange());
     const bool is_sharded = options.shard_features && name == "x" && shape.size() == 2;
     return is_sharded ? std::optional(own_rows(sharded_rows.emplace(shape[0]))) : std::nullopt;
   });
@@ -94,6 +113,8 @@ GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOption
     own_features = numbers_of(file + ": x", datasets.extract("x").mapped(), DType::Float32);
     datasets.emplace("num_nodes", tensor(std::vector{sharded_rows.value_or(0)}, {}));
   }
+  Datasets node_columns = take_group(datasets, kNodeColumns);
+  Datasets edge_columns = take_group(datasets, kEdgeColumns);
   GraphDataset names;
   for (const auto& [name, field] : kTextFields) names.*field = take_texts(datasets, file, name);
   ReadOptions with_task = options;
@@ -114,6 +135,11 @@ GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOption
             "x has {} rows, and the graph has {} nodes", sharded_rows.value_or(0),
             dataset.data.num_nodes());
   dataset.own_features = own_features;
+  dataset.node_columns = take_columns(
+      file, kNodeColumns, sharded_rows ? std::nullopt : std::optional(dataset.data.num_nodes()),
+      node_columns);
+  dataset.edge_columns = take_columns(file, kEdgeColumns, dataset.data.num_edges(), edge_columns);
+  if (sharded_rows) drop_node_columns(file, dataset);
   dataset.first_id = read_hdf5_attribute(path, "first_id").value_or(0);
   require_names_to_fit(file, dataset);
   return dataset;
@@ -149,6 +175,8 @@ void write_graph_file(const std::filesystem::path& path, const GraphDataset& dat
   for (const auto& [name, field] : kTextFields) {
     if (!(dataset.*field).empty()) datasets[std::string(name)] = dataset.*field;
   }
+  store_columns(op, kNodeColumns, dataset.node_columns, data.num_nodes(), datasets);
+  store_columns(op, kEdgeColumns, dataset.edge_columns, data.num_edges(), datasets);
   write_hdf5(path, {{kVersionAttribute, kGraphFileVersion}, {"first_id", dataset.first_id}},
              datasets);
 }

@@ -7,7 +7,7 @@
 #include "gnn/src/base/names.h"
 #include "gnn/src/base/text.h"
 #include "io/src/file.h"
-#include "io/src/rows.h"
+#include "io/src/table/rows.h"
 #include "sparse/src/groups.h"
 
 namespace gnn::detail {

@@ -8,10 +8,10 @@
 #include <gnn/sparse/segment.h>
 
 #include "data/src/fields.h"
-#include "datasets/src/formats/name_list.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/labels.h"
 #include "datasets/src/split.h"
+#include "datasets/src/tables/name_list.h"
 #include "io/src/file.h"
 #include "sparse/src/gather.h"
 #include "sparse/src/ranges.h"

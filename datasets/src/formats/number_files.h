@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "io/src/archive.h"
-#include "io/src/rows.h"
+#include "io/src/table/rows.h"
 
 namespace gnn::detail {
 

@@ -13,7 +13,7 @@
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/labels.h"
 #include "datasets/src/split.h"
-#include "io/src/table.h"
+#include "datasets/src/tables/column_names.h"
 #include "sparse/src/edge_values.h"
 #include "sparse/src/gather.h"
 
@@ -50,9 +50,11 @@ EdgeList read_edges(const NumberFiles& files, const std::vector<int64_t>& node_s
 // The files do not say. In OGB's own table it holds for the sets with edge features, and for these.
 bool stores_one_way(const Archive& archive, const std::string& root, const Data& data) {
   const std::filesystem::path folder = std::filesystem::canonical(archive.path());
-  const std::string name = plain_name(
-      root.empty() ? (folder.filename() == "raw" ? folder.parent_path() : folder).stem().string()
-                   : root);
+  const std::string name =
+      ColumnName(root.empty()
+                     ? (folder.filename() == "raw" ? folder.parent_path() : folder).stem().string()
+                     : root)
+          .plain();
   constexpr std::string_view kNames[] = {"ogbnproducts", "products", "ogblppa", "ppassoc",
                                          "ogblcollab",   "collab",   "ogblddi", "ddi"};
   const bool is_named = std::ranges::find(kNames, name) != std::end(kNames);

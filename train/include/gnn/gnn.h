@@ -21,6 +21,7 @@
 #include <gnn/data/loader.h>
 #include <gnn/data/neighbor_loader.h>
 #include <gnn/data/transforms.h>
+#include <gnn/datasets/columns.h>
 #include <gnn/datasets/error.h>
 #include <gnn/datasets/folds.h>
 #include <gnn/datasets/generated.h>
@@ -87,6 +88,9 @@
 #include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/ops/softmax.h>
+#include <gnn/pipeline/feature_encoder.h>
+#include <gnn/pipeline/node_split.h>
+#include <gnn/pipeline/predictions.h>
 #include <gnn/ranks/ranks.h>
 #include <gnn/sparse/dropout_edge.h>
 #include <gnn/sparse/edge_index.h>

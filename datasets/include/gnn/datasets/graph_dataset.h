@@ -3,6 +3,7 @@
 // Your own graphs, from files. docs/graph-files.md describes the formats.
 
 #include <gnn/data/batch.h>
+#include <gnn/datasets/columns.h>
 
 #include <filesystem>
 #include <optional>
@@ -30,8 +31,13 @@ struct GraphDataset {
   int64_t first_id = 0;
   /// The file's name for each class. If empty, the classes are their numbers.
   std::vector<std::string> class_names = {};
-  /// The node table's columns that became `x`.
+  /// The node table's columns of plain numbers, which became `x`. There a gap holds its column's
+  /// mean, and a node with no row holds zeros.
   std::vector<std::string> feature_names = {};
+  /// Every column of the tables, if there were any. A FeatureEncoder takes these in place of `x`.
+  std::vector<Column> node_columns = {}, edge_columns = {};
+  /// Whether any mask was drawn at random.
+  bool has_drawn_split = false;
   /// What was assumed, passed over or made up. Show these to the user.
   std::vector<std::string> notes = {};
   /// With `shard_features`, in place of `data.x`: this rank's own_rows() of it, in fp32, for
@@ -46,15 +52,15 @@ struct ReadOptions {
   /// A table with a row for each node of an edge list, Matrix Market or `.npy` file.
   std::filesystem::path nodes = {};
   /// Its columns, by name or by number from 0. By default the label is the column that is named
-  /// like one, and the features are all other columns of numbers.
+  /// like one, and the features are all other columns but ids and free text.
   std::optional<std::string> label = {};
   std::optional<std::vector<std::string>> features = {};
   /// Whether an edge list's first row names the columns. By default its content decides.
   std::optional<bool> header = {};
   /// Joins each pair of linked nodes once in each direction.
   bool undirected = false;
-  /// By default, whole numbers and words are classes, and several columns of 0 and 1 are
-  /// MultiLabel.
+  /// By default, words and a few whole numbers are classes, and several columns of 0 and 1
+  /// are MultiLabel.
   std::optional<Task> task = {};
   /// Which of the file's splits to take. Where it has none, the seed of the one that is drawn.
   int64_t split = 0;
@@ -63,10 +69,29 @@ struct ReadOptions {
   bool draw_split = true;
   /// Reads only this rank's rows of the features. It needs an HDF5 graph file with a dense `x`.
   bool shard_features = false;
+
+  /// The node table's column of ids, and the edge table's columns. By default their names and
+  /// values decide, and an error asks where they cannot.
+  std::optional<std::string> id = {}, source = {}, target = {}, weight = {}, time = {};
+  /// Columns of either table to leave out.
+  std::vector<std::string> ignore = {};
+  /// Further words for a gap, each as "WORD" or "COLUMN=WORD". With any, even "", no other word or
+  /// negative number among the labels is taken for one.
+  std::vector<std::string> missing = {};
+  /// Of text with no byte-order mark, as iconv names it. By default UTF-8.
+  std::string encoding = {};
+  /// Whether the sources and the targets are two kinds of node, each with ids of its own.
+  std::optional<bool> bipartite = {};
+  /// For columns whose cells do not tell: "01/02/2024", and "1,234".
+  std::optional<bool> day_first = {}, decimal_comma = {};
+  /// Reads the tables as a model's training data was read: a FeatureEncoder has it.
+  std::optional<Schema> schema = {};
+  /// Leaves a node table's labels and split unread, as for predictions.
+  bool skip_labels = false;
 };
 
-/// Reads a TU or OGB folder or zip, `.npz`, `.npy` or a folder of those, Matrix Market, an edge
-/// list, or a file from write_graph_file. An error names the file, the line and the cause.
+/// Reads a TU or OGB folder or zip, `.npz`, `.npy` or a folder of those, Matrix Market, GraphML,
+/// an edge list, or a file from write_graph_file. An error names the file, the line and the cause.
 GraphDataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// The newest format that this release reads, and the one that it writes.
