@@ -36,7 +36,7 @@ using cublasLtHandle_t = struct cublasLtContext*;
 
 // NVIDIA's descriptors are opaque. These have the same defaults.
 struct cublasLtMatmulDescOpaque_t {
-  cublasComputeType_t compute;
+  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
   int32_t a_op = CUBLAS_OP_N, b_op = CUBLAS_OP_N;
   uint32_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
   const void* bias = nullptr;
