@@ -85,7 +85,7 @@ class LabelReader {
     std::vector<size_t> distinct(table_.width());
     for (const size_t c : others) distinct[c] = count_distinct(table_[c].sample());
     narrow(others, 1, [&](size_t c) { return distinct[c] > 1; });
-    std::ranges::stable_sort(others, {}, [&](size_t c) { return distinct[c]; });
+    std::ranges::sort(others, {}, [&](size_t c) { return std::pair(distinct[c], c); });
     const std::string likeliest = others.empty() ? "'COLUMN'" : table_.listed({others[0]});
     const bool is_one_word = likeliest.find_first_of(" \\$&;|<>()*?`\"") == likeliest.npos;
     fail(table_.file(),
