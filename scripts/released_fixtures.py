@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -80,7 +81,8 @@ def write_arrays() -> None:
     classes, rows = np.arange(NODES) % 2, (nodes.size, 2)
     whole = {"x": RANDOM.integers(4, size=rows), "edge_attr": RANDOM.integers(3, size=rows)}
     real = {"x": RANDOM.normal(5, 2, rows), "edge_attr": RANDOM.normal(9, 3, rows)}
-    for name, features in {"bare": {}, "integer": whole, "real": real}.items():
+    kinds: dict[str, dict[str, Any]] = {"bare": {}, "integer": whole, "real": real}
+    for name, features in kinds.items():
         arrays = {"edge_index": edges, "batch": nodes // 3, "y": classes, **features}
         np.savez_compressed(WORK / f"{name}_graphs.npz", allow_pickle=False, **arrays)
 

@@ -21,11 +21,9 @@ class InFolder : public ::testing::Test {
                                           [&](int i) { return fmt::format("n{},{}", i, row(i)); }));
   }
 
-  nlohmann::json train(const std::string& flags = "") const {
-    return gnn("train --dataset edges.csv --nodes nodes.csv --checkpoint run.h5 --json --epochs "
-               "40 " +
-               flags)
-        .json();
+  nlohmann::json train(const std::string& flags = "", int epochs = 40) const {
+    constexpr const char* kFiles = "--dataset edges.csv --nodes nodes.csv --checkpoint run.h5";
+    return gnn(fmt::format("train {} --json --epochs {} {}", kFiles, epochs, flags)).json();
   }
 
   std::string predictions(const std::string& flags = "") const {

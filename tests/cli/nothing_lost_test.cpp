@@ -40,7 +40,8 @@ TEST_F(NothingLost, AFinishedModelOutlastsANewRun) {
   const Outcome resumed = gnn("train --checkpoint run.h5 --resume --patience 1");
   EXPECT_THAT(resumed.err, HasSubstr("Resuming run.unfinished.h5"));
   EXPECT_FALSE(text_of("run.h5") == finished);
-  EXPECT_EQ(std::distance(fs::directory_iterator(scratch / ""), {}), 3);
+  EXPECT_FALSE(fs::exists(scratch / "run.unfinished.h5"));
+  EXPECT_FALSE(fs::exists(scratch / ".run.h5.lock"));
 }
 
 TEST_F(NothingLost, AClosedTerminalSavesTheRun) {

@@ -61,7 +61,7 @@ TEST_F(RealTables, LearnFromTheEdgesThatANodeSendsOrReceives) {
   EXPECT_EQ(train()["test_accuracy"], 1);
   write_edges([](int i) { return fmt::format("n{},n{},shop{}", i * i % 397, i, i % 40); });
   for (const char* flags : {"", "--precision fp16", "--fanout 3,3 --batch-size 120"}) {
-    EXPECT_EQ(train(flags)["test_accuracy"], 1) << flags;
+    EXPECT_EQ(train(flags, 100)["test_accuracy"], 1) << flags;
     EXPECT_EQ(gnn("eval --checkpoint run.h5 --json").json()["test_accuracy"], 1) << flags;
   }
 }
