@@ -34,6 +34,17 @@ TEST(MakeModel, ReadsAnyLetterCaseAndAFileSavedOnWindows) {
   EXPECT_EQ(model->named_buffers().front().first, "norms.0.module.running_mean");
 }
 
+TEST(MakeModel, ImprovesOnlyWeightedGraphsAsPygDoes) {
+  const auto model = make_model(R"({"model": "GCN", "in_channels": 1, "hidden_channels": 1,
+      "num_layers": 1, "bias": false, "improved": true})");
+  model->load_state_dict({{"convs.0.lin.weight", ones({1, 1})}});
+  const EdgeIndex edges(tensor({{0, 1}, {1, 0}}), 2);
+  const Tensor x = tensor({{6.0}, {0.0}});
+  EXPECT_TRUE(is_close(model->forward(x, edges), Array({2, 1}, {3, 3})));
+  EXPECT_TRUE(
+      is_close(model->forward(x, edges, {.edge_weight = ones({2})}), Array({2, 1}, {4, 2})));
+}
+
 TEST(MakeModel, NamesEachMistake) {
   const std::pair<std::string, std::string> mistakes[] = {
       {config("GAT", R"(, "head": 2)"), "did you mean 'heads'"},

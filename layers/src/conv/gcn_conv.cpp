@@ -23,10 +23,11 @@ Tensor GCNConv::forward(const Features& x, const EdgeIndex& edges,
   require_rows("GCNConv", x, oriented(edges).num_sources(), lin.in_channels());
   require_edge_weights("GCNConv", edges, edge_weight);
   lin.materialize(x.size(1));
+  const bool improved =
+      options_.improved && (edge_weight.defined() || options_.improves_unweighted);
   const WeightedEdges graph =
       options_.normalize
-          ? gcn_norm(edges, edge_weight,
-                     {options_.improved, options_.add_self_loops.value_or(true), flow()})
+          ? gcn_norm(edges, edge_weight, {improved, options_.add_self_loops.value_or(true), flow()})
           : WeightedEdges{edges, edge_weight};
   // Summed before the product and with no normalisation, a hub's features may overflow fp16.
   const bool may_overflow =

@@ -109,7 +109,7 @@ models::BasicGNNOptions read_rest(Config& config, ConvOptions& conv) {
 }
 
 Model make_gcn(Config& config) {
-  GCNConvOptions conv;
+  GCNConvOptions conv{.improves_unweighted = false};
   config.read("improved", conv.improved);
   config.read("add_self_loops", conv.add_self_loops);
   config.read("normalize", conv.normalize);

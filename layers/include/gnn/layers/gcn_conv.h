@@ -16,6 +16,8 @@ struct GCNConvOptions {
   bool bias = true;
   Aggregation aggr = Reduce::Sum;
   Flow flow = Flow::SourceToTarget;
+  /// With false, `improved` holds only where there are edge weights, as in PyG.
+  bool improves_unweighted = true;
 };
 
 /// Kipf and Welling's graph convolution:  X' = D^-1/2 (A + I) D^-1/2 X Wᵀ + b.
