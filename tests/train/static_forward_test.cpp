@@ -5,6 +5,7 @@
 #include <gnn/layers/mlp.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/sparse/products.h>
 #include <gnn/train/adam.h>
 #include <gnn/train/static_forward.h>
 #include <gnn/train/static_step.h>
@@ -77,6 +78,26 @@ TEST_P(StaticForwards, GiveTheBitsOfEagerCallsThroughEveryChange) {
     const NoGradGuard no_grad;
     EXPECT_TRUE(has_same_bits(result, forward()));
   }
+}
+
+TEST_P(StaticForwards, FollowALoadedSparseMatrix) {
+  struct Diffusion : Module {
+    Diffusion(const Tensor& columns, const Tensor& values)
+        : matrix(add_buffer("matrix", SparseMatrix({tensor({0, 1}), columns, 2, 2}, values))) {}
+    SparseMatrix& matrix;
+  };
+  Diffusion model(tensor({0, 1}), tensor({1.0, 1.0}));
+  model.to(device());
+  const Tensor x = tensor({{1.0}, {10.0}}).to(device()).to(dtype());
+  StaticForward infer(model, [&] { return matmul(model.matrix, x); });
+  const auto after_loading = [&](const Diffusion& saved) {
+    infer(), infer();
+    EXPECT_EQ(infer.is_captured(), device().is_cuda());
+    model.load_state_dict(saved.state_dict());
+    return infer();
+  };
+  EXPECT_TRUE(has_values(after_loading({tensor({0, 1}), tensor({2.0, 3.0})}), {2, 30}));
+  EXPECT_TRUE(has_values(after_loading({tensor({1, 0}), tensor({2.0, 3.0})}), {20, 3}));
 }
 
 TEST_P(StaticForwards, RunEagerlyAndSayWhyOnceIfTheGraphIsNewEachTime) {

@@ -7,6 +7,7 @@
 #include "gnn/src/backend/dispatch.h"
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/nn/parameter_state.h"
+#include "gnn/src/nn/state_dict.h"
 #include "gnn/src/ops/copy.h"
 #include "gnn/src/ranks/job.h"
 #include "train/src/parameter_table.h"
@@ -106,18 +107,16 @@ uint64_t Optimizer::prepare() {
   GNN_CHECK(!slots_.empty(), "step",
             "the optimizer has no parameters; give it model.parameters(), or give it to a Trainer");
   const ParameterState& first = ParameterState::of(slots_.front().parameter);
-  uint64_t loads = 0;
   for (Slot& slot : slots_) {
     const ParameterState& state = ParameterState::of(slot.parameter);
-    loads += state.loads;
     GNN_CHECK(state.device == first.device, "step", "{} is on {}, but {} is on {}", state.title(),
               to_string(state.device), first.title(), to_string(first.device));
     const bool trains = slot.parameter.requires_grad() && !slot.parameter.is_deferred();
     if (std::exchange(slot.trains, trains) != trains) ++layout_;
     if (trains && prepare(slot)) ++layout_;
   }
-  // A load may have replaced a graph or a sparse matrix of the model.
-  if (std::exchange(loads_, loads) != loads) ++layout_;
+  const uint64_t replacements = count_buffer_replacements();
+  if (std::exchange(buffer_replacements_, replacements) != replacements) ++layout_;
   for (Tensor* scalar : {&device_lr_, &status_, &skipped_steps_, &grad_norm_}) {
     *scalar = scalar->to(first.device);
   }

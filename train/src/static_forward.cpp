@@ -2,6 +2,7 @@
 
 #include "gnn/src/core/tensor_impl.h"
 #include "gnn/src/nn/parameter_state.h"
+#include "gnn/src/nn/state_dict.h"
 #include "train/src/captured_graph.h"
 
 namespace gnn {
@@ -35,7 +36,7 @@ Tensor StaticForward::operator()() {
 }
 
 StaticForward::Conditions StaticForward::conditions() const {
-  Conditions now{precision_settings(), {}};
+  Conditions now{precision_settings(), {}, detail::count_buffer_replacements()};
   for (const Parameter& parameter : model_.parameters()) {
     now.storages.push_back(&detail::storage_of(detail::ParameterState::of(parameter).value));
   }

@@ -2,6 +2,7 @@
 
 #include <gnn/ops/reduce.h>
 
+#include <atomic>
 #include <cmath>
 #include <map>
 #include <unordered_map>
@@ -46,7 +47,11 @@ std::string misfit(const Tensor& value, const Shape& shape, DType dtype) {
   return overflows(value, dtype) ? "has values past 65,504, which float16 cannot hold" : "";
 }
 
+std::atomic<uint64_t> buffer_replacements = 0;
+
 }  // namespace
+
+uint64_t detail::count_buffer_replacements() { return buffer_replacements; }
 
 /// Checks a StateDict against a module, and changes nothing.
 struct detail::ModuleLoader {
@@ -147,6 +152,7 @@ void Module::load_state_dict(const StateDict& state) {
   const ModuleLoader loader(*this, state);
   refuse_misfits("load_state_dict", loader.faults);
   for (const auto& replace : loader.replacements) replace();
+  if (!loader.replacements.empty()) ++buffer_replacements;
   const ByName values(state.begin(), state.end());
   for (const auto& [name, parameter] : named_parameters()) {
     if (!was_deferred(parameter, values.at(name))) parameter.assign(values.at(name));

@@ -137,8 +137,8 @@ class Optimizer {
   std::shared_ptr<detail::ParameterTable> table_;
   /// A Trainer's last loss, until its update. The step checks it too, and reports through it.
   Tensor loss_;
-  /// How often its parameters have been loaded over, in all.
-  uint64_t loads_ = 0;
+  /// The loads that had replaced a graph or a sparse matrix by the last step.
+  uint64_t buffer_replacements_ = 0;
   bool has_warned_ = false;
 };
 

@@ -38,6 +38,8 @@ class StaticForward {
     PrecisionSettings precision;
     /// The memory of each parameter and buffer.
     std::vector<const void*> storages;
+    /// The loads that have replaced a graph or a sparse matrix.
+    uint64_t buffer_replacements = 0;
 
     bool operator==(const Conditions&) const = default;
   };
