@@ -1,5 +1,7 @@
 #include <gnn/gnn.h>
 
+#include <span>
+
 #include "tests/support/devices.h"
 
 namespace gnn::test {
@@ -83,6 +85,18 @@ TEST_P(SkippedSteps, StopFitIfOnlyTheGradientIsAtFault) {
   run.input.fill_(0);
   Trainer scaled(run, SGD(), {.precision = Precision::fp16(AmpLevel::O1)});
   EXPECT_REFUSED(scaled.fit({.loss = [&] { return run.loss(); }}), "not finite in epoch 41");
+}
+
+TEST_P(SkippedSteps, AreNotThoseWhoseSquaresAddUpPastFp32) {
+  for (const double most : {64.0, HUGE_VAL}) {
+    const Parameter weight(zeros({4096}, DType::Float32, device()));
+    SGD sgd({weight}, {.lr = 1});
+    sgd.set_max_grad_norm(most);
+    weight.data().backward(ones_like(weight) * 0x1p60);
+    sgd.step();
+    EXPECT_EQ(sgd.grad_norm(), 0x1p66);
+    EXPECT_TRUE(has_values(weight, std::vector<double>(4096, most == 64 ? -1 : -0x1p60)));
+  }
 }
 
 TEST_P(SkippedSteps, DoNotWriteIntoALossThatOthersHold) {

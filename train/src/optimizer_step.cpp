@@ -209,7 +209,7 @@ Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& batches, int64_
     running_job().sum(of_shards);
     squares += of_shards;
   }
-  norm.copy_(sqrt(squares));
+  norm.copy_(sqrt(squares) * double{SquaresKernel::kUnit});
   // PyTorch's guard against a norm of 0.
   return minimum(*max_grad_norm_ / (norm + 1e-6), 1);
 }

@@ -9,7 +9,7 @@ static_assert(ParameterBatch::kTileSize == kTile);
 void SquaresKernel::run_cpu() const {
   parallel_for(batch.tiles(), items_per_task(kTile / 4), [&](int64_t begin, int64_t end) {
     float buffer[kTile];
-    const float unscale = status->unscale;
+    const float unscale = status->unscale / kUnit;
     for (int64_t number = begin; number < end; ++number) {
       const GradientTile tile = batch.tile(number);
       const float* grad = read_tile(tile.grad, tile.grad_dtype, tile.first, tile.count, buffer);

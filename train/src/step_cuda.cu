@@ -11,7 +11,7 @@ __global__ void squares_kernel(const __grid_constant__ SquaresKernel kernel) {
   if (number >= kernel.batch.tiles()) return;
   const int lane = static_cast<int>(threadIdx.x) % kWarpLanes;
   const GradientTile tile = kernel.batch.tile(number);
-  const float unscale = kernel.status->unscale;
+  const float unscale = kernel.status->unscale / SquaresKernel::kUnit;
   float squares = 0;
   for (int64_t i = tile.first + lane; i < tile.first + tile.count; i += kWarpLanes) {
     const float grad = load_as<float>(tile.grad, tile.grad_dtype, i) * unscale;

@@ -87,6 +87,10 @@ struct StepControl {
 
 /// The sum of the squares of each tile's unscaled gradients. It runs between check and update.
 struct SquaresKernel {
+  /// Gradients are first divided by this, so that the squares of any that pass the check add up to
+  /// a finite sum. A power of two changes no digit.
+  static constexpr float kUnit = 0x1p16F;
+
   ParameterBatch batch;
   const StepStatus* status;
   float* out;
