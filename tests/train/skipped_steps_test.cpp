@@ -87,6 +87,20 @@ TEST_P(SkippedSteps, StopFitIfOnlyTheGradientIsAtFault) {
   EXPECT_REFUSED(scaled.fit({.loss = [&] { return run.loss(); }}), "not finite in epoch 41");
 }
 
+TEST_P(SkippedSteps, IncludeAnUpdateWithAnEarlierLossThatIsNotFinite) {
+  SpoilableRun run(device(), false);
+  Trainer trainer(run, SGD({.lr = 12}), {.accumulation_steps = 3});
+  const auto step = [&](double offset) {
+    run.offset.fill_(offset);
+    return trainer.step([&] { return run.loss(); }).item();
+  };
+  for (const double offset : {HUGE_VAL, 0.0, 0.0}) EXPECT_FALSE(std::isfinite(step(offset)));
+  EXPECT_TRUE(has_values(run.weight, {4, 9}));
+  for (const double offset : {1.0, 2.0, 3.0}) EXPECT_NEAR(step(offset), 5 + offset, 1e-5);
+  EXPECT_TRUE(is_close(run.weight.data(), Array({2}, {1, 7})));
+  EXPECT_EQ(trainer.optimizer().skipped_steps(), 1);
+}
+
 TEST_P(SkippedSteps, AreNotThoseWhoseSquaresAddUpPastFp32) {
   for (const double most : {64.0, HUGE_VAL}) {
     const Parameter weight(zeros({4096}, DType::Float32, device()));

@@ -1,3 +1,4 @@
+#include <gnn/ops/arithmetic.h>
 #include <gnn/ranks/ranks.h>
 #include <gnn/train/trainer.h>
 
@@ -42,7 +43,10 @@ Tensor Trainer::step(const LossFunction& loss) {
   if (is_distributed_ && !std::exchange(ranks_agree_, true)) {
     detail::copy_first_rank(model_, optimizer_->parameters());
   }
+  const Tensor earlier = optimizer_->holds_gradients() ? optimizer_->loss_ : Tensor();
   Tensor value = compute_gradients(loss);
+  // The update checks the last loss alone, so one that was not finite is carried on as NaN.
+  if (earlier.defined()) value = optimizer_->loss_ = value + earlier.reshape({}) * 0;
   if (accumulation_steps_ > 1) optimizer_->hold_gradients();
   if (accumulation_steps_ == 1 || optimizer_->held_gradients_ == accumulation_steps_) update();
   return value;
