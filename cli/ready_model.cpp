@@ -26,7 +26,6 @@ ReadyModel::ReadyModel(const std::string& origin, const std::string& json)
   const nlohmann::json keys = detail::parse_config(origin, json);
   detail::Config config(origin, keys);
   takes_edge_features_ = config.find("edge_dim") != nullptr;
-  config.read("improved", is_improved_);
   model_->eval();
 }
 
@@ -59,11 +58,6 @@ Tensor ReadyModel::run(const Batch& data, Device device, const Precision& precis
     if (is_gcn) inputs.edge_weight = placed(data.edge_weight);
     notice(is_gcn ? "The edge weights are used\n"
                   : "The edge weights are left out: only GCN takes them\n");
-  }
-  if (is_improved_ && !data.edge_weight.defined()) {
-    notice(
-        "With no edge weights PyG ignores 'improved', and gnn does not; leave it out to match "
-        "PyG\n");
   }
   if (data.edge_attr.defined() && takes_edge_features_) {
     inputs.edge_attr = placed(data.edge_attr);

@@ -21,7 +21,7 @@ class ReadyModel {
   ReadyModel(const std::string& origin, const std::string& json);
 
   std::unique_ptr<models::BasicGNN> model_;
-  bool takes_edge_features_, is_improved_ = false;
+  bool takes_edge_features_;
 };
 
 }  // namespace gnn::cli
