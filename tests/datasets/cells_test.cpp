@@ -54,6 +54,33 @@ TEST_F(TableCells, HoldNumbersAsSpreadsheetsShowThem) {
   EXPECT_THAT(column({"Yes", "no", ""}).numbers, ElementsAre(1, 0, IsNan()));
 }
 
+TEST_F(TableCells, HoldMoneyAsAccountsShowIt) {
+  for (const Texts& cells :
+       {Texts{"\" $ 1,234.50 \"", "\" $ (7.00)\"", "\" $ -   \""}, Texts{"1.234,50", "7,00-", "0"},
+        Texts{"1’234.50", "-7", "0"}, Texts{"A$1,234.50", "-A$7", "A$0"}}) {
+    EXPECT_THAT(column(cells).numbers, ElementsAre(1234.5, -7, 0)) << cells[0];
+  }
+  EXPECT_EQ(column({"2-", "2", "2-", "1"}).kind, ColumnKind::Category);
+}
+
+TEST_F(TableCells, TakeTheirDecimalMarkFromTheOtherColumns) {
+  for (const char separator : {',', ';', '\t'}) {
+    const auto beside = [&](const char* cell, const char* other) {
+      const std::string nodes =
+          fmt::format("id{0}p{0}q\na{0}\"{1}\"{0}\"{2}\"\nb{0}999{0}2\n", separator, cell, other);
+      return read("a b\n", nodes, {}).node_columns[1].numbers[0];
+    };
+    EXPECT_EQ(beside("1.234", "0,5"), 1234) << separator;
+    EXPECT_EQ(beside("1,234", "0,5"), 1.234) << separator;
+    EXPECT_EQ(beside("1.234", "0.5"), 1.234) << separator;
+    EXPECT_EQ(beside("1,234", "0.5"), 1234) << separator;
+  }
+  for (const char* cell : {"1.234", "1,234"})
+    EXPECT_REFUSED(column({cell, "999"}, {}, ';'), "line 2", "--decimal-comma");
+  const Schema trained = {{{"c", ColumnRole::Feature, ColumnKind::Number, 1, {}, false}}};
+  EXPECT_EQ(column({"1,234", "999"}, {.schema = trained}, ';').numbers[0], 1234);
+}
+
 TEST_F(TableCells, HoldGaps) {
   for (const char* gap : {"", "n/a", "#DIV/0!", "NULL", "-", "None", "inf", "\\N"}) {
     const GraphDataset dataset = with_column("c", {"2", gap, "4"});
@@ -75,11 +102,19 @@ TEST_F(TableCells, HoldDatesWhoseOrderIsNeverGuessed) {
   for (const char* date :
        {"2024-02-29", "2024/2/29", "29.02.2024", "2/29/24", "29-Feb-24", "Feb 29, 2024",
         "Thursday, 29 February 2024", "2024-02-29T01:30:00.000+01:30", "2/29/2024 12:00 AM",
-        "2024-02-29 00:00:00 UTC"}) {
+        "2024-02-29 00:00:00 UTC", "2024-02-28 19:00 EST", "Thu Feb 29 00:00:00 +0000 2024",
+        "Thu Feb 29 00:00:00 2024", "Wed, 28 Feb 2024 16:00:00 -0800 (PST)",
+        "29/Feb/2024:01:00:00 +0100"}) {
     const Column dates = column({date, ""});
     EXPECT_EQ(dates.kind, ColumnKind::Date) << date;
     EXPECT_THAT(dates.numbers, ElementsAre(kLeapDay, IsNan())) << date;
   }
+  EXPECT_THAT(column({"2024-02-29", "9999-12-31", "0001-01-01"}).numbers,
+              ElementsAre(kLeapDay, IsNan(), IsNan()));
+  EXPECT_REFUSED(
+      column(cells_of(
+          28, [](int i) { return i % 2 == 0 ? "never" : fmt::format("2024-02-{:02}", i); })),
+      "'never'", "--missing");
   EXPECT_EQ(column({"01/03/2024", "13/03/2024"}).numbers[0], kLeapDay + 86400);
   EXPECT_EQ(column({"03/01/2024", "03/13/2024"}).numbers[0], kLeapDay + 86400);
   EXPECT_REFUSED(column({"01/01/2024", "01/03/2024"}), "line 3, column 'c'", "--day-first");
@@ -95,6 +130,7 @@ TEST_F(TableCells, HoldListsCategoriesAndText) {
   }
   EXPECT_EQ(read("0 1\n", "0\t1,0,0\t0\n1\t0,1,0\t1\n", {.label = "2"}).data.num_features(), 3);
   EXPECT_EQ(column({"1,0", "0,1"}).width, 2);
+  EXPECT_REFUSED(column({"[0.5, 1]", "[0.1, 2]", "[0.7]"}), "line 4", "as long as the others");
   const Column colours = column({"red", "blue", "", "red"});
   EXPECT_THAT(colours.codes, ElementsAre(0, 1, -1, 0));
   EXPECT_THAT(colours.texts, ElementsAre("red", "blue"));
@@ -121,6 +157,7 @@ TEST_F(TableCells, HoldLabelsThatLookLikeGaps) {
       has_values(with_column("label", {"-1", "0", "1"}, {.missing = {"-1"}}).data.y, {-1, 0, 1}));
   EXPECT_THAT(classes({"True", "false", "True"}), ElementsAre("True", "false"));
   EXPECT_REFUSED(classes({"null", "alternative"}), "--missing=null");
+  EXPECT_THAT(classes({"007", "142", "007"}), ElementsAre("007", "142"));
   EXPECT_THAT(classes({"-2", "-1", "0"}), ElementsAre("-2", "-1", "0"));
 }
 
@@ -143,6 +180,16 @@ TEST_F(TableCells, AreOneNameInAnyUnicodeForm) {
   EXPECT_THAT(dataset.node_ids, ElementsAre("Zoe\u0308", "Ann\u00a0Lee"));
   EXPECT_THAT(classes({"SALES", "sales", "sales", "Ärzte", "Ärzte", "a\u0308rzte"}),
               ElementsAre("sales", "Ärzte"));
+}
+
+TEST_F(TableCells, AreNoIdsOnceAnExportHasSpoiledThem) {
+  EXPECT_REFUSED(read("from,to\nann,bob\nbob,NULL\n"), "line 3, column 'to'", "--missing ''");
+  EXPECT_EQ(edges_in("from,to\nann,NULL\n", {.missing = {""}}), "ann>NULL");
+  EXPECT_REFUSED(read("from,to\n7,4.12346E+15\n"), "line 2, column 'to'", "rounded");
+  EXPECT_EQ(edges_in("from,to\n7,4.12345678901E+11\n"), "7>412345678901");
+  EXPECT_REFUSED(read("7 120\n", "id,f\n007,1\n120,2\n", {}), "'7'", "'007'");
+  EXPECT_REFUSED(read("from,to\n7,\"1,400\"\n", "id,f\n7,1\n1400,2\n", {}), "'1,400'", "'1400'");
+  EXPECT_EQ(edges_in("from,to\nann,bob\nfrom,to\nbob,cy\n"), "ann>bob bob>cy");
 }
 
 TEST_F(TableCells, AreNoCommentsAndNoQuotesUnlessTheDialectSaysSo) {

@@ -67,6 +67,38 @@ TEST_F(ColumnRoles, OfNodesFollowTheEdges) {
             "ignored id");
 }
 
+TEST_F(ColumnRoles, TakeNoRowNumbersForIds) {
+  for (const std::string first : {"", "No", "row_id"}) {
+    const GraphDataset dataset = read("from,to\n0,1\n", first + ",user,age\n0,1,30\n1,0,40\n", {});
+    EXPECT_EQ(dataset.node_columns[1].role, ColumnRole::Id) << first;
+  }
+  EXPECT_EQ(roles_of(read("from,to\n1,2\n", ",Unnamed: 0,who\n0,0,3\n1,1,2\n2,2,1\n", {.id = "who"})
+                         .node_columns),
+            "ignored ignored id");
+  EXPECT_EQ(roles_of(read("from,to\n0,1\n", ",who\n0,1\n1,0\n", {}).node_columns), "ignored id");
+}
+
+TEST_F(ColumnRoles, AreAskedForWhereANameMayMislead) {
+  for (const char* edges : {"Author,To,Subject\nann,bob,hi\nbob,ann,re\n",
+                            "user_a,user_b,from_year,to_year\n1,2,2001,2003\n2,3,2003,2004\n",
+                            "IP A,Src Port,IP B,Dst Port\nh1,4711,h2,80\nh2,4712,h1,80\n"}) {
+    EXPECT_REFUSED(read(edges), "--source COLUMN --target COLUMN");
+  }
+  EXPECT_EQ(edges_in("from_city,to_city,airline,gate\nRome,Oslo,x,p\nOslo,Bern,y,q\n"),
+            "Rome>Oslo Oslo>Bern");
+  const std::string purchases = table_text("customer_id,vendor,country_code", 90, [](int i) {
+    return fmt::format("c{},v{},k{}", i % 40, i % 30, i % 2);
+  });
+  EXPECT_REFUSED(read(purchases), "'vendor'", "--source COLUMN --target COLUMN");
+  EXPECT_REFUSED(read("customer,vendor\n1,1\n2,1\n", "id,f\n1,0\n2,1\n", {}), "--bipartite");
+}
+
+TEST_F(ColumnRoles, NeedTheWeightsThatTrainingHad) {
+  const std::vector<Column> trained = read("from,to,value\na,b,7\n").edge_columns;
+  const Schema schema = {{}, {trained.begin(), trained.end()}};
+  EXPECT_REFUSED(read("from,to,sum\na,b,7\n", {.schema = schema}), "'value'", "--weight");
+}
+
 TEST_F(ColumnRoles, FindAHeaderAboveWords) {
   for (const char* header :
        {"sender,receiver", "Payer Account,Payee Account", "person,friend", "user_a,user_b"}) {
@@ -139,6 +171,9 @@ TEST_F(ColumnRoles, TellRepeatedNamesApart) {
       read("a b\n", "id,score,score,label,label\na,1,2,x,x\nb,3,4,y,y\n", {});
   EXPECT_THAT(dataset.feature_names, ElementsAre("score", "score.1"));
   EXPECT_EQ(roles_of(dataset.node_columns), "id feature feature label ignored");
+  const std::string merged = "id,p_x,p_y,p.1\na,0,0,1\nb,1,1,0\n";
+  EXPECT_EQ(roles_of(read("a b\n", merged, {.label = "p_x"}).node_columns),
+            "id label ignored feature");
 }
 
 TEST_F(ColumnRoles, DoNotDependOnTheOrderOfTheColumns) {

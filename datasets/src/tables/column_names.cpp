@@ -101,7 +101,7 @@ bool ColumnName::is_code() const {
   return is_node_id() || (!words_.empty() && is_in(words_.back(), kEndings)) ||
          (words_.size() > 1 && words_[0] == "id") ||
          is({"zip", "zipcode", "postcode", "postalcode", "plz", "phone", "phonenumber", "ssn",
-             "sku", "isbn", "accountnumber", "customernumber", "cardnumber"});
+             "uid", "sku", "isbn", "accountnumber", "customernumber", "cardnumber"});
 }
 
 bool ColumnName::is_record_id() const {

@@ -2,6 +2,7 @@
 
 #include <sstream>
 #include <unordered_set>
+#include <utility>
 
 #include "datasets/src/tables/column_names.h"
 #include "datasets/src/tables/roles.h"
@@ -15,6 +16,8 @@ using EdgeSample = std::vector<std::string_view>;
 
 /// Pairs of columns are compared only among this many.
 constexpr size_t kMostCompared = 8;
+/// A column with no more values than this is more likely a category than an end.
+constexpr size_t kFewValues = 20;
 
 template <class Test>
 double share_of(const EdgeSample& sample, const Test& holds) {
@@ -55,7 +58,6 @@ bool may_hold_ids(const TextTable& table, size_t column) {
   if (sample.empty() || are_dates(sample) || share_of(sample, is_amount) > 0.5) return false;
   if (!table.has_header()) return true;
   const ColumnName name(table.heading(column));
-  constexpr size_t kFewValues = 20;
   if (name.is_attribute() && count_distinct(sample) <= kFewValues) return false;
   if (name.is_record_id() && count_distinct(sample) == sample.size()) return false;
   return !name.is_row_number() && !name.is_amount() && !name.is_time();
@@ -118,8 +120,56 @@ class EndChooser {
     };
     if (count_known(pair, 0) < std::ssize(pair) && count_known(pool_, 0.5) >= std::ssize(pair))
       return false;
-    pool_ = pair;
+    if (pair.size() < 2 || !has_rival(pair[0], pair[1])) pool_ = pair;
     return true;
+  }
+
+  size_t distinct(size_t column) const { return count_distinct(table_[column].sample()); }
+
+  // "from_year", "Src Port", "start" and "Subject" often stand beside the real ends.
+  bool has_rival(size_t source, size_t target) const {
+    const auto is_sure = [&](size_t c) {
+      return name(c).is_plain_end() && !name(c).is({"start", "subject"});
+    };
+    if (pool_.size() == 2 || (is_sure(source) && is_sure(target))) return false;
+    const bool are_alike = share_ids(table_[source], table_[target]);
+    const size_t least_distinct = std::min(distinct(source), distinct(target));
+    Places rivals = pool_;
+    std::erase_if(rivals, [&](size_t c) {
+      return (are_alike && (c == source || c == target)) || 2 * distinct(c) < least_distinct ||
+             2 * known_[c] < std::min(known_[source], known_[target]);
+    });
+    rivals.resize(std::min(rivals.size(), kMostCompared));
+    for (size_t i = 0; i < rivals.size(); ++i) {
+      const std::string thing = name(rivals[i]).thing();
+      for (size_t j = 0; j < i; ++j) {
+        // Two columns of small numbers always share some.
+        const bool may_be_pair =
+            !are_numbers(table_[rivals[i]].sample()) ||
+            (name(rivals[i]).is_known_thing() && thing == name(rivals[j]).thing());
+        if (may_be_pair && share_ids(table_[rivals[i]], table_[rivals[j]])) return true;
+      }
+    }
+    return false;
+  }
+
+  // A name such as "branch_id" over a few values does not outvote a column with many ids.
+  void narrow_to_named_ids() {
+    const auto is_named = [&](size_t c) {
+      return name(c).is_code() || name(c).is_plain_end() || name(c).is_known_thing();
+    };
+    if (std::cmp_less(std::ranges::count_if(pool_, is_named), needed_)) return;
+    size_t fewest = SIZE_MAX;
+    for (const size_t c : pool_) {
+      if (is_named(c)) fewest = std::min(fewest, distinct(c));
+    }
+    std::erase_if(pool_, [&](size_t c) {
+      if (is_named(c)) return false;
+      const EdgeSample sample = table_[c].sample();
+      const size_t ids = count_distinct(sample);
+      const bool may_be_ids = known_[c] > 0.9 || (!are_numbers(sample) && 2 * ids < sample.size());
+      return fewest > kFewValues || ids <= std::max(kFewValues, 3 * fewest) || !may_be_ids;
+    });
   }
 
   void narrow_by_values() {
@@ -131,9 +181,7 @@ class EndChooser {
     narrow(pool_, needed_, [&](size_t c) {
       return 2 * known_[c] > best || (has_usual_places && c < 2 && known_[c] > 0);
     });
-    narrow(pool_, needed_, [&](size_t c) {
-      return name(c).is_code() || name(c).is_plain_end() || name(c).is_known_thing();
-    });
+    narrow_to_named_ids();
     if (pool_.size() > needed_ && needed_ == 2) narrow_to_pair_that_shares_ids();
     if (!table_.has_header() && is_first_pair()) pool_.resize(2);
   }
@@ -275,7 +323,7 @@ bool is_bipartite(const Roles& edges, bool has_node_table, const ReadOptions& op
   };
   const bool are_other_things =
       !one.thing().empty() && !other.thing().empty() && one.thing() != other.thing() &&
-      (!has_node_table || (is_surely_a_thing(one) && is_surely_a_thing(other)));
+      (!has_node_table || is_surely_a_thing(one) || is_surely_a_thing(other));
   const bool is_trade = one.is_party() != other.is_party() && one.is_goods() != other.is_goods();
   if (!are_other_things && !is_trade) return false;
   // The same word in both columns is one node. The same number may be chance.

@@ -123,6 +123,16 @@ class LabelReader {
     return table_[column_].sample() == table_[nodes_.find(ColumnRole::Id).value_or(0)].sample();
   }
 
+  /// As "007" and "042" are, which must come back with their zeros.
+  bool are_padded_codes() const {
+    const auto sample = table_[column_].sample();
+    return std::ranges::any_of(sample, has_leading_zero) &&
+           std::ranges::all_of(sample, [&](std::string_view cell) {
+             return cell.size() == sample[0].size() &&
+                    cell.find_first_not_of("0123456789") == cell.npos;
+           });
+  }
+
   /// False if the numbers are names, to be compared as text.
   bool read_numbers(const Column& cells) {
     std::unordered_set<double> seen;
@@ -148,6 +158,7 @@ class LabelReader {
       set_values(cells, Task::Regression);
       return true;
     }
+    if (!options_.schema && are_padded_codes()) return false;
     const auto is_word = [](const std::string& name) { return !parse_integer(name); };
     if (has_fraction || std::ranges::any_of(trained_, is_word) ||
         std::ranges::any_of(values, [](double value) { return std::abs(value) >= 0x1p53; })) {

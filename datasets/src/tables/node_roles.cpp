@@ -65,6 +65,9 @@ class EndSamples {
 size_t choose_id(const Roles& nodes, const Roles* edges) {
   const TextTable& table = nodes.table();
   const auto name = [&](size_t c) { return ColumnName(table.heading(c)); };
+  const auto is_counter = [&](size_t c) {
+    return name(c).is_row_number() || name(c).is({"no", "nr", "sno", "slno", "srno"});
+  };
   Places keys = nodes.free();
   GNN_CHECK(!keys.empty(), table.file(), "no column is left for the ids; name it with --id");
   // A repeat among the ids gets an error of its own, later.
@@ -82,6 +85,11 @@ size_t choose_id(const Roles& nodes, const Roles* edges) {
     for (const size_t c : keys) cover[c] = ends.cover(table[c]);
     // Whole numbers match by chance, so a column that is named like ids needs less.
     const double best = std::ranges::max(cover);
+    // Row numbers match ids that count from 0 or 1 about as well as the ids do.
+    const bool has_named_match = std::ranges::any_of(keys, [&](size_t c) {
+      return cover[c] == best && !is_counter(c) && (name(c).is_code() || name(c).is_known_thing());
+    });
+    if (has_named_match) std::erase_if(keys, is_counter);
     Places named = keys;
     std::erase_if(named, [&](size_t c) { return !name(c).is_code() || 2 * cover[c] < best; });
     if (named.empty()) {
@@ -100,7 +108,8 @@ size_t choose_id(const Roles& nodes, const Roles* edges) {
     narrow(keys, 1, [&](size_t c) { return name(c).plain() == plain; });
   }
   narrow(keys, 1, [&](size_t c) {
-    return edges != nullptr && edges->table().has_header() && edges->table().find(table.name(c));
+    return edges != nullptr && edges->table().has_header() && !name(c).is_row_number() &&
+           edges->table().find(table.name(c));
   });
   narrow(keys, 1, [&](size_t c) { return name(c).is_code() || name(c).is_known_thing(); });
   narrow(keys, 1, [&](size_t c) { return !name(c).is({"label", "class"}); });
@@ -110,6 +119,14 @@ size_t choose_id(const Roles& nodes, const Roles* edges) {
   if (keys.size() == 1) return keys[0];
   if (const auto place = nodes.recall_place(ColumnRole::Id)) return *place;
   nodes.ask("which holds the nodes' ids", keys, "--id COLUMN");
+}
+
+/// Without the ending that pandas and R give to a name that both tables of a join have.
+std::string_view before_join(std::string_view name) {
+  for (const std::string_view ending : {".1", "_x", "_y", ".x", ".y"}) {
+    if (name.ends_with(ending)) return name.substr(0, name.size() - ending.size());
+  }
+  return name;
 }
 
 std::optional<size_t> choose_label(const Roles& nodes) {
@@ -150,10 +167,14 @@ void choose_node_roles(Roles& nodes, const Roles* edges, const ReadOptions& opti
     const ColumnName name(table.name(c));
     // A join leaves second copies, and one of the label would give the answer away.
     const auto repeats = [&](std::optional<size_t> column) {
-      return column && table.has_header() && table.heading(c) == table.heading(*column);
+      if (!column || !table.has_header()) return false;
+      return table.heading(c) == table.heading(*column) ||
+             (before_join(table.heading(c)) == before_join(table.heading(*column)) &&
+              table[c].sample() == table[*column].sample());
     };
-    const bool counts_rows = table.has_header() && ColumnName(table.heading(c)).is_row_number() &&
-                             (table.heading(c).empty() || c == 0);
+    const bool counts_rows =
+        table.has_header() && ColumnName(table.heading(c)).is_row_number() &&
+        (table.heading(c).empty() || name.plain().starts_with("unnamed") || c == 0);
     if (name.is({"split", "trainmask", "valmask", "testmask"})) {
       nodes.give(c, ColumnRole::Split);
     } else if (are_features_known || counts_rows || repeats(id) || repeats(label)) {

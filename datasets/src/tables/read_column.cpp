@@ -34,6 +34,13 @@ std::optional<double> parse_yes_or_no(std::string_view cell) {
   return word == "no" || word == "false" || word == "0" ? std::optional(0.0) : std::nullopt;
 }
 
+/// Databases write the years 1 and 9999 for "never", which would flatten all real dates.
+bool stands_for_no_date(const DateReadings& date) {
+  constexpr double kYear2 = -62'104'060'800, kYear9999 = 253'370'764'800;
+  const double seconds = std::fmin(date.day_first, date.month_first);
+  return seconds < kYear2 || seconds >= kYear9999;
+}
+
 /// Most cells are short whole numbers.
 std::optional<double> parse_digits(std::string_view cell) {
   constexpr size_t kExactDigits = 15;
@@ -119,20 +126,36 @@ class ColumnReader {
 
   std::optional<bool> likely_decimal_comma() const {
     if (options_.decimal_comma) return options_.decimal_comma;
-    if (table_.shows_decimal_commas) return true;
+    if (table_.decimal_comma) return table_.decimal_comma;
     return remembered() ? remembered()->decimal_comma : std::nullopt;
+  }
+
+  /// Whether some cells have this mark, and in all of them it may stand between thousands.
+  bool may_be_grouped_by(char mark) const {
+    bool has_mark = false;
+    for (const std::string_view cell : cells_) {
+      if (cell.find(mark) == cell.npos || is_gap(cell)) continue;
+      if (!parse_shown_number(cell, mark == '.')) return false;
+      has_mark = true;
+    }
+    return has_mark;
+  }
+
+  /// Beside decimal commas, "1.234" is more than a thousand. Between semicolons, both are usual.
+  bool may_have_thousands() const {
+    const std::optional<bool> comma = likely_decimal_comma();
+    if (table_.separator != ';') return comma == true && may_be_grouped_by('.');
+    if (comma) return may_be_grouped_by(*comma ? '.' : ',');
+    return !remembered() && (may_be_grouped_by('.') || may_be_grouped_by(','));
   }
 
   bool read_plain_numbers() {
     const bool has_comma = options_.decimal_comma.value_or(table_.separator == ';');
-    // Beside decimal commas, "1.234" is more than a thousand.
-    const bool may_have_thousands = likely_decimal_comma() == true;
     is_plain_ = !fill(column_.numbers, [&](std::string_view cell) -> std::optional<double> {
       if (const auto whole = parse_digits(cell)) return whole;
-      if (may_have_thousands && cell.find('.') != cell.npos && parse_shown_number(cell, true))
-        return std::nullopt;
       return parse_value(cell, has_comma);
     });
+    is_plain_ = is_plain_ && !may_have_thousands();
     return is_plain_;
   }
 
@@ -195,8 +218,9 @@ class ColumnReader {
     column_.numbers.clear();
     for (const std::string_view cell : cells_) {
       const BadCell here{std::ssize(month_first), cell};
-      const auto date = gaps_.has(cell) ? std::nullopt : parse_date(cell);
+      auto date = gaps_.has(cell) ? std::nullopt : parse_date(cell);
       if (!date && !is_gap(cell) && !cell.starts_with("0000-00-00")) refuse_as(here, "a date");
+      if (date && stands_for_no_date(*date)) date.reset();
       if (date && !day_fault && std::isnan(date->day_first)) day_fault = here;
       if (date && !month_fault && std::isnan(date->month_first)) month_fault = here;
       column_.numbers.push_back(date ? date->day_first : NAN);
@@ -347,9 +371,16 @@ class ColumnReader {
     if (!are_pairs && (most_are(sample, is_shown_number) || !common_unit().empty()) &&
         !read_shown_numbers())
       return;
-    if (are_dates(sample) && column_.role != ColumnRole::Label) return read_dates();
+    if (column_.role != ColumnRole::Label && (are_dates(sample) || are_dates_with_words(sample)))
+      return read_dates();
     if (std::vector<double> first; !sample.empty() && parse_list(sample[0], first) > 0) {
-      if (!read_lists(std::ssize(first))) return;
+      const auto fault = read_lists(std::ssize(first));
+      if (!fault) return;
+      // Whole numbers may be tags, of which a cell has any count.
+      const auto is_vector = [&, width = first.size()](std::string_view cell) {
+        return cell.find('.') != cell.npos && width > 1 && parse_list(cell, first) == width;
+      };
+      if (most_are(sample, is_vector)) refuse_as(*fault, "a list as long as the others");
     }
     if (are_amounts_with_words(sample)) {
       if (const auto fault = read_shown_numbers())
@@ -371,6 +402,13 @@ class ColumnReader {
     if (distinct <= kMostGrades)
       return distinct == numbers.size() && words.size() == 1 && distinct > 1;
     return !name_.is_code() && (10 * words.size() <= numbers.size() || count_distinct(words) <= 3);
+  }
+
+  /// The same for dates and "never".
+  static bool are_dates_with_words(const CellSample& sample) {
+    CellSample dates, words;
+    for (const std::string_view cell : sample) (parse_date(cell) ? dates : words).push_back(cell);
+    return count_distinct(dates) > kMostGrades && count_distinct(words) <= 3;
   }
 
   static bool are_tags(const CellSample& sample) {

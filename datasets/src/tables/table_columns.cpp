@@ -2,10 +2,28 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace gnn::detail {
+namespace {
+
+/// "NA", "Nan" and "null" may be names.
+bool is_word_for_no_id(std::string_view id) {
+  return id == "NULL" || id == "\\N" || id == "<NA>" || id == "N/A" || id == "NaN";
+}
+
+/// A spreadsheet saves a number of twelve digits or more as "4.12346E+15".
+bool has_lost_digits(std::string_view id) {
+  const size_t mark = id.find("E+");
+  if (mark == id.npos || !parse_number(id, true)) return false;
+  const int64_t exponent = parse_integer(id.substr(mark + 2)).value_or(0);
+  return exponent >= 11 && std::cmp_less_equal(mark, exponent + 1);
+}
+
+}  // namespace
 
 std::vector<int64_t> read_ids(const TextTable& table, size_t column, NamesInFile& ids,
-                              std::vector<std::string>& notes) {
+                              const ReadOptions& options, std::vector<std::string>& notes) {
   const auto is_whole = [](std::string_view id) {
     return id.find_first_not_of("0123456789") == id.npos || parse_integer(id, true);
   };
@@ -22,6 +40,17 @@ std::vector<int64_t> read_ids(const TextTable& table, size_t column, NamesInFile
     }
     if (numbers.emplace_back(ids.number_of(id)) < known) continue;
     if (is_spreadsheet_error(id)) table.refuse(row, column, "an id is " + in_quotes(id));
+    if (has_lost_digits(id)) {
+      table.refuse(
+          row, column,
+          in_quotes(id) + " is an id that a spreadsheet has rounded; export the column as text");
+    }
+    if (!are_numbers && is_word_for_no_id(id) && std::ranges::count(options.missing, "") == 0) {
+      table.refuse(
+          row, column,
+          fmt::format("an id is {}; remove the row, or add --missing '' if that names a node",
+                      in_quotes(id)));
+    }
     if (!are_numbers || is_whole(id)) continue;
     if (is_missing(id)) table.refuse(row, column, "an id is " + in_quotes(id));
     are_numbers = false;

@@ -8,7 +8,7 @@ namespace gnn::detail {
 
 /// Adds a column's ids to `ids`, and returns each row's number there.
 std::vector<int64_t> read_ids(const TextTable& table, size_t column, NamesInFile& ids,
-                              std::vector<std::string>& notes);
+                              const ReadOptions& options, std::vector<std::string>& notes);
 
 /// Every column's type, and the cells of the features and the time, whose text it frees.
 std::vector<ReadColumn> read_columns(TextTable& table, const Roles& roles,

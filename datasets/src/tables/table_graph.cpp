@@ -52,7 +52,7 @@ class TableGraph {
     if (node_roles) {
       choose_node_roles(*node_roles, &edge_roles_, options_, dataset_.notes);
       id_ = node_roles->find(ColumnRole::Id).value_or(0);
-      nodes_of_rows_ = read_ids(*nodes_, id_, ids_, dataset_.notes);
+      nodes_of_rows_ = read_ids(*nodes_, id_, ids_, options_, dataset_.notes);
     }
     choose_edge_roles(edge_roles_, node_roles ? &ids_ : nullptr, options_, dataset_.notes);
     read_ends();
@@ -101,8 +101,8 @@ class TableGraph {
 
   void read_shared_ids() {
     const int64_t in_table = ids_.size();
-    ends_.sources = read_ids(edges_, source_, ids_, dataset_.notes);
-    ends_.targets = read_ids(edges_, target_, ids_, dataset_.notes);
+    ends_.sources = read_ids(edges_, source_, ids_, options_, dataset_.notes);
+    ends_.targets = read_ids(edges_, target_, ids_, options_, dataset_.notes);
     ids_.note_twins(edges_.file(), dataset_.notes);
     std::vector<int64_t> renumbered = ids_.settle(edges_.separator == ';');
     dataset_.node_ids = ids_.take_names();
@@ -144,8 +144,8 @@ class TableGraph {
     std::vector<int64_t>& kept = keeps_targets ? ends_.targets : ends_.sources;
     std::vector<int64_t>& others = keeps_targets ? ends_.sources : ends_.targets;
     NamesInFile other_ids(/*are_ids=*/true);
-    kept = read_ids(edges_, keeps_targets ? target_ : source_, ids_, dataset_.notes);
-    others = read_ids(edges_, *other_kind_, other_ids, dataset_.notes);
+    kept = read_ids(edges_, keeps_targets ? target_ : source_, ids_, options_, dataset_.notes);
+    others = read_ids(edges_, *other_kind_, other_ids, options_, dataset_.notes);
     settle_ids(ids_, edges_.separator == ';', {&kept, &nodes_of_rows_});
     settle_ids(other_ids, edges_.separator == ';', {&others});
     for (int64_t& node : others) node += ids_.size();
@@ -172,7 +172,7 @@ class TableGraph {
     }
     if (other_kind_) dataset_.edge_columns[*other_kind_].has_own_ids = true;
     const std::optional<size_t> weight = edge_roles_.find(ColumnRole::Weight);
-    if (!weight) return;
+    if (!weight) return require_no_trained_weights();
     const Column cells =
         read_column(edges_, {.column = *weight, .role = ColumnRole::Weight, .needs_numbers = true},
                     options_)
@@ -185,6 +185,14 @@ class TableGraph {
       weights_.push_back(std::isnan(value) ? 1.0F : static_cast<float>(value));
     }
     if (gaps > 0) note(fmt::format("edges with no weight get 1: {}", gaps));
+  }
+
+  void require_no_trained_weights() const {
+    const auto trained = std::ranges::find(schema_.edges, ColumnRole::Weight, &ColumnType::role);
+    if (trained == schema_.edges.end() || edges_.find(trained->name)) return;
+    fail(edges_.file(),
+         "has no column {}, which held the weights in training; name theirs with --weight",
+         in_quotes(trained->name));
   }
 
   // Nodes with no edge may be a row of totals, or ids that the two files spell differently.
@@ -208,8 +216,36 @@ class TableGraph {
             ? ", which has ids such as " + in_quotes(dataset_.node_ids[example])
             : "");
     if (alone == 0) return;
+    refuse_respelled_numbers(is_linked);
     note(fmt::format("nodes of the table that have no edge: {}, such as {}", alone,
                      in_quotes(dataset_.node_ids[example])));
+  }
+
+  // A spreadsheet turns "007" into "7" and "1400" into "1,400", often in one file alone.
+  void refuse_respelled_numbers(const std::vector<bool>& is_linked) const {
+    const std::vector<std::string>& ids = dataset_.node_ids;
+    std::vector<bool> has_row(ids.size());
+    for (const int64_t node : nodes_of_rows_) has_row[node] = true;
+    if (std::ranges::count(has_row, false) == 0) return;
+    const auto number_of = [&](size_t node) {
+      // "12E3" may well be a code.
+      const bool is_code = ids[node].find_first_of("eE") != std::string::npos;
+      const double number = is_code ? NAN : parse_shown_number(ids[node], false).value_or(NAN);
+      return number == std::floor(number) && std::abs(number) < 0x1p53 ? std::optional(number)
+                                                                       : std::nullopt;
+    };
+    std::unordered_map<double, size_t> alone;
+    for (size_t node = 0; node < ids.size(); ++node) {
+      if (const auto number = is_linked[node] ? std::nullopt : number_of(node))
+        alone.emplace(*number, node);
+    }
+    for (size_t node = 0; node < ids.size(); ++node) {
+      const auto number = has_row[node] ? std::nullopt : number_of(node);
+      if (!number || !alone.contains(*number)) continue;
+      fail(edges_.file(),
+           "the id {} has no row in {}, whose {} has no edge; write the ids alike in both files",
+           in_quotes(ids[node]), nodes_->file(), in_quotes(ids[alone.at(*number)]));
+    }
   }
 
   void add_reverses() {

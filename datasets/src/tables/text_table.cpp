@@ -9,6 +9,22 @@
 #include "sparse/src/groups.h"
 
 namespace gnn::detail {
+namespace {
+
+/// Whether the cells are numbers with this decimal mark, and not with the other.
+bool shows_decimal_mark(const Cells& cells, bool comma) {
+  bool shows = false;
+  for (const std::string_view cell : cells.sample()) {
+    if (cell.find(comma ? ',' : '.') == cell.npos || is_missing_value(cell)) continue;
+    if (!parse_shown_number(cell, comma)) return false;
+    // "1,0" may be a list of two flags.
+    shows = shows || (!parse_shown_number(cell, !comma) &&
+                      (!comma || cell.size() > 3 || cell.find_first_not_of("01,") != cell.npos));
+  }
+  return shows;
+}
+
+}  // namespace
 
 bool Cells::has_below_first(std::string_view cell) const {
   const std::string whole = '\0' + std::string(cell) + '\0';
@@ -41,17 +57,25 @@ TextTable::TextTable(Table table)
       file_(table.file()),
       columns_(table.width()) {
   set_header(table.header());
-  for (Row row; table.next(row);) add_row(row);
-  for (size_t c = 0; c < width() && separator == ';' && !shows_decimal_commas; ++c) {
-    shows_decimal_commas = std::ranges::any_of(columns_[c].sample(), [](std::string_view cell) {
-      return parse_shown_number(cell, true) && !parse_shown_number(cell, false) &&
-             cell.find(',') != cell.npos;
-    });
+  int64_t second_header = 0;
+  for (Row row; table.next(row);) {
+    // Files that were joined end to end each bring their header.
+    if (has_header() && row.fields == table.header()) {
+      second_header = row.line;
+    } else {
+      add_row(row);
+    }
   }
+  const auto any_shows = [&](bool comma) {
+    return std::ranges::any_of(
+        columns_, [&](const Cells& cells) { return shows_decimal_mark(cells, comma); });
+  };
+  if (const bool comma = any_shows(true); comma != any_shows(false)) decimal_comma = comma;
   const auto note = [&](int64_t line, std::string_view before, std::string_view after) {
     if (line > 0) notes.push_back(fmt::format("{}: {} {} {}", file_, before, line, after));
   };
   note(table.title_line(), "the text up to line", "is passed over as a title");
+  note(second_header, "line", "repeats the header, and is passed over");
   note(table.doubtful_comment(), "line",
        "is passed over as a comment; if it is a row, put its first field in quotes");
   note(table.rows().doubtful_quote(), "a quote on line",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 
 #include "io/src/table/table.h"
@@ -69,7 +70,8 @@ class TextTable {
 
   /// What the file's dialect says of its numbers.
   char separator = ',';
-  bool shows_decimal_commas = false;
+  /// Unknown if no column shows its decimal mark, or if two disagree.
+  std::optional<bool> decimal_comma;
   std::vector<std::string> leading_comments;
   /// What was passed over.
   std::vector<std::string> notes;

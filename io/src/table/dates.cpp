@@ -15,6 +15,10 @@ constexpr std::string_view kMonths[] = {"january",   "february", "march",    "ap
                                         "september", "october",  "november", "december"};
 constexpr std::string_view kWeekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                           "friday", "saturday", "sunday"};
+/// With their hours ahead of UTC.
+constexpr std::pair<std::string_view, int> kZones[] = {
+    {"Z", 0},    {"UTC", 0},  {"GMT", 0},  {"CET", 1},  {"CEST", 2}, {"EST", -5}, {"EDT", -4},
+    {"CST", -6}, {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}};
 
 double seconds_of_day(int year, int month, int day) {
   using namespace std::chrono;
@@ -40,8 +44,11 @@ class DateParser {
     while (count_ < 3 && !text_.empty() && !is_at_time()) {
       if (!take_part()) return std::nullopt;
     }
-    if (!take("T")) take("at ");
+    // A web server's log has a colon here.
+    if (!take("T") && !take("at ") && count_ == 3) take(":");
     const double time = text_.empty() ? 0 : take_time();
+    // C's ctime puts the year last.
+    if (count_ == 2 && has_month_name_ && is_at_digit()) parts_[count_++] = take_number(4);
     const auto [day_first, month_first] = days();
     if (!text_.empty() || std::isnan(time) || (std::isnan(day_first) && std::isnan(month_first)))
       return std::nullopt;
@@ -119,14 +126,33 @@ class DateParser {
       hours %= 12;
     }
     take(" ");
-    if (!take("Z") && !take("UTC")) take("GMT");
-    if (const int sign = take("+") ? 1 : take("-") ? -1 : 0; sign != 0) {
-      seconds -= sign * 3600 * take_number(2).value;
-      take(":");
-      seconds -= sign * 60 * take_number(2).value;
-    }
     if (minutes.digits != 2 || minutes.value > 59) return NAN;
-    return 3600 * hours + 60 * minutes.value + seconds;
+    return 3600 * hours + 60 * minutes.value + seconds - take_zone();
+  }
+
+  int take_zone_name() {
+    for (const auto& [name, hours] : kZones) {
+      if (take(name)) return 3600 * hours;
+    }
+    return 0;
+  }
+
+  /// Its seconds ahead of UTC.
+  int take_zone() {
+    int seconds = take_zone_name();
+    if (const int sign = take("+") ? 1 : take("-") ? -1 : 0; sign != 0) {
+      seconds += sign * 3600 * take_number(2).value;
+      take(":");
+      seconds += sign * 60 * take_number(2).value;
+      // A name after the offset, as in "-0700 (PDT)", adds nothing.
+      if (take(" ") && !is_at_digit()) {
+        take("(");
+        take_word();
+        take(")");
+      }
+    }
+    take(" ");
+    return seconds;
   }
 
   /// Two digits stand for 1969 to 2068, as in POSIX.

@@ -33,14 +33,14 @@ bool strip(std::string_view& text, std::string_view start, std::string_view end 
   return true;
 }
 
-void strip_currency(std::string_view& text) {
-  constexpr std::string_view kSigns[] = {"$",   "€",   "£",   "¥",   "₹",   "₩",
-                                         "₽", "R$",  "US$", "USD", "EUR", "GBP",
-                                         "CHF", "JPY", "CAD", "zł",  "kr"};
-  if (text.empty() || (is_decimal_digit(text.front()) && is_decimal_digit(text.back()))) return;
-  for (const std::string_view sign : kSigns) {
-    if (strip(text, sign) || strip(text, "", sign)) return;
-  }
+bool strip_currency(std::string_view& text) {
+  constexpr std::string_view kSigns[] = {
+      "$",   "€",  "£",  "¥",  "₹",  "₩",   "₽", "R$",  "US$", "USD", "EUR", "GBP", "CHF", "JPY",
+      "CAD", "zł", "kr", "A$", "C$", "CA$", "HK$", "NZ$", "AUD", "CNY", "INR", "Rs.", "Rs"};
+  if (text.empty() || (is_decimal_digit(text.front()) && is_decimal_digit(text.back())))
+    return false;
+  return std::ranges::any_of(
+      kSigns, [&](std::string_view sign) { return strip(text, sign) || strip(text, "", sign); });
 }
 
 /// The digits and the decimal point alone. In India, all groups but the last have two digits.
@@ -99,14 +99,23 @@ std::optional<double> parse_value(std::string_view text, bool decimal_comma) {
 std::optional<double> parse_shown_number(std::string_view text, bool decimal_comma) {
   constexpr size_t kMostBytes = 64;
   if (text.size() > kMostBytes) return std::nullopt;
-  const std::string with_plain_spaces = normal_form(text);
-  text = with_plain_spaces;
+  std::string plain = normal_form(text);
+  constexpr std::string_view kSwissMark = "’";
+  for (size_t at = 0; (at = plain.find(kSwissMark)) != plain.npos;)
+    plain.replace(at, kSwissMark.size(), "'");
+  text = trimmed(plain);
   const auto strip_sign = [&] { return strip(text, "-") || strip(text, "−"); };
   bool is_negative = strip(text, "(", ")") || strip_sign();
   if (!is_negative) strip(text, "+");
   const bool is_percentage = strip(text, "", "%");
-  strip_currency(text);
-  is_negative = is_negative || strip_sign() || strip(text, "(", ")");
+  const bool has_currency = strip_currency(text);
+  // The accounting format shows zero as "$ -".
+  if (has_currency && text == "-") return 0;
+  // SAP puts the minus last. "2-" is a grade, and "2,-" a price.
+  const bool has_late_minus = text.ends_with('-') && text.find_first_of(".,") != text.npos &&
+                              is_decimal_digit(text[text.size() - 2]);
+  is_negative = is_negative || strip_sign() || strip(text, "(", ")") ||
+                (has_late_minus && strip(text, "", "-"));
   const auto digits = without_groups(text, decimal_comma ? ',' : '.');
   const auto value = digits ? parse_number(*digits, decimal_comma) : std::nullopt;
   if (!value) return std::nullopt;
