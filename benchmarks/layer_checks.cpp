@@ -1,9 +1,9 @@
 #include "benchmarks/layer_checks.h"
 
+#include <gnn/indexing/gather.h>
+#include <gnn/layers/conv/gcn_conv.h>
 #include <gnn/layers/explain.h>
-#include <gnn/layers/gcn_conv.h>
 #include <gnn/ops/join.h>
-#include <gnn/sparse/gather.h>
 
 #include <cmath>
 #include <span>

@@ -27,7 +27,7 @@ class HostMatrix {
     }
   }
 
-  /// A checked row of this matrix times `x`, a packed fp32 matrix on the CPU.
+  /// A checked row of this matrix times `x`, a contiguous fp32 matrix on the CPU.
   std::vector<double> times(int64_t row, const Tensor& x) const {
     std::vector<double> sums(x.size(1));
     for (const auto& [column, value] : rows_.at(row)) {

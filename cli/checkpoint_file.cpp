@@ -4,7 +4,7 @@
 #include <gnn/train/checkpoint.h>
 
 #include "cli/notice.h"
-#include "io/src/file.h"
+#include "io/internal/file.h"
 
 namespace gnn::cli {
 

@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/ready_model.h"
 #include "cli/saved_run.h"
-#include "gnn/src/base/text.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/file.h"
 
 namespace gnn::cli {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "cli/errors.h"
 #include "cli/notice.h"
-#include "gnn/src/base/names.h"
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/names.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::cli {
 

@@ -5,7 +5,7 @@
 
 #include "cli/model_spec.h"
 #include "cli/run_config.h"
-#include "gnn/src/base/names.h"
+#include "gnn/internal/base/names.h"
 
 namespace gnn::cli {
 namespace {

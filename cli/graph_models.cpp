@@ -1,12 +1,12 @@
 #include "cli/graph_models.h"
 
 #include <fmt/core.h>
-#include <gnn/layers/gat_conv.h>
-#include <gnn/layers/gatv2_conv.h>
-#include <gnn/layers/gcn_conv.h>
-#include <gnn/layers/gin_conv.h>
+#include <gnn/layers/conv/gat_conv.h>
+#include <gnn/layers/conv/gatv2_conv.h>
+#include <gnn/layers/conv/gcn_conv.h>
+#include <gnn/layers/conv/gin_conv.h>
+#include <gnn/layers/conv/sage_conv.h>
 #include <gnn/layers/mlp.h>
-#include <gnn/layers/sage_conv.h>
 #include <gnn/ops/activations.h>
 
 #include "cli/errors.h"

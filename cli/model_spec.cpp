@@ -92,10 +92,10 @@ void ModelSpec::align_labels(GraphDataset& dataset) const {
                     to_string(task), outputs));
   }
   // Release 0.1.0 did not keep names that took more than this.
-  constexpr size_t kMostKeptBytes = 20'000, kIndent = 8;
+  constexpr size_t kMaxKeptBytes = 20'000, kIndent = 8;
   const bool are_names_lost =
       class_names().empty() && std::ssize(dataset.class_names) == outputs &&
-      json_text(dataset.class_names).size() + kIndent * outputs > kMostKeptBytes;
+      json_text(dataset.class_names).size() + kIndent * outputs > kMaxKeptBytes;
   if (task == Task::Classification && !are_names_lost)
     renumber_classes(dataset, outputs, class_names());
   if (!split || !dataset.has_drawn_split) return;

@@ -8,8 +8,8 @@
 #include "cli/notice.h"
 #include "cli/ready_model.h"
 #include "cli/saved_run.h"
-#include "gnn/src/base/text.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/file.h"
 
 namespace gnn::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 #include <gnn/datasets/error.h>
-#include <gnn/train/process_group.h>
+#include <gnn/distributed/process_group.h>
 
 #include <CLI/CLI.hpp>
 #include <thread>

@@ -6,8 +6,8 @@
 #include <gnn/models/models.h>
 
 #include "cli/notice.h"
-#include "gnn/src/base/config.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/config.h"
+#include "io/internal/file.h"
 
 namespace gnn::cli {
 namespace {

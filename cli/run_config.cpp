@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include "cli/config_keys.h"
-#include "gnn/src/base/config.h"
-#include "gnn/src/base/names.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/config.h"
+#include "gnn/internal/base/names.h"
+#include "io/internal/file.h"
 
 namespace gnn::cli {
 namespace {
@@ -26,7 +26,7 @@ bool is_list_of(const nlohmann::json& given, bool (*fits)(const nlohmann::json&)
 }
 
 Json read_list(const Config& config, const Key& key, const nlohmann::json& given) {
-  constexpr size_t kMostHops = 32;
+  constexpr size_t kMaxHops = 32;
   if (key.type == Key::Texts) {
     if (is_list_of(given, [](const nlohmann::json& item) { return item.is_string(); }))
       return given;
@@ -35,7 +35,7 @@ Json read_list(const Config& config, const Key& key, const nlohmann::json& given
   const auto is_fanout = [](const nlohmann::json& item) {
     return item.is_number_integer() && item.get<double>() >= -1 && item.get<double>() <= INT_MAX;
   };
-  if (is_list_of(given, is_fanout) && !given.empty() && given.size() <= kMostHops) return given;
+  if (is_list_of(given, is_fanout) && !given.empty() && given.size() <= kMaxHops) return given;
   config.refuse(key.name, "a list of 1 to 32 counts, where -1 means all neighbours");
 }
 

@@ -111,8 +111,8 @@ Metrics TestScores::measure(const Tensor& out, const Tensor& labels) const {
   Metrics scores = {{"majority_accuracy", share_of_rows(labels == majority_)},
                     {"test_balanced_accuracy", mean_recall(out, labels)}};
   // F1 takes a count for each pair of classes.
-  constexpr int64_t kMostClassesForF1 = 4096;
-  if (spec_.outputs <= kMostClassesForF1) scores["test_f1"] = f1_score(out, labels);
+  constexpr int64_t kMaxClassesForF1 = 4096;
+  if (spec_.outputs <= kMaxClassesForF1) scores["test_f1"] = f1_score(out, labels);
   const double majority = scores["majority_accuracy"];
   if (spec_.outputs != 2 || majority == 0 || majority == 1) return scores;
   const Tensor logits = out.to(DType::Float32);

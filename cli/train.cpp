@@ -18,7 +18,7 @@
 namespace gnn::cli {
 namespace {
 
-constexpr int64_t kMostClassesInReport = 100;
+constexpr int64_t kMaxClassesInReport = 100;
 
 struct Results {
   std::vector<double> test_score, val_score, final_loss;
@@ -105,7 +105,7 @@ void train_once(const Job& job, uint64_t seed, ProgressBar& progress, Results& r
     results.test_scores[key] += value / job.config.runs();
   }
   if (job.out != nullptr && job.spec.task == Task::Classification &&
-      job.spec.outputs <= kMostClassesInReport) {
+      job.spec.outputs <= kMaxClassesInReport) {
     job.out->add_confusion(confusion_matrix(scores, labels));
   }
 }

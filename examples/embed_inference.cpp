@@ -13,7 +13,7 @@
 #include <thread>
 
 constexpr int kThreads = 4, kCalls = 25;
-constexpr int64_t kMostNodes = 400, kEdgesPerNode = 6;
+constexpr int64_t kMaxNodes = 400, kEdgesPerNode = 6;
 
 // The host's own arrays.
 struct Request {
@@ -71,11 +71,11 @@ int main(int argc, char** argv) try {
   std::vector<std::vector<float>> serial, parallel(kThreads * kCalls);
   gnn::set_num_threads(1);
   for (int call = 0; call < kThreads * kCalls; ++call) {
-    requests.push_back(random_request(2 + random() % (kMostNodes - 2), service.channels(), random));
+    requests.push_back(random_request(2 + random() % (kMaxNodes - 2), service.channels(), random));
     serial.push_back(service.serve(requests.back()));
   }
 
-  Request largest = random_request(kMostNodes, service.channels(), random);
+  Request largest = random_request(kMaxNodes, service.channels(), random);
   int64_t after_warm_up = 0;
   std::barrier warm(kThreads,
                     [&]() noexcept { after_warm_up = gnn::memory_stats().system_allocations; });

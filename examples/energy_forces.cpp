@@ -41,9 +41,9 @@ int main() {
   gnn::Trainer trainer(energy, gnn::Adam({.lr = 0.02}));
   for (int step = 0; step <= 300; ++step) {
     const auto loss = trainer.step([&] {
-      const auto slope =
+      const auto gradient =
           gnn::grad(energy.forward(positions, pairs), positions, {.create_graph = true});
-      return gnn::mse_loss(-slope, forces);
+      return gnn::mse_loss(-gradient, forces);
     });
     if (step % 50 == 0) std::printf("step %3d  force error %.5f\n", step, loss.item());
   }

@@ -13,10 +13,10 @@ ORDER = [*LIBRARY, *PROGRAMS, "tests"]
 UMBRELLA = "train/include/gnn/gnn.h"
 # The command line reads and writes files as the library does, and these are no promise to users.
 SHARED_WITH_CLI = {
-    "gnn/src/base/config.h",
-    "gnn/src/base/names.h",
-    "gnn/src/base/text.h",
-    "io/src/file.h",
+    "gnn/internal/base/config.h",
+    "gnn/internal/base/names.h",
+    "gnn/internal/base/text.h",
+    "io/internal/file.h",
 }
 PUBLIC_HEADERS = {
     str(header.relative_to(folder)): str(header.relative_to(ROOT))

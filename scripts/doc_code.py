@@ -65,7 +65,7 @@ def read_blocks() -> Iterator[Block]:
 def write_sources(blocks: list[Block], folder: Path) -> list[Path]:
     """Returns the programs, and one source for all the rest, since the headers take the time."""
     programs: list[Path] = []
-    fragments = '#include "docs/context.h"\n'
+    fragments = '#include "docs/tooling/context.h"\n'
     files = '#include "tests/emulator/cuda_language.h"\n'
     for number, block in enumerate(blocks):
         if block.file is None:

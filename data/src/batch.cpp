@@ -3,10 +3,10 @@
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
 
-#include "data/src/fields.h"
-#include "sparse/src/edge_values.h"
-#include "sparse/src/gather.h"
-#include "sparse/src/ranges.h"
+#include "data/internal/fields.h"
+#include "gnn/internal/indexing/gather.h"
+#include "sparse/internal/edge_values.h"
+#include "sparse/internal/ranges.h"
 
 namespace gnn {
 

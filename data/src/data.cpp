@@ -1,7 +1,7 @@
 #include <gnn/data/data.h>
 #include <gnn/ops/reduce.h>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
 namespace {

@@ -1,6 +1,6 @@
-#include "data/src/fields.h"
+#include "data/internal/fields.h"
 
-#include "sparse/src/gather.h"
+#include "gnn/internal/indexing/gather.h"
 
 namespace gnn::detail {
 namespace {

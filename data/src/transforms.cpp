@@ -1,10 +1,10 @@
 #include <gnn/data/transforms.h>
+#include <gnn/indexing/gather.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/reduce.h>
-#include <gnn/sparse/gather.h>
 #include <gnn/sparse/scatter.h>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "gnn/src/backend/parallel.h"
+#include "gnn/internal/backend/parallel.h"
 
 namespace gnn::detail {
 namespace {

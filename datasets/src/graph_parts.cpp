@@ -6,10 +6,10 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/undirected.h>
 
-#include "data/src/fields.h"
-#include "sparse/src/edge_values.h"
-#include "sparse/src/gather.h"
-#include "sparse/src/ranges.h"
+#include "data/internal/fields.h"
+#include "gnn/internal/indexing/gather.h"
+#include "sparse/internal/edge_values.h"
+#include "sparse/internal/ranges.h"
 
 namespace gnn::detail {
 namespace {
@@ -36,7 +36,7 @@ EdgeIndex EdgeList::finish(int64_t nodes) {
 }
 
 int64_t plausible_nodes(std::string_view file, int64_t nodes, int64_t entries) {
-  const int64_t most = std::min(kLargestIndex, kFreeNodes + kPerEntry * entries);
+  const int64_t most = std::min(kMaxIndex, kFreeNodes + kPerEntry * entries);
   GNN_CHECK(nodes >= 0 && nodes <= most, file,
             "implies {} nodes, and the limit for a file of its size is {}; sparse ids belong in a "
             "text edge list",

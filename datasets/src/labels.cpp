@@ -1,4 +1,4 @@
-#include "datasets/src/labels.h"
+#include "datasets/internal/labels.h"
 
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
@@ -6,8 +6,8 @@
 
 #include <unordered_set>
 
-#include "gnn/src/base/names.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/base/names.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
 namespace detail {
@@ -36,11 +36,11 @@ bool is_one_hot(const Tensor& values) {
 
 /// Nobody has over a thousand classes of fewer than three rows each; they are prices or counts.
 bool are_too_many_for_classes(const Tensor& values) {
-  constexpr size_t kMostClasses = 1000;
+  constexpr size_t kMaxClasses = 1000;
   std::vector<float> known = values.to_vector();
   std::erase_if(known, [](float value) { return std::isnan(value); });
   const std::unordered_set<float> distinct(known.begin(), known.end());
-  return distinct.size() > kMostClasses && 3 * distinct.size() > known.size();
+  return distinct.size() > kMaxClasses && 3 * distinct.size() > known.size();
 }
 
 Task likely_task(const Tensor& values) {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "gnn/src/backend/parallel.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/backend/parallel.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn::detail {
 namespace {

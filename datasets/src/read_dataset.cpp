@@ -2,16 +2,16 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
-#include "data/src/fields.h"
+#include "data/internal/fields.h"
+#include "datasets/internal/columns.h"
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/other_formats.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/split.h"
-#include "datasets/src/tables/columns.h"
 #include "datasets/src/tables/node_table.h"
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/file.h"
 
 namespace gnn {
 

@@ -2,17 +2,17 @@
 
 #include <fmt/format.h>
 #include <gnn/datasets/folds.h>
+#include <gnn/indexing/gather.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/reduce.h>
-#include <gnn/sparse/gather.h>
 
 #include <map>
 
-#include "data/src/draws.h"
-#include "data/src/fields.h"
-#include "datasets/src/labels.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "data/internal/draws.h"
+#include "data/internal/fields.h"
+#include "datasets/internal/labels.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
 namespace detail {

@@ -3,8 +3,8 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/undirected.h>
 
-#include "datasets/src/labels.h"
-#include "sparse/src/pattern.h"
+#include "datasets/internal/labels.h"
+#include "sparse/internal/pattern.h"
 
 namespace gnn {
 

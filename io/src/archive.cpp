@@ -1,11 +1,11 @@
-#include "io/src/archive.h"
+#include "io/internal/archive.h"
 
 #include <zip.h>
 
 #include <algorithm>
 
-#include "gnn/src/base/check.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/file.h"
 
 namespace gnn::detail {
 namespace {

@@ -2,9 +2,9 @@
 #include <gnn/core/runtime.h>
 #include <gnn/io/dlpack.h>
 
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/backend/gpu_runtime.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/backend/gpu_runtime.h"
+#include "gnn/internal/core/tensor_impl.h"
 #include "io/src/dlpack_versioned.h"
 
 namespace gnn {

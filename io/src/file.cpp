@@ -1,4 +1,4 @@
-#include "io/src/file.h"
+#include "io/internal/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -12,8 +12,8 @@
 #include <system_error>
 #include <tuple>
 
-#include "gnn/src/base/check.h"
-#include "io/src/input.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/input.h"
 
 namespace gnn::detail {
 namespace {

@@ -1,12 +1,12 @@
-#include "io/src/input.h"
+#include "io/internal/input.h"
 
 #include <zlib.h>
 
 #include <fstream>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/file.h"
 
 namespace gnn::detail {
 namespace {

@@ -1,6 +1,6 @@
 // numpy.lib.format documents the file: a magic string, a Python dict as text, and the elements.
 
-#include "io/src/npy.h"
+#include "io/internal/npy.h"
 
 #include <fmt/format.h>
 #include <gnn/ops/rearrange.h>
@@ -8,9 +8,9 @@
 #include <charconv>
 #include <numeric>
 
-#include "gnn/src/base/check.h"
-#include "io/src/file.h"
-#include "io/src/stored_numbers.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/file.h"
+#include "io/internal/stored_numbers.h"
 
 namespace gnn {
 namespace detail {
@@ -105,8 +105,8 @@ Tensor read_npy(Input& input, std::optional<DType> dtype) {
 }
 
 bool holds_none(Input& input) {
-  constexpr uint64_t kMostBytes = 400;
-  if (input.bytes_left() > kMostBytes) return false;
+  constexpr uint64_t kMaxBytes = 400;
+  if (input.bytes_left() > kMaxBytes) return false;
   const std::string bytes = input.read(input.bytes_left());
   // The pickle ends with a list to which None is appended.
   return bytes.find("'|O', 'fortran_order': False, 'shape': ()") != bytes.npos &&

@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/names.h"
-#include "gnn/src/core/tensor_impl.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/names.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "io/internal/file.h"
+#include "io/internal/stored_numbers.h"
 #include "io/src/state_dict.h"
-#include "io/src/stored_numbers.h"
 
 namespace gnn {
 namespace detail {

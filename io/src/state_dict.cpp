@@ -1,8 +1,8 @@
 #include "io/src/state_dict.h"
 
-#include "gnn/src/base/check.h"
-#include "io/src/file.h"
-#include "io/src/input.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/file.h"
+#include "io/internal/input.h"
 
 namespace gnn {
 

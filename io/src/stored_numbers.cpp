@@ -1,11 +1,11 @@
-#include "io/src/stored_numbers.h"
+#include "io/internal/stored_numbers.h"
 
 #include <bit>
 #include <cmath>
 
-#include "gnn/src/backend/scalars.h"
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/backend/scalars.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
 
 namespace gnn::detail {
 namespace {
@@ -100,7 +100,7 @@ Tensor read_numbers(Input& input, NumberType type, const Shape& shape, DType dty
 
 void append_elements(std::string& bytes, const Tensor& tensor) {
   if (tensor.numel() == 0) return;
-  const Tensor host = packed(tensor.detach().to(Device::cpu()));
+  const Tensor host = contiguous(tensor.detach().to(Device::cpu()));
   bytes.append(address<char>(host), host.numel() * size_of(host.dtype()));
 }
 

@@ -1,6 +1,6 @@
 #include "layers/src/layer_checks.h"
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn::detail {
 namespace {

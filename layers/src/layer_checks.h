@@ -6,7 +6,7 @@
 #include <gnn/layers/linear.h>
 #include <gnn/layers/message_passing.h>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 

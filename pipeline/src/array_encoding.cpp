@@ -2,22 +2,22 @@
 
 #include <fmt/core.h>
 #include <gnn/data/transforms.h>
+#include <gnn/indexing/gather.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/ranks/ranks.h>
-#include <gnn/sparse/gather.h>
 
 #include <cmath>
 
-#include "io/src/table/unicode.h"
+#include "io/internal/table/unicode.h"
 #include "pipeline/src/table_encoding.h"
 
 namespace gnn::detail {
 namespace {
 
-constexpr int64_t kMostArrayCategories = 1024;
+constexpr int64_t kMaxArrayCategories = 1024;
 
 /// Calls `body(row, column, value)` for each element that is not zero.
 template <class Body>
@@ -143,10 +143,9 @@ SparseMatrix scaled_sparse(const SparseMatrix& x, const FeatureEncoding& encodin
 
 FeatureEncoding fit_array(const Features& x, const std::vector<bool>& is_training, ArrayOf owner) {
   if (!x.defined() || (x.size(0) == 0 && owner != ArrayOf::Shard)) return {};
-  if (owner == ArrayOf::ManyGraphs && !is_floating(x.dtype()) &&
-      x.size(1) <= kMostArrayCategories) {
+  if (owner == ArrayOf::ManyGraphs && !is_floating(x.dtype()) && x.size(1) <= kMaxArrayCategories) {
     const Tensor values = x.to_dense();
-    if (all((values >= 0) & (values < kMostArrayCategories)).item<bool>()) {
+    if (all((values >= 0) & (values < kMaxArrayCategories)).item<bool>()) {
       return {.form = FeatureEncoding::Form::Categories,
               .width = x.size(1),
               .embedding_rows = (amax(values, 0) + 1).to_vector<int64_t>()};

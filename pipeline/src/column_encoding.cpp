@@ -5,10 +5,10 @@
 #include <numbers>
 #include <unordered_map>
 
-#include "datasets/src/tables/columns.h"
-#include "gnn/src/base/check.h"
-#include "io/src/table/fields.h"
-#include "io/src/table/unicode.h"
+#include "datasets/internal/columns.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/table/fields.h"
+#include "io/internal/table/unicode.h"
 #include "pipeline/src/table_encoding.h"
 
 namespace gnn {
@@ -21,7 +21,7 @@ constexpr double kDay = 86'400;
 constexpr double kPeriods[] = {kDay, 7 * kDay, 365.2425 * kDay};
 /// Up to this many categories all get a feature. Of more, only those that training has twice.
 constexpr size_t kFewCategories = 32;
-constexpr size_t kMostTableCategories = size_t{1} << 16;
+constexpr size_t kMaxTableCategories = size_t{1} << 16;
 
 /// Far values grow by their logarithm, so that they neither swamp a layer nor overflow fp16.
 double scaled_number(const NumberScaling& scaling, double value) {
@@ -136,7 +136,7 @@ void fit_categories(ColumnEncoding& encoding, const Column& column,
     if (count > 1 || counts.size() <= kFewCategories) common_first.emplace_back(-count, key);
   }
   std::ranges::sort(common_first);
-  common_first.resize(std::min(common_first.size(), kMostTableCategories));
+  common_first.resize(std::min(common_first.size(), kMaxTableCategories));
   for (auto& entry : common_first) encoding.categories.push_back(std::move(entry.second));
   std::ranges::sort(encoding.categories);
   encoding.flags_others = !common_first.empty() && common_first.size() < counts.size();

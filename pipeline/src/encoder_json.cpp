@@ -2,8 +2,8 @@
 
 #include <gnn/pipeline/feature_encoder.h>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/names.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/names.h"
 #include "pipeline/src/json_text.h"
 
 namespace gnn {

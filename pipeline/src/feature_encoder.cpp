@@ -7,7 +7,7 @@
 
 #include <cmath>
 
-#include "datasets/src/tables/names_in_file.h"
+#include "datasets/internal/names_in_file.h"
 #include "pipeline/src/array_encoding.h"
 #include "pipeline/src/table_encoding.h"
 

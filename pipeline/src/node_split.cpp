@@ -1,12 +1,12 @@
 #include <gnn/pipeline/node_split.h>
 
-#include "data/src/fields.h"
-#include "datasets/src/labels.h"
-#include "datasets/src/tables/columns.h"
-#include "datasets/src/tables/names_in_file.h"
-#include "gnn/src/base/check.h"
-#include "io/src/table/fields.h"
-#include "io/src/table/unicode.h"
+#include "data/internal/fields.h"
+#include "datasets/internal/columns.h"
+#include "datasets/internal/labels.h"
+#include "datasets/internal/names_in_file.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/table/fields.h"
+#include "io/internal/table/unicode.h"
 #include "pipeline/src/json_text.h"
 
 namespace gnn {

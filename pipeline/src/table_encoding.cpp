@@ -1,8 +1,8 @@
 #include "pipeline/src/table_encoding.h"
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/core/tensor_impl.h"
-#include "io/src/table/unicode.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "io/internal/table/unicode.h"
 #include "pipeline/src/column_encoding.h"
 
 namespace gnn::detail {

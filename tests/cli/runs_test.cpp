@@ -1,6 +1,6 @@
 // Configs, checkpoints and reports of `gnn train`, and `gnn eval`.
 
-#include "io/src/file.h"
+#include "io/internal/file.h"
 #include "tests/cli/run_program.h"
 #include "tests/io/support.h"
 

@@ -1,8 +1,8 @@
 #include <gnn/data/layerwise.h>
-#include <gnn/layers/gcn_conv.h>
+#include <gnn/layers/conv/gcn_conv.h>
+#include <gnn/layers/conv/sage_conv.h>
+#include <gnn/layers/conv/sg_conv.h>
 #include <gnn/layers/graph_layer.h>
-#include <gnn/layers/sage_conv.h>
-#include <gnn/layers/sg_conv.h>
 #include <gnn/ops/activations.h>
 #include <gnn/ops/factories.h>
 

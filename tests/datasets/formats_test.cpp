@@ -6,8 +6,8 @@
 #include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
 
-#include "data/src/fields.h"
-#include "io/src/hdf5/file.h"
+#include "data/internal/fields.h"
+#include "io/internal/hdf5/file.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 

@@ -1,6 +1,6 @@
 #include <gnn/datasets/graph_dataset.h>
 
-#include "io/src/archive.h"
+#include "io/internal/archive.h"
 #include "tests/support/caps.h"
 #include "tests/support/files.h"
 

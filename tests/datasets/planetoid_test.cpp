@@ -6,10 +6,10 @@
 #include <set>
 #include <sstream>
 
-#include "datasets/src/dataset_store.h"
-#include "datasets/src/download.h"
-#include "datasets/src/planetoid_files.h"
-#include "io/src/file.h"
+#include "datasets/src/planetoid/dataset_store.h"
+#include "datasets/src/planetoid/download.h"
+#include "datasets/src/planetoid/planetoid_files.h"
+#include "io/internal/file.h"
 #include "tests/datasets/loopback_server.h"
 #include "tests/datasets/scoped_environment.h"
 #include "tests/io/support.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "gnn/src/backend/scalars.h"
+#include "gnn/internal/backend/scalars.h"
 #include "tests/emulator/data_types.h"
 #include "tests/emulator/driver.h"
 

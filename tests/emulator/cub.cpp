@@ -1,7 +1,7 @@
-// Stands in for sparse/src/vendor/index_cub.cu, which only nvcc can compile, call for call.
+// Stands in for gnn/src/indexing/vendor/index_cub.cu, which only nvcc can compile, call for call.
 
-#include "gnn/src/backend/stream.h"
-#include "sparse/src/index_kernel.h"
+#include "gnn/internal/backend/stream.h"
+#include "gnn/internal/indexing/index_kernel.h"
 #include "tests/emulator/driver.h"
 
 namespace gnn::detail {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/internal/backend/gpu_runtime.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>

@@ -32,8 +32,8 @@ namespace {
 namespace context = boost::context::detail;
 
 constexpr unsigned kLanes = 32;
-constexpr unsigned kMostWarps = 32;
-constexpr unsigned kMostThreads = kMostWarps * kLanes;
+constexpr unsigned kMaxWarps = 32;
+constexpr unsigned kMaxThreads = kMaxWarps * kLanes;
 // The odd part keeps the stacks' tops out of each other's cache sets.
 constexpr size_t kStackBytes = (128 << 10) + 320;
 
@@ -86,7 +86,7 @@ class Scheduler {
 
  private:
   Scheduler()
-      : stacks_(static_cast<char*>(mmap(nullptr, kMostThreads * kStackBytes, PROT_READ | PROT_WRITE,
+      : stacks_(static_cast<char*>(mmap(nullptr, kMaxThreads * kStackBytes, PROT_READ | PROT_WRITE,
                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
     require(stacks_ != MAP_FAILED, "no address space for the threads' stacks");
     if (const char* seed = std::getenv("GNN_EMULATOR_SEED")) {
@@ -98,7 +98,7 @@ class Scheduler {
 
   void run_block() {
     const unsigned count = blockDim.x / kLanes;
-    std::array<unsigned, kMostWarps> order;
+    std::array<unsigned, kMaxWarps> order;
     std::iota(order.begin(), order.end(), 0);
     for (bool is_start = true, is_at_barrier = false; is_start || is_at_barrier; is_start = false) {
       std::shuffle(order.begin(), order.begin() + count, random_);
@@ -189,15 +189,15 @@ class Scheduler {
 
   char* const stacks_;
   Fiber scheduler_;
-  std::array<Fiber, kMostThreads> fibers_;
-  std::array<Fiber*, kMostThreads> idle_{};
+  std::array<Fiber, kMaxThreads> fibers_;
+  std::array<Fiber*, kMaxThreads> idle_{};
   unsigned made_ = 0, idle_count_ = 0;
   Fiber* running_ = nullptr;
 
   const Task* task_ = nullptr;
   const void* closure_ = nullptr;
   std::mt19937_64 random_;
-  std::array<Warp, kMostWarps> warps_{};
+  std::array<Warp, kMaxWarps> warps_{};
   std::array<uint64_t, kLanes> handed_out_{};
   unsigned warp_ = 0, started_ = 0, lane_order_ = 0;
 };

@@ -18,8 +18,8 @@
 #include <fstream>
 #include <map>
 
-#include "datasets/src/planetoid_files.h"
-#include "io/src/file.h"
+#include "datasets/src/planetoid/planetoid_files.h"
+#include "io/internal/file.h"
 #include "io/src/state_dict.h"
 
 namespace gnn::detail {

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "gnn/src/base/shapes.h"
+#include "gnn/internal/base/shapes.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <future>
 
-#include "gnn/src/ops/epilogue.h"
-#include "gnn/src/ops/in_place.h"
+#include "gnn/internal/ops/epilogue.h"
+#include "gnn/internal/ops/in_place.h"
 #include "tests/sparse/entries.h"
 #include "tests/support/devices.h"
 

@@ -89,8 +89,8 @@ TEST_P(Math, ActivationsAndTheirGradientsStayFiniteInTheTails) {
   const Tensor x = floats({-1000, 1000}).requires_grad_();
   for (const Tensor& y : {sigmoid(x), tanh(x), silu(x), gelu(x), elu(x), softplus(x)}) {
     for (const bool create_graph : {true, false}) {
-      const Tensor slope = grad(sum(y), x, {.create_graph = create_graph});
-      EXPECT_TRUE(all(isfinite(y) & isfinite(slope)).item<bool>());
+      const Tensor derivative = grad(sum(y), x, {.create_graph = create_graph});
+      EXPECT_TRUE(all(isfinite(y) & isfinite(derivative)).item<bool>());
     }
   }
   const Tensor odd = floats({1, INFINITY, NAN});

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <thread>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {

@@ -66,11 +66,11 @@ TEST_P(Tf32, RoundsGpuProductsAndTheirGradientsOnlyWhereAllowed) {
       return matmul(a, b);
     }();
     const Tf32Guard opposite(!allowed);
-    const Tensor slope = grad(out, a, {.seeds = {seed}});
+    const Tensor derivative = grad(out, a, {.seeds = {seed}});
     const bool is_rounded = allowed && device().is_cuda();
     for (const auto& [actual, expected] :
          {std::pair(out, product(Array(a), Array(b))),
-          std::pair(slope, product(Array(seed), transposed(Array(b))))}) {
+          std::pair(derivative, product(Array(seed), transposed(Array(b))))}) {
       EXPECT_TRUE(is_close(actual, expected, allowed ? 2e-3 : 1e-5));
       EXPECT_EQ(bool(is_close(actual, expected, 1e-5)), !is_rounded);
     }

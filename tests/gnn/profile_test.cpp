@@ -1,9 +1,9 @@
 #include <gnn/core/profile.h>
+#include <gnn/indexing/gather.h>
 #include <gnn/layers/message_passing.h>
 #include <gnn/ops/in_place.h>
 #include <gnn/ops/matmul.h>
 #include <gnn/ops/reduce.h>
-#include <gnn/sparse/gather.h>
 
 #include "tests/support/devices.h"
 

@@ -4,7 +4,7 @@
 #include <gnn/ops/random.h>
 #include <gnn/ops/reduce.h>
 
-#include "gnn/src/backend/philox.h"
+#include "gnn/internal/backend/philox.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {

@@ -1,8 +1,8 @@
-#include "gnn/src/ops/gpu_blas.h"
+#include "gnn/src/ops/matmul/gpu_blas.h"
 
 #include <gnn/ops/factories.h>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {

@@ -1,8 +1,8 @@
 #include <gnn/ops/arithmetic.h>
 
+#include "distributed/src/process_group/libraries.h"
 #include "tests/gpu/no_peers.h"
 #include "tests/gpu/support.h"
-#include "train/src/distributed/libraries.h"
 
 namespace gnn::test {
 namespace {
@@ -14,8 +14,8 @@ TEST_P(Nccl, SumsAndBroadcastsWithOneRank) {
   NoPeers host;
   const auto nccl = detail::start_nccl(device(), 0, 1, host);
   const Tensor values = floats({1, 2, 3}) * 2;
-  nccl->start_sum(values);
-  nccl->finish_sums();
+  nccl->start_all_reduce(values);
+  nccl->finish_all_reduces();
   nccl->broadcast(values, 0);
   EXPECT_TRUE(has_values(values, {2, 4, 6}));
 }

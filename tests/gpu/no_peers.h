@@ -1,13 +1,13 @@
 #pragma once
 
-#include "gnn/src/ranks/collectives.h"
+#include "distributed/src/collectives.h"
 
 namespace gnn::test {
 
 /// The host's side of a job in which no other rank adds anything.
 struct NoPeers : detail::Collectives {
-  void start_sum(const Tensor&) override {}
-  void finish_sums() override {}
+  void start_all_reduce(const Tensor&) override {}
+  void finish_all_reduces() override {}
   void broadcast(const Tensor&, int) override {}
 };
 

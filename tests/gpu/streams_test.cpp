@@ -9,9 +9,9 @@
 #include <future>
 #include <random>
 
-#include "gnn/src/core/derived_cache.h"
+#include "gnn/internal/core/derived_cache.h"
 #include "tests/gpu/support.h"
-#include "train/src/captured_graph.h"
+#include "train/src/capture/captured_graph.h"
 
 namespace gnn::test {
 namespace {

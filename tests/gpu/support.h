@@ -2,7 +2,7 @@
 
 #include <gnn/core/runtime.h>
 
-#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/internal/backend/gpu_runtime.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {

@@ -1,6 +1,6 @@
 #include <gnn/ops/factories.h>
 
-#include "io/src/hdf5/file.h"
+#include "io/internal/hdf5/file.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 

@@ -1,8 +1,8 @@
-#include "io/src/pickle.h"
+#include "io/internal/pickle.h"
 
-#include "io/src/file.h"
-#include "io/src/pickled_matrix.h"
-#include "io/src/pickled_numpy.h"
+#include "io/internal/file.h"
+#include "io/internal/pickled_matrix.h"
+#include "io/internal/pickled_numpy.h"
 #include "tests/io/support.h"
 #include "tests/support/paths.h"
 

@@ -5,8 +5,8 @@
 
 #include <numeric>
 
-#include "io/src/archive.h"
-#include "io/src/npy.h"
+#include "io/internal/archive.h"
+#include "io/internal/npy.h"
 #include "tests/support/devices.h"
 #include "tests/support/files.h"
 

@@ -1,7 +1,7 @@
 #include <gnn/autograd/record.h>
 #include <gnn/backprop/grad.h>
 #include <gnn/core/guards.h>
-#include <gnn/layers/gcn_conv.h>
+#include <gnn/layers/conv/gcn_conv.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/reduce.h>
 

@@ -48,10 +48,10 @@ Arrays expected(const PairForm& form, const Entries& entries, const Array& x, co
       const double a = x(entries.col[e], i);
       const double b = other(other_row, i);
       const double joined = multiplies ? a * b : a + sign * b;
-      const double slope = share * (joined > 0 ? 1 : form.leak);
-      out[0](target, i) += slope * joined;
-      out[1](entries.col[e], i) += seed(target, i) * slope * (multiplies ? b : 1);
-      out[2](other_row, i) += seed(target, i) * slope * (multiplies ? a : sign);
+      const double derivative = share * (joined > 0 ? 1 : form.leak);
+      out[0](target, i) += derivative * joined;
+      out[1](entries.col[e], i) += seed(target, i) * derivative * (multiplies ? b : 1);
+      out[2](other_row, i) += seed(target, i) * derivative * (multiplies ? a : sign);
     }
   }
   return out;

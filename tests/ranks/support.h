@@ -4,7 +4,7 @@
 
 #include <gnn/gnn.h>
 
-#include "gnn/src/ranks/job.h"
+#include "distributed/src/job.h"
 #include "tests/support/devices.h"
 #include "tests/support/files.h"
 

@@ -1,5 +1,5 @@
+#include "distributed/src/gradient_buckets.h"
 #include "tests/ranks/support.h"
-#include "train/src/gradient_buckets.h"
 
 namespace gnn::test {
 namespace {
@@ -165,8 +165,8 @@ TEST_P(RanksSteps, TrainBatchNormAsOneProcessDoesEvenWithEmptyParts) {
 struct CountsSums : detail::HostCollectives {
   explicit CountsSums(int& count) : started(count) {}
 
-  void start_sum(const Tensor&) override { ++started; }
-  void finish_sums() override {}
+  void start_all_reduce(const Tensor&) override { ++started; }
+  void finish_all_reduces() override {}
   void broadcast(const Tensor&, int) override {}
   void exchange(const std::vector<detail::Bytes>& outgoing,
                 const std::vector<detail::Bytes>& incoming) override {

@@ -1,10 +1,10 @@
-#include "sparse/src/attend.h"
+#include "sparse/internal/attend.h"
 
 #include <gnn/ops/random.h>
 
 #include <cmath>
 
-#include "gnn/src/ops/random.h"
+#include "gnn/internal/ops/random.h"
 #include "tests/sparse/entries.h"
 #include "tests/support/devices.h"
 

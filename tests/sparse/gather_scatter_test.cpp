@@ -1,8 +1,8 @@
 #include <gnn/backprop/grad.h>
+#include <gnn/indexing/gather.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/reduce.h>
-#include <gnn/sparse/gather.h>
 #include <gnn/sparse/scatter.h>
 
 #include "tests/support/devices.h"
@@ -104,9 +104,9 @@ TEST_P(Scatter, GivesTheSameBitsAtAnyThreadCount) {
 TEST_P(Scatter, HasASecondDerivative) {
   const Tensor x = floats({1, 2}).requires_grad_();
   const Tensor total = scatter(x, indices({0, 0}));
-  const Tensor slope = grad(total * total, x, {.create_graph = true});
+  const Tensor derivative = grad(total * total, x, {.create_graph = true});
   for (const int i : {0, 1}) {
-    EXPECT_TRUE(has_values(grad(slope[i], x, {.retain_graph = true}), {2, 2}));
+    EXPECT_TRUE(has_values(grad(derivative[i], x, {.retain_graph = true}), {2, 2}));
   }
 }
 

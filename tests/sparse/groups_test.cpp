@@ -1,4 +1,4 @@
-#include "sparse/src/groups.h"
+#include "gnn/internal/indexing/groups.h"
 
 #include <gnn/ops/factories.h>
 #include <gnn/sparse/edge_index.h>
@@ -6,8 +6,8 @@
 
 #include <numeric>
 
-#include "gnn/src/backend/gpu_runtime.h"
-#include "sparse/src/pattern.h"
+#include "gnn/internal/backend/gpu_runtime.h"
+#include "sparse/internal/pattern.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {

@@ -131,8 +131,8 @@ TEST_P(SparseProducts, GiveStoredZerosAGradientAndAllocateNothingDense) {
     const auto step = [&] {
       return grad({sum(matmul({pattern, values}, x, reduce))}, {values, x});
     };
-    const Tensor slopes = step()[0];
-    EXPECT_TRUE(reduce == Reduce::Max || has_values(slopes, List(kEntries, kWidth)));
+    const Tensor derivatives = step()[0];
+    EXPECT_TRUE(reduce == Reduce::Max || has_values(derivatives, List(kEntries, kWidth)));
     const int64_t before = memory_stats(device()).allocated_bytes;
     reset_peak_memory(device());
     step();

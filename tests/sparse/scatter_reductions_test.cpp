@@ -1,8 +1,8 @@
 #include <gnn/backprop/grad.h>
+#include <gnn/indexing/gather.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/reduce.h>
-#include <gnn/sparse/gather.h>
 #include <gnn/sparse/segment.h>
 
 #include "tests/sparse/entries.h"
@@ -103,7 +103,7 @@ TEST_P(ScatterReductions, AgreeOnAHubAmongShortNarrowRows) {
   }
 }
 
-TEST_P(ScatterReductions, GiveTheGradientOfAnExtremumToTheFirstWinner) {
+TEST_P(ScatterReductions, GiveTheGradientOfAnExtremumToTheFirstOfEquals) {
   const Tensor negative = floats({-0.1, -0.2, -0.3});
   EXPECT_TRUE(
       has_same_bits(scatter_max(negative, indices({0, 1, 0})).values, negative.slice(0, 0, 2)));
@@ -131,9 +131,9 @@ TEST_P(ScatterReductions, SurviveLargeAndInfiniteScores) {
   const double share = 1 / (1 + std::exp(-2));
   const Tensor weights = scatter_softmax(scores, index);
   EXPECT_TRUE(is_close(weights, Array({5}, {share, 1 - share, 0, 1, 0})));
-  const double slope = share * (1 - share);
+  const double derivative = share * (1 - share);
   EXPECT_TRUE(is_close(grad(weights, scores, {.seeds = {floats({1, 0, 1, 1, 1})}}),
-                       Array({5}, {slope, -slope, 0, 0, 0}), 2 * tolerance(dtype())));
+                       Array({5}, {derivative, -derivative, 0, 0, 0}), 2 * tolerance(dtype())));
   EXPECT_TRUE(has_values(scatter_logsumexp(scores, index, {.dim_size = 4}).slice(0, 1, 4),
                          {50, -INFINITY, 0}));
   const Tensor flat = full({7}, 1000.1, dtype(), device()).requires_grad_();

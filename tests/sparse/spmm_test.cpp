@@ -2,7 +2,7 @@
 #include <gnn/ops/factories.h>
 #include <gnn/sparse/products.h>
 
-#include "sparse/src/spmm.h"
+#include "sparse/internal/spmm.h"
 #include "tests/sparse/entries.h"
 #include "tests/support/devices.h"
 

@@ -221,7 +221,7 @@ AssertionResult agrees(const Op& op, const Reference& reference, const Tensors& 
     along = along + sum(gradient.to(DType::Float32) * direction);
   }
   constexpr double kStep = 2e-4;
-  const Scalar slope = [&](const Arrays& at) {
+  const Scalar derivative = [&](const Arrays& at) {
     Arrays above = at;
     Arrays below = at;
     for (size_t input = 0; input < at.size(); ++input) {
@@ -232,7 +232,7 @@ AssertionResult agrees(const Op& op, const Reference& reference, const Tensors& 
     }
     return (projected(above) - projected(below)) / (2 * kStep);
   };
-  return matches_differences(grad({along}, leaves), slope, point, kStep, 4 * allowed, 2e-5, 2);
+  return matches_differences(grad({along}, leaves), derivative, point, kStep, 4 * allowed, 2e-5, 2);
 }
 
 }  // namespace gnn::test

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "io/src/file.h"
+#include "io/internal/file.h"
 #include "tests/io/support.h"
 #include "tests/support/paths.h"
 

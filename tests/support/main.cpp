@@ -1,4 +1,4 @@
-#include <gnn/train/process_group.h>
+#include <gnn/distributed/process_group.h>
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "gnn/src/base/shapes.h"
+#include "gnn/internal/base/shapes.h"
 
 namespace gnn::test {
 

@@ -4,7 +4,7 @@
 #include <future>
 
 #include "tests/support/devices.h"
-#include "train/src/captured_graph.h"
+#include "train/src/capture/captured_graph.h"
 
 namespace gnn::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <ctime>
 
-#include "io/src/file.h"
-#include "io/src/hdf5/file.h"
+#include "io/internal/file.h"
+#include "io/internal/hdf5/file.h"
 #include "tests/io/support.h"
 #include "tests/support/devices.h"
 #include "tests/support/paths.h"

@@ -1,7 +1,7 @@
 #include <gnn/gnn.h>
 #include <malloc.h>
 
-#include "gnn/src/backend/grid.h"
+#include "gnn/internal/backend/grid.h"
 #include "tests/support/caps.h"
 #include "tests/support/files.h"
 

@@ -1,6 +1,6 @@
 #include <gnn/core/memory.h>
 #include <gnn/core/profile.h>
-#include <gnn/layers/interaction_network.h>
+#include <gnn/layers/conv/interaction_network.h>
 #include <gnn/layers/linear.h>
 #include <gnn/layers/mlp.h>
 #include <gnn/ops/arithmetic.h>

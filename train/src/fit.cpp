@@ -2,8 +2,8 @@
 
 #include <chrono>
 
+#include "distributed/internal/replicas.h"
 #include "train/src/option_checks.h"
-#include "train/src/replicas.h"
 
 namespace gnn {
 
@@ -162,7 +162,7 @@ History Trainer::fit(const FitPlan& plan, History history) {
     // Ranks that decided differently would wait for each other.
     while (!(is_distributed_ ? on_any_rank(is_over(plan, history)) : is_over(plan, history))) {
       EpochRecord record = epochs.train(static_cast<int>(history.epochs.size()) + 1);
-      if (is_distributed_) copy_first_ranks_buffers(model_);
+      if (is_distributed_) broadcast_buffers(model_);
       if (plan.validate) record.metrics = evaluate(plan.validate);
       if (is_distributed_) record.metrics = mean_over_ranks(record.metrics);
       schedule.advance(plan.monitor ? value_of(plan.monitor->metric, record) : record.loss);

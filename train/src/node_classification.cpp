@@ -2,7 +2,7 @@
 #include <gnn/train/metrics.h>
 #include <gnn/train/node_classification.h>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn {
 

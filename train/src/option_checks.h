@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 

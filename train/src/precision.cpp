@@ -1,7 +1,7 @@
 #include <gnn/train/precision.h>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn {
 

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "distributed/internal/replicas.h"
+#include "gnn/internal/core/tensor_impl.h"
 #include "train/src/option_checks.h"
-#include "train/src/replicas.h"
 
 namespace gnn {
 
@@ -41,7 +41,7 @@ void Trainer::initialize(const std::function<void()>& sample_pass) {
 Tensor Trainer::step(const LossFunction& loss) {
   if (!is_initialized_) initialize(loss);
   if (is_distributed_ && !std::exchange(ranks_agree_, true)) {
-    detail::copy_first_rank(model_, optimizer_->parameters());
+    detail::broadcast_model(model_, optimizer_->parameters());
   }
   const Tensor earlier = optimizer_->holds_gradients() ? optimizer_->loss_ : Tensor();
   Tensor value = compute_gradients(loss);

@@ -4,7 +4,7 @@
 
 #include <gnn/datasets/graph_dataset.h>
 
-#include "io/src/archive.h"
+#include "io/internal/archive.h"
 
 namespace gnn::detail {
 

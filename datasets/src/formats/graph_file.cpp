@@ -2,16 +2,16 @@
 
 #include <set>
 
-#include "data/src/fields.h"
+#include "data/internal/fields.h"
+#include "datasets/internal/labels.h"
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/named_arrays.h"
 #include "datasets/src/formats/stored_columns.h"
-#include "datasets/src/labels.h"
-#include "io/src/file.h"
-#include "io/src/hdf5/file.h"
-#include "io/src/stored_numbers.h"
-#include "sparse/src/gather.h"
-#include "sparse/src/pattern.h"
+#include "gnn/internal/indexing/gather.h"
+#include "io/internal/file.h"
+#include "io/internal/hdf5/file.h"
+#include "io/internal/stored_numbers.h"
+#include "sparse/internal/pattern.h"
 
 namespace gnn {
 namespace detail {

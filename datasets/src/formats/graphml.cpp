@@ -4,7 +4,7 @@
 
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/tables/table_graph.h"
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 namespace {
@@ -129,9 +129,9 @@ class GraphmlReader {
       bytes_ += field.size() + 1;
     }
     // Keys and their defaults stand once in the file, and in every row of a table.
-    constexpr size_t kMostGrowth = 16, kFreeBytes = size_t{1} << 22;
-    GNN_CHECK(bytes_ <= kFreeBytes + kMostGrowth * text_.size(), file_,
-              "its keys make tables past the limit of {} times its size", kMostGrowth);
+    constexpr size_t kMaxGrowth = 16, kFreeBytes = size_t{1} << 22;
+    GNN_CHECK(bytes_ <= kFreeBytes + kMaxGrowth * text_.size(), file_,
+              "its keys make tables past the limit of {} times its size", kMaxGrowth);
     table.add_row(row_);
   }
 

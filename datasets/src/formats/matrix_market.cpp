@@ -4,11 +4,11 @@
 
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/graph_parts.h"
-#include "gnn/src/base/names.h"
-#include "gnn/src/base/text.h"
-#include "io/src/file.h"
-#include "io/src/table/rows.h"
-#include "sparse/src/groups.h"
+#include "gnn/internal/base/names.h"
+#include "gnn/internal/base/text.h"
+#include "gnn/internal/indexing/groups.h"
+#include "io/internal/file.h"
+#include "io/internal/table/rows.h"
 
 namespace gnn::detail {
 namespace {
@@ -45,7 +45,7 @@ class MatrixReader {
 
   GraphDataset read() {
     next(banner_.is_dense ? 2 : 3, "its line of sizes");
-    const int64_t nodes = rows_.integer(row_, 0, 0, kLargestIndex);
+    const int64_t nodes = rows_.integer(row_, 0, 0, kMaxIndex);
     if (rows_.integer(row_, 1) != nodes) {
       rows_.refuse(row_.line, fmt::format("the matrix is {} by {}, and a graph's must be square",
                                           nodes, rows_.integer(row_, 1)));
@@ -65,7 +65,7 @@ class MatrixReader {
   }
 
   void read_entries(int64_t nodes) {
-    const int64_t entries = rows_.integer(row_, 2, 0, kLargestIndex);
+    const int64_t entries = rows_.integer(row_, 2, 0, kMaxIndex);
     const std::string last = fmt::format("the last of its {} entries", entries);
     for (int64_t i = 0; i < entries; ++i) {
       next(banner_.has_values ? 3 : 2, last);

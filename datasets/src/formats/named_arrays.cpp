@@ -7,14 +7,14 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/segment.h>
 
-#include "data/src/fields.h"
+#include "data/internal/fields.h"
+#include "datasets/internal/labels.h"
 #include "datasets/src/graph_parts.h"
-#include "datasets/src/labels.h"
 #include "datasets/src/split.h"
 #include "datasets/src/tables/name_list.h"
-#include "io/src/file.h"
-#include "sparse/src/gather.h"
-#include "sparse/src/ranges.h"
+#include "gnn/internal/indexing/gather.h"
+#include "io/internal/file.h"
+#include "sparse/internal/ranges.h"
 
 namespace gnn::detail {
 namespace {

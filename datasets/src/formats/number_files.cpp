@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::detail {
 

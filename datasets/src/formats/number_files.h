@@ -6,8 +6,8 @@
 
 #include <functional>
 
-#include "io/src/archive.h"
-#include "io/src/table/rows.h"
+#include "io/internal/archive.h"
+#include "io/internal/table/rows.h"
 
 namespace gnn::detail {
 

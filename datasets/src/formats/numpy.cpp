@@ -1,10 +1,10 @@
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/named_arrays.h"
 #include "datasets/src/graph_parts.h"
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
-#include "io/src/file.h"
-#include "io/src/npy.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/file.h"
+#include "io/internal/npy.h"
 
 namespace gnn::detail {
 namespace {

@@ -8,20 +8,20 @@
 
 #include <numeric>
 
+#include "datasets/internal/labels.h"
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/number_files.h"
 #include "datasets/src/graph_parts.h"
-#include "datasets/src/labels.h"
 #include "datasets/src/split.h"
 #include "datasets/src/tables/column_names.h"
-#include "sparse/src/edge_values.h"
-#include "sparse/src/gather.h"
+#include "gnn/internal/indexing/gather.h"
+#include "sparse/internal/edge_values.h"
 
 namespace gnn::detail {
 namespace {
 
 std::vector<int64_t> read_starts(const NumberFiles& files, const std::string& name) {
-  std::vector<int64_t> starts = files.integers(name, 0, kLargestIndex);
+  std::vector<int64_t> starts = files.integers(name, 0, kMaxIndex);
   starts.insert(starts.begin(), 0);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   return starts;

@@ -2,11 +2,11 @@
 
 #include <sstream>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
-#include "io/src/file.h"
-#include "io/src/table/fields.h"
-#include "io/src/table/unicode.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/file.h"
+#include "io/internal/table/fields.h"
+#include "io/internal/table/unicode.h"
 
 namespace gnn::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 // Formats that are not read, so that their files get a name and a way out.
 
-#include "io/src/archive.h"
+#include "io/internal/archive.h"
 
 namespace gnn::detail {
 

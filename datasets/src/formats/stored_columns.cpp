@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "gnn/src/base/check.h"
-#include "io/src/table/unicode.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/table/unicode.h"
 
 namespace gnn::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <gnn/datasets/columns.h>
 
-#include "io/src/hdf5/file.h"
+#include "io/internal/hdf5/file.h"
 
 namespace gnn::detail {
 

@@ -5,11 +5,11 @@
 #include <gnn/ops/join.h>
 #include <gnn/ops/reduce.h>
 
+#include "datasets/internal/labels.h"
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/number_files.h"
 #include "datasets/src/graph_parts.h"
-#include "datasets/src/labels.h"
-#include "sparse/src/groups.h"
+#include "gnn/internal/indexing/groups.h"
 
 namespace gnn::detail {
 namespace {
@@ -18,7 +18,7 @@ Tensor read_graph_starts(const NumberFiles& files) {
   std::vector<int64_t> starts;
   int64_t nodes = 0;
   files.for_each_row("_graph_indicator.txt", 1, [&](const Rows& rows, const Row& row) {
-    const int64_t graph = rows.integer(row, 0, 1, kLargestIndex);
+    const int64_t graph = rows.integer(row, 0, 1, kMaxIndex);
     if (graph < std::ssize(starts)) {
       rows.refuse(row.line, fmt::format("graph {} comes after graph {}; they must be in order",
                                         graph, starts.size()));
@@ -42,7 +42,7 @@ Tensor read_features(const NumberFiles& files, const std::string& kind, int64_t 
   for (int64_t c = 0; labels.defined() && !labels.is_floating() && c < labels.size(1); ++c) {
     const Tensor column = labels.slice(1, c, c + 1);
     const auto least = amin(column).item<int64_t>(), most = amax(column).item<int64_t>();
-    GNN_CHECK(least > -kLargestIndex && most < kLargestIndex, files.path_of(name),
+    GNN_CHECK(least > -kMaxIndex && most < kMaxIndex, files.path_of(name),
               "has labels from {} to {}, past the limit of 2^31", least, most);
     require_room_for_features(files.path_of(name), rows, width += most - least + 1, labels.numel());
     parts.push_back((column == arange(least, most + 1)).to(DType::Float32));

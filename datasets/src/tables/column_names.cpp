@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::detail {
 namespace {
@@ -59,9 +59,9 @@ Letter class_of(uint8_t letter) {
 }  // namespace
 
 ColumnName::ColumnName(std::string_view name) {
-  constexpr size_t kMostBytes = 128;
+  constexpr size_t kMaxBytes = 128;
   Letter last = Letter::Other;
-  for (const char letter : name.substr(0, kMostBytes)) {
+  for (const char letter : name.substr(0, kMaxBytes)) {
     const Letter now = class_of(letter);
     const bool goes_on = now == last || (last == Letter::Upper && now == Letter::Lower);
     last = now;

@@ -1,4 +1,4 @@
-#include "datasets/src/tables/columns.h"
+#include "datasets/internal/columns.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "gnn/src/base/names.h"
-#include "io/src/table/fields.h"
-#include "io/src/table/unicode.h"
+#include "gnn/internal/base/names.h"
+#include "io/internal/table/fields.h"
+#include "io/internal/table/unicode.h"
 
 namespace gnn {
 namespace detail {

@@ -6,8 +6,8 @@
 
 #include "datasets/src/tables/column_names.h"
 #include "datasets/src/tables/roles.h"
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::detail {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 using EdgeSample = std::vector<std::string_view>;
 
 /// Pairs of columns are compared only among this many.
-constexpr size_t kMostCompared = 8;
+constexpr size_t kMaxCompared = 8;
 /// A column with no more values than this is more likely a category than an end.
 constexpr size_t kFewValues = 20;
 
@@ -139,7 +139,7 @@ class EndChooser {
       return (are_alike && (c == source || c == target)) || 2 * distinct(c) < least_distinct ||
              2 * known_[c] < std::min(known_[source], known_[target]);
     });
-    rivals.resize(std::min(rivals.size(), kMostCompared));
+    rivals.resize(std::min(rivals.size(), kMaxCompared));
     for (size_t i = 0; i < rivals.size(); ++i) {
       const std::string thing = name(rivals[i]).thing();
       for (size_t j = 0; j < i; ++j) {
@@ -188,7 +188,7 @@ class EndChooser {
 
   // As the head and the tail of "head relation tail" do.
   void narrow_to_pair_that_shares_ids() {
-    if (pool_.size() > kMostCompared) return;
+    if (pool_.size() > kMaxCompared) return;
     if (!table_.has_header() && are_numbers(table_[pool_[0]].sample())) return;
     std::vector<Places> pairs;
     for (size_t i = 0; i < pool_.size(); ++i) {

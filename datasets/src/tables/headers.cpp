@@ -2,8 +2,8 @@
 
 #include "datasets/src/tables/column_names.h"
 #include "datasets/src/tables/roles.h"
-#include "gnn/src/base/check.h"
-#include "io/src/table/dates.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/table/dates.h"
 
 namespace gnn::detail {
 namespace {

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "datasets/internal/labels.h"
 #include "datasets/src/graph_parts.h"
-#include "datasets/src/labels.h"
 #include "datasets/src/tables/column_names.h"
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::detail {
 namespace {

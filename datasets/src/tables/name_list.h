@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/src/table/unicode.h"
+#include "io/internal/table/unicode.h"
 
 namespace gnn::detail {
 

@@ -1,13 +1,13 @@
-#include "datasets/src/tables/names_in_file.h"
+#include "datasets/internal/names_in_file.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "gnn/src/base/text.h"
-#include "io/src/table/fields.h"
-#include "io/src/table/unicode.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/table/fields.h"
+#include "io/internal/table/unicode.h"
 
 namespace gnn::detail {
 namespace {
@@ -23,8 +23,8 @@ bool has_leading_zero(std::string_view name) {
 }
 
 int64_t NamesInFile::small_value(std::string_view name) const {
-  constexpr size_t kMostDigits = 8;
-  if (name.empty() || name.size() > kMostDigits || has_leading_zero(name)) return -1;
+  constexpr size_t kMaxDigits = 8;
+  if (name.empty() || name.size() > kMaxDigits || has_leading_zero(name)) return -1;
   int64_t value = 0;
   for (const char digit : name) {
     if (digit < '0' || digit > '9') return -1;

@@ -4,7 +4,7 @@
 
 #include "datasets/src/tables/column_names.h"
 #include "datasets/src/tables/roles.h"
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 namespace {
@@ -26,7 +26,7 @@ class EndSamples {
     narrow(ends, 2, [&](size_t c) {
       return edges.of(c) || ColumnName(edges.table().heading(c)).is_plain_end();
     });
-    ends.resize(std::min(ends.size(), kMostColumns));
+    ends.resize(std::min(ends.size(), kMaxColumns));
     sizes_.resize(ends.size());
     for (size_t e = 0; e < ends.size(); ++e) {
       for (const std::string_view cell : edges.table()[ends[e]].sample()) {
@@ -55,7 +55,7 @@ class EndSamples {
   }
 
  private:
-  static constexpr size_t kMostColumns = 32;
+  static constexpr size_t kMaxColumns = 32;
 
   NamesInFile ids_;
   std::vector<uint32_t> columns_of_;
@@ -75,10 +75,10 @@ size_t choose_id(const Roles& nodes, const Roles* edges) {
   std::erase_if(
       keys, [&](size_t c) { return c != first && !name(c).is_node_id() && !may_be_key(table[c]); });
   narrow(keys, 1, [&](size_t c) { return !name(c).is_amount(); });
-  constexpr size_t kMostTried = 256;
-  if (keys.size() > kMostTried)
+  constexpr size_t kMaxTried = 256;
+  if (keys.size() > kMaxTried)
     narrow(keys, 1, [&](size_t c) { return c == first || name(c).is_code(); });
-  keys.resize(std::min(keys.size(), kMostTried));
+  keys.resize(std::min(keys.size(), kMaxTried));
   if (keys.size() > 1 && edges != nullptr) {
     const EndSamples ends(*edges);
     std::vector<double> cover(table.width());

@@ -4,15 +4,15 @@
 
 #include <cmath>
 
-#include "data/src/fields.h"
+#include "data/internal/fields.h"
+#include "datasets/internal/columns.h"
 #include "datasets/src/formats/other_formats.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/tables/column_names.h"
-#include "datasets/src/tables/columns.h"
 #include "datasets/src/tables/label_column.h"
 #include "datasets/src/tables/table_columns.h"
-#include "gnn/src/base/text.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/base/text.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn::detail {
 namespace {

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <limits>
 
+#include "datasets/internal/names_in_file.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/tables/column_names.h"
-#include "datasets/src/tables/names_in_file.h"
-#include "gnn/src/base/text.h"
-#include "io/src/table/dates.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/table/dates.h"
 
 namespace gnn::detail {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 using CellSample = std::vector<std::string_view>;
 
 /// Up to this many distinct numbers may be grades among words, as in 1, 2, 3 and "4+".
-constexpr size_t kMostGrades = 12;
+constexpr size_t kMaxGrades = 12;
 
 template <class Test>
 bool most_are(const CellSample& sample, const Test& holds) {
@@ -399,7 +399,7 @@ class ColumnReader {
     if (most_are(words, [&](std::string_view cell) { return parse_list(cell, items) > 0; }))
       return false;
     const size_t distinct = count_distinct(numbers);
-    if (distinct <= kMostGrades)
+    if (distinct <= kMaxGrades)
       return distinct == numbers.size() && words.size() == 1 && distinct > 1;
     return !name_.is_code() && (10 * words.size() <= numbers.size() || count_distinct(words) <= 3);
   }
@@ -408,7 +408,7 @@ class ColumnReader {
   static bool are_dates_with_words(const CellSample& sample) {
     CellSample dates, words;
     for (const std::string_view cell : sample) (parse_date(cell) ? dates : words).push_back(cell);
-    return count_distinct(dates) > kMostGrades && count_distinct(words) <= 3;
+    return count_distinct(dates) > kMaxGrades && count_distinct(words) <= 3;
   }
 
   static bool are_tags(const CellSample& sample) {
@@ -423,7 +423,7 @@ class ColumnReader {
     const size_t distinct = count_distinct(tags);
     return 10 * tags.size() > 11 * sample.size() &&
            (distinct < count_distinct(sample) ||
-            (distinct > kMostGrades && tags.size() > 3 * sample.size() &&
+            (distinct > kMaxGrades && tags.size() > 3 * sample.size() &&
              2 * distinct < tags.size()));
   }
 

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "datasets/src/tables/column_names.h"
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 namespace {

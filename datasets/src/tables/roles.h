@@ -5,7 +5,7 @@
 
 #include <gnn/datasets/graph_dataset.h>
 
-#include "datasets/src/tables/names_in_file.h"
+#include "datasets/internal/names_in_file.h"
 #include "datasets/src/tables/read_column.h"
 
 namespace gnn::detail {

@@ -3,13 +3,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "datasets/internal/columns.h"
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/tables/column_names.h"
-#include "datasets/src/tables/columns.h"
 #include "datasets/src/tables/node_table.h"
 #include "datasets/src/tables/table_columns.h"
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::detail {
 namespace {
@@ -153,10 +153,10 @@ class TableGraph {
     const std::string kind = edges_.has_header() ? edges_.name(*other_kind_)
                              : keeps_targets     ? "source"
                                                  : "target";
-    constexpr size_t kMostKindBytes = 64;
-    GNN_CHECK(kind.size() <= kMostKindBytes, edges_.file(),
+    constexpr size_t kMaxKindBytes = 64;
+    GNN_CHECK(kind.size() <= kMaxKindBytes, edges_.file(),
               "the name of the column {} is past the limit of {} bytes for a kind of node",
-              in_quotes(kind), kMostKindBytes);
+              in_quotes(kind), kMaxKindBytes);
     for (const std::string& id : other_ids.names()) {
       dataset_.node_ids.push_back(fmt::format("{}:{}", kind, id));
     }

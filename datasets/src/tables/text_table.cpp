@@ -3,10 +3,10 @@
 #include <cstring>
 #include <utility>
 
-#include "datasets/src/tables/columns.h"
+#include "datasets/internal/columns.h"
 #include "datasets/src/tables/name_list.h"
-#include "gnn/src/base/check.h"
-#include "sparse/src/groups.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/indexing/groups.h"
 
 namespace gnn::detail {
 namespace {
@@ -106,7 +106,7 @@ void TextTable::set_header(std::vector<std::string> header) {
 }
 
 void TextTable::add_row(const Row& row) {
-  GNN_CHECK(rows_ < kLargestIndex / 2, file_, "is past the limit of {} rows", rows_);
+  GNN_CHECK(rows_ < kMaxIndex / 2, file_, "is past the limit of {} rows", rows_);
   if (jumps_.empty() || row.line - jumps_.back().second != rows_ - jumps_.back().first) {
     jumps_.emplace_back(rows_, row.line);
   }

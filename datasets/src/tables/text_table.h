@@ -3,7 +3,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "io/src/table/table.h"
+#include "io/internal/table/table.h"
 
 namespace gnn::detail {
 

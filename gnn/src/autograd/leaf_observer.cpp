@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "gnn/src/autograd/node.h"
+#include "gnn/internal/autograd/node.h"
 
 namespace gnn::detail {
 namespace {

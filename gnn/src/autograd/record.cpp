@@ -1,7 +1,7 @@
 #include <atomic>
 
-#include "gnn/src/autograd/node.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/autograd/node.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
 namespace detail {

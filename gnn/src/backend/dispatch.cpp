@@ -1,7 +1,7 @@
-#include "gnn/src/backend/dispatch.h"
+#include "gnn/internal/backend/dispatch.h"
 
-#include "gnn/src/backend/gpu_runtime.h"
-#include "gnn/src/base/check.h"
+#include "gnn/internal/backend/gpu_runtime.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 

@@ -1,6 +1,6 @@
-#include "gnn/src/backend/grid.h"
+#include "gnn/internal/backend/grid.h"
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 

@@ -1,4 +1,4 @@
-#include "gnn/src/backend/parallel.h"
+#include "gnn/internal/backend/parallel.h"
 
 #include <omp.h>
 
@@ -46,15 +46,15 @@ struct alignas(64) Part {
   int64_t end;
 };
 
-constexpr int kMostParts = 64;
+constexpr int kMaxParts = 64;
 
 }  // namespace
 
-int most_task_threads() { return omp_get_max_threads(); }
+int max_task_threads() { return omp_get_max_threads(); }
 
 void run_tasks(int64_t tasks, const void* context, TaskFunction run) {
   thread_local BusyCores busy;
-  const auto threads = static_cast<int>(std::min<int64_t>(most_task_threads(), tasks));
+  const auto threads = static_cast<int>(std::min<int64_t>(max_task_threads(), tasks));
   int64_t first = 0;
   if (threads <= 1) {
     for (; first < tasks; ++first) run(context, first, 0);
@@ -72,8 +72,8 @@ void run_tasks(int64_t tasks, const void* context, TaskFunction run) {
     if (first == tasks) return;
   }
 
-  const int part_count = std::min(threads, kMostParts);
-  Part parts[kMostParts];
+  const int part_count = std::min(threads, kMaxParts);
+  Part parts[kMaxParts];
   for (int i = 0; i < part_count; ++i) {
     parts[i].next.store(first + (tasks - first) * i / part_count, std::memory_order_relaxed);
     parts[i].end = first + (tasks - first) * (i + 1) / part_count;

@@ -1,4 +1,4 @@
-#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/internal/backend/gpu_runtime.h"
 
 namespace gnn::detail {
 namespace {

@@ -1,6 +1,6 @@
-#include "gnn/src/backend/stream.h"
+#include "gnn/internal/backend/stream.h"
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 

@@ -1,10 +1,10 @@
-#include "gnn/src/backend/tiles.h"
+#include "gnn/internal/backend/tiles.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gnn/src/backend/tiles.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gnn/src/backend/simd-inl.h"
+#include "gnn/internal/backend/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gnn::detail::HWY_NAMESPACE {
@@ -29,7 +29,7 @@ void convert_run(const From* from, int64_t from_stride, int64_t count, To* to, i
 }
 
 template <class T>
-void widen_to(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count, T* to) {
+void upcast_to(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count, T* to) {
   with_element_type(dtype, [&]<class Stored>() {
     convert_run(static_cast<const Stored*>(data) + first, stride, count, to, 1);
   });
@@ -43,8 +43,8 @@ void narrow_from(const T* from, int64_t count, void* data, DType dtype, int64_t 
   });
 }
 
-constexpr auto& widen_floats = widen_to<float>;
-constexpr auto& widen_integers = widen_to<int64_t>;
+constexpr auto& upcast_floats = upcast_to<float>;
+constexpr auto& upcast_integers = upcast_to<int64_t>;
 constexpr auto& narrow_floats = narrow_from<float>;
 constexpr auto& narrow_integers = narrow_from<int64_t>;
 
@@ -54,27 +54,28 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gnn::detail {
 
-HWY_EXPORT(widen_floats);
-HWY_EXPORT(widen_integers);
+HWY_EXPORT(upcast_floats);
+HWY_EXPORT(upcast_integers);
 HWY_EXPORT(narrow_floats);
 HWY_EXPORT(narrow_integers);
 
-void widen(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count, float* to) {
-  HWY_DYNAMIC_DISPATCH(widen_floats)(data, dtype, first, stride, count, to);
+void upcast_elements(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count,
+                     float* to) {
+  HWY_DYNAMIC_DISPATCH(upcast_floats)(data, dtype, first, stride, count, to);
 }
 
-void widen(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count,
-           int64_t* to) {
-  HWY_DYNAMIC_DISPATCH(widen_integers)(data, dtype, first, stride, count, to);
+void upcast_elements(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count,
+                     int64_t* to) {
+  HWY_DYNAMIC_DISPATCH(upcast_integers)(data, dtype, first, stride, count, to);
 }
 
-void narrow(const float* from, int64_t count, void* data, DType dtype, int64_t first,
-            int64_t stride) {
+void downcast_elements(const float* from, int64_t count, void* data, DType dtype, int64_t first,
+                       int64_t stride) {
   HWY_DYNAMIC_DISPATCH(narrow_floats)(from, count, data, dtype, first, stride);
 }
 
-void narrow(const int64_t* from, int64_t count, void* data, DType dtype, int64_t first,
-            int64_t stride) {
+void downcast_elements(const int64_t* from, int64_t count, void* data, DType dtype, int64_t first,
+                       int64_t stride) {
   HWY_DYNAMIC_DISPATCH(narrow_integers)(from, count, data, dtype, first, stride);
 }
 

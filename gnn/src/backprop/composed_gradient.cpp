@@ -1,4 +1,4 @@
-#include "gnn/src/backprop/composed_gradient.h"
+#include "gnn/internal/backprop/composed_gradient.h"
 
 #include <gnn/autograd/record.h>
 #include <gnn/backprop/grad.h>

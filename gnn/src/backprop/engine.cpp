@@ -5,11 +5,11 @@
 #include <queue>
 #include <unordered_map>
 
-#include "gnn/src/autograd/node.h"
-#include "gnn/src/backend/stream.h"
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/ops/in_place.h"
-#include "gnn/src/ops/reduce.h"
+#include "gnn/internal/autograd/node.h"
+#include "gnn/internal/backend/stream.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/in_place.h"
+#include "gnn/internal/ops/reduce.h"
 
 namespace gnn {
 namespace {

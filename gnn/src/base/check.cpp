@@ -1,4 +1,4 @@
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
-#include "gnn/src/base/config.h"
+#include "gnn/internal/base/config.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/names.h"
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/names.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include <gnn/base/device.h>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn {
 

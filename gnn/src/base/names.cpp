@@ -1,12 +1,12 @@
-#include "gnn/src/base/names.h"
+#include "gnn/internal/base/names.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::detail {
 namespace {
@@ -36,20 +36,20 @@ size_t edit_distance(const std::string& a, const std::string& b) {
 
 std::optional<std::string_view> closest(std::string_view name,
                                         std::span<const std::string_view> known) {
-  constexpr size_t kMostEdits = 2;
+  constexpr size_t kMaxEdits = 2;
   const std::string typed = simplified(name);
   const auto distance = [&](std::string_view choice) {
     const std::string meant = simplified(choice);
     const bool overlaps =
-        typed.size() > kMostEdits && (meant.find(typed) != std::string::npos ||
-                                      typed.starts_with(meant) || typed.ends_with(meant));
+        typed.size() > kMaxEdits && (meant.find(typed) != std::string::npos ||
+                                     typed.starts_with(meant) || typed.ends_with(meant));
     const size_t edits = edit_distance(typed, meant);
     // Two short names are a few edits apart without being alike.
     const bool is_alike = 2 * edits <= std::max(typed.size(), meant.size());
-    return std::min(is_alike ? edits : kLongestName, overlaps ? kMostEdits : kLongestName);
+    return std::min(is_alike ? edits : kLongestName, overlaps ? kMaxEdits : kLongestName);
   };
   const auto best = std::ranges::min_element(known, {}, distance);
-  if (best == known.end() || distance(*best) > kMostEdits) return std::nullopt;
+  if (best == known.end() || distance(*best) > kMaxEdits) return std::nullopt;
   return *best;
 }
 

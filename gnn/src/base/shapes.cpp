@@ -1,10 +1,10 @@
-#include "gnn/src/base/shapes.h"
+#include "gnn/internal/base/shapes.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn {
 

@@ -2,10 +2,10 @@
 
 #include <gnn/core/guards.h>
 
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/backend/gpu_runtime.h"
+#include "gnn/internal/core/tensor_impl.h"
 #include "gnn/src/core/profiler.h"
-#include "gnn/src/core/tensor_impl.h"
 
 namespace gnn {
 namespace detail {

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <string>
 
-#include "gnn/src/backend/stream.h"
+#include "gnn/internal/backend/stream.h"
 
 namespace gnn::detail {
 

@@ -1,7 +1,7 @@
-#include "gnn/src/core/derived_cache.h"
+#include "gnn/internal/core/derived_cache.h"
 
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/backend/gpu_runtime.h"
 #include "gnn/src/core/deferred.h"
 
 namespace gnn::detail {

@@ -1,9 +1,9 @@
-#include "gnn/src/core/generator.h"
+#include "gnn/internal/core/generator.h"
 
 #include <mutex>
 
-#include "gnn/src/backend/stream.h"
-#include "gnn/src/core/storage.h"
+#include "gnn/internal/backend/stream.h"
+#include "gnn/internal/core/storage.h"
 
 namespace gnn::detail {
 namespace {

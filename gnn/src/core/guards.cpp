@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn {
 namespace {

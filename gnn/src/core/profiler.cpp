@@ -8,8 +8,8 @@
 #include <cmath>
 #include <utility>
 
-#include "gnn/src/backend/gpu_runtime.h"
-#include "gnn/src/backend/stream.h"
+#include "gnn/internal/backend/gpu_runtime.h"
+#include "gnn/internal/backend/stream.h"
 #include "gnn/src/core/deferred.h"
 
 namespace gnn {

@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "gnn/src/backend/profiling.h"
+#include "gnn/internal/backend/profiling.h"
 
 namespace gnn::detail {
 

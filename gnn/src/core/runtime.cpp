@@ -5,12 +5,12 @@
 #include <fstream>
 #include <utility>
 
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/backend/gpu_runtime.h"
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
-#include "gnn/src/core/allocator.h"
-#include "gnn/src/core/default_gpu.h"
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/backend/gpu_runtime.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
+#include "gnn/internal/core/allocator.h"
+#include "gnn/internal/core/default_gpu.h"
 #include "gnn/src/core/deferred.h"
 
 namespace gnn {
@@ -76,9 +76,9 @@ void synchronize(Device device) {
 }
 
 void set_num_threads(int count) {
-  constexpr int kMostThreads = 1024;
-  GNN_CHECK(count >= 1 && count <= kMostThreads, "set_num_threads", "{} is outside [1, {}]", count,
-            kMostThreads);
+  constexpr int kMaxThreads = 1024;
+  GNN_CHECK(count >= 1 && count <= kMaxThreads, "set_num_threads", "{} is outside [1, {}]", count,
+            kMaxThreads);
   omp_set_num_threads(count);
 }
 

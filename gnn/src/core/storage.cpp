@@ -1,8 +1,8 @@
-#include "gnn/src/core/storage.h"
+#include "gnn/internal/core/storage.h"
 
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/backend/gpu_runtime.h"
-#include "gnn/src/backend/stream.h"
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/backend/gpu_runtime.h"
+#include "gnn/internal/backend/stream.h"
 #include "gnn/src/core/deferred.h"
 
 namespace gnn::detail {

@@ -1,10 +1,10 @@
 #include <cstring>
 
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/backend/gpu_runtime.h"
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/backend/gpu_runtime.h"
+#include "gnn/internal/core/tensor_impl.h"
 #include "gnn/src/core/deferred.h"
 #include "gnn/src/core/profiler.h"
-#include "gnn/src/core/tensor_impl.h"
 
 namespace gnn {
 namespace detail {
@@ -140,9 +140,9 @@ void* Tensor::expose() {
 }
 
 Tensor empty(Shape shape, DType dtype, Device device) {
-  constexpr int64_t kMostElements = int64_t{1} << 56;
+  constexpr int64_t kMaxElements = int64_t{1} << 56;
   const int64_t count = element_count(shape);
-  GNN_CHECK(count <= kMostElements, "empty", "shape {} has more than 2^56 elements",
+  GNN_CHECK(count <= kMaxElements, "empty", "shape {} has more than 2^56 elements",
             to_string(shape));
   Shape strides = contiguous_strides(shape);
   return TensorImpl::make(std::make_shared<Storage>(count * size_of(dtype), device), dtype,

@@ -7,9 +7,9 @@
 
 #include <limits>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
 #include "gnn/src/linalg/matrix_batch.h"
-#include "gnn/src/ops/copy.h"
 
 namespace gnn::linalg {
 namespace {
@@ -66,8 +66,8 @@ Tensor solve(const Tensor& a, const Tensor& b) {
   require_matrices("solve", columns);
   const FullPrecisionGuard full_precision;
   const Tensor x =
-      solve_matrices(widened(a).expand(with_matrix_shape(*batch, size, size)),
-                     widened(columns).expand(with_matrix_shape(*batch, size, columns.size(-1))));
+      solve_matrices(upcast(a).expand(with_matrix_shape(*batch, size, size)),
+                     upcast(columns).expand(with_matrix_shape(*batch, size, columns.size(-1))));
   return holds_vectors ? x.squeeze(-1) : x;
 }
 
@@ -96,7 +96,7 @@ Tensor pinv(const Tensor& a, const PinvOptions& options) {
   const FullPrecisionGuard full_precision;
   return record("pinv", inverses.to(a.device()),
                 {{a, [saved = Saved(a)](const Tensor& grad, const Tensor& inverse) {
-                    return pinv_gradient(widened(saved.get()), inverse, grad);
+                    return pinv_gradient(upcast(saved.get()), inverse, grad);
                   }}});
 }
 

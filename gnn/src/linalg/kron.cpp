@@ -1,8 +1,8 @@
 #include <gnn/linalg/linalg.h>
 #include <gnn/ops/arithmetic.h>
 
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
 
 namespace gnn::linalg {
 
@@ -25,7 +25,7 @@ Tensor kron(const Tensor& a, const Tensor& b) {
     inner.insert(inner.end(), {1, block_size});
     joined.push_back(blocks * block_size);
   }
-  return (widened(a).reshape(outer) * widened(b).reshape(inner)).reshape(joined);
+  return (upcast(a).reshape(outer) * upcast(b).reshape(inner)).reshape(joined);
 }
 
 }  // namespace gnn::linalg

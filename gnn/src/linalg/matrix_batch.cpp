@@ -3,8 +3,8 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
 
 namespace gnn::detail {
 
@@ -21,7 +21,7 @@ void require_square(std::string_view op, const Tensor& a) {
 }
 
 MatrixBatch::MatrixBatch(const Tensor& a)
-    : values_(packed(a.detach().to(Device::cpu()), DType::Float32)) {}
+    : values_(contiguous(a.detach().to(Device::cpu()), DType::Float32)) {}
 
 MatrixBatch::MatrixBatch(const Shape& batch, int64_t rows, int64_t columns)
     : values_(empty(with_matrix_shape(batch, rows, columns))) {}

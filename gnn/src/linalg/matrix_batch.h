@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "gnn/src/linalg/host_solvers.h"
-#include "gnn/src/ops/matrix_shapes.h"
+#include "gnn/src/ops/matmul/matrix_shapes.h"
 
 namespace gnn::detail {
 
@@ -15,7 +15,7 @@ namespace gnn::detail {
 void require_matrices(std::string_view op, const Tensor& a);
 void require_square(std::string_view op, const Tensor& a);
 
-/// Packed fp32 matrices on the host.
+/// Contiguous fp32 matrices on the host.
 class MatrixBatch {
  public:
   /// To be read: it may share `a`'s elements.

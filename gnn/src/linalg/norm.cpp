@@ -5,10 +5,10 @@
 
 #include <cmath>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
+#include "gnn/internal/ops/reduce.h"
 #include "gnn/src/linalg/matrix_batch.h"
-#include "gnn/src/ops/copy.h"
-#include "gnn/src/ops/reduce.h"
 
 namespace gnn::linalg {
 namespace {
@@ -30,7 +30,7 @@ Tensor vector_norm(const Tensor& x, double ord, const Dims& dims) {
   const Tensor scale = where(is_zero | isinf(peak), 1, peak);
   const Tensor scaled = where(is_zero, 1, x / scale);
   if (ord == 2) return where(is_zero, 0, scale * sqrt(sum(square(scaled), dims, true)));
-  // Below order 1, a power's slope at 0 is infinite.
+  // Below order 1, a power's derivative at 0 is infinite.
   const Tensor is_absent = scaled == 0;
   const Tensor powers = where(is_absent, 0, pow(abs(where(is_absent, 1, scaled)), ord));
   return where(is_zero, 0, scale * pow(sum(powers, dims, true), 1 / ord));
@@ -62,7 +62,7 @@ Tensor norm(const Tensor& x, std::optional<double> ord, const Dims& dims, bool k
       !of_matrices || std::abs(order) == 1 || std::abs(order) == 2 || std::isinf(order), "norm",
       "a matrix norm has order ±1, ±2 or ±INFINITY, got {}; name one dimension for a vector norm",
       order);
-  const Tensor wide = widened(x);
+  const Tensor wide = upcast(x);
   if (reduced.count == 0) {
     GNN_CHECK(order >= 0, "norm", "order {} is not defined for the empty {}", order, describe(x));
     return sum(wide, dims, keepdim);

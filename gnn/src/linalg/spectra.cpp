@@ -6,7 +6,7 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/matmul.h>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
 #include "gnn/src/linalg/matrix_batch.h"
 
 namespace gnn::linalg {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn {
 

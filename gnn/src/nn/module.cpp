@@ -1,7 +1,7 @@
 #include <gnn/nn/module.h>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/nn/parameter_state.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/nn/parameter_state.h"
 
 namespace gnn {
 

@@ -1,9 +1,9 @@
 #include <gnn/nn/parameter.h>
 
-#include "gnn/src/autograd/node.h"
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/nn/parameter_state.h"
-#include "gnn/src/ranks/job.h"
+#include "distributed/src/job.h"
+#include "gnn/internal/autograd/node.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/nn/parameter_state.h"
 
 namespace gnn {
 
@@ -134,7 +134,7 @@ void Parameter::assign(const Tensor& value) const {
             describe(value), state.title(), to_string(shape()));
   const Tensor own = own_part(value, state.sharded_rows);
   // Other ranks may still be reading the old rows.
-  if (state.sharded_rows) running_job().meet(Purpose::ChangeTable);
+  if (state.sharded_rows) running_job().handshake(Handshake::ChangeTable);
   if (is_deferred()) {
     state.replace(own.clone(), dtype());
     return state.deferred_shape.reset();

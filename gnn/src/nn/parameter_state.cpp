@@ -1,9 +1,9 @@
-#include "gnn/src/nn/parameter_state.h"
+#include "gnn/internal/nn/parameter_state.h"
 
 #include <gnn/ranks/ranks.h>
 
-#include "gnn/src/autograd/node.h"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/autograd/node.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn::detail {
 

@@ -1,4 +1,4 @@
-#include "gnn/src/nn/state_dict.h"
+#include "gnn/internal/nn/state_dict.h"
 
 #include <gnn/ops/reduce.h>
 
@@ -7,8 +7,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/nn/parameter_state.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/nn/parameter_state.h"
 
 namespace gnn {
 

@@ -1,8 +1,8 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/ops/map.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/ops/map.h"
 
 namespace gnn {
 

@@ -4,20 +4,20 @@
 #include <cmath>
 #include <ostream>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
 namespace {
 
 using namespace detail;
 
-constexpr int64_t kMostElements = 1000;
+constexpr int64_t kMaxElements = 1000;
 constexpr int64_t kEdgeItems = 3;
 constexpr size_t kLineWidth = 80;
 constexpr std::string_view kOpening = "tensor(";
 
 bool is_abridged(const Tensor& x, int dim) {
-  return x.numel() > kMostElements && x.size(dim) > 2 * kEdgeItems;
+  return x.numel() > kMaxElements && x.size(dim) > 2 * kEdgeItems;
 }
 
 // Cut on the tensor's device, so that only what is shown comes to the host.

@@ -3,9 +3,9 @@
 
 #include <mutex>
 
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/ops/copy.h"
-#include "gnn/src/ranks/job.h"
+#include "distributed/src/job.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
 
 namespace gnn {
 
@@ -40,8 +40,9 @@ Tensor all_reduce(const Tensor& values) {
             describe(values));
   Job* job = current_job();
   if (job == nullptr) return values.detach().clone();
-  const Tensor sum = packed(values, values.is_floating() ? DType::Float32 : values.dtype()).clone();
-  job->meet(Purpose::AllReduce, subject_of(values.shape(), values));
+  const Tensor sum =
+      contiguous(values, values.is_floating() ? DType::Float32 : values.dtype()).clone();
+  job->handshake(Handshake::AllReduce, subject_of(values.shape(), values));
   job->sum(sum);
   return sum.to(values.dtype());
 }
@@ -50,27 +51,27 @@ Tensor all_gather(const Tensor& rows) {
   GNN_CHECK(rows.dim() > 0, "all_gather", "{} has no rows; reshape it to [1]", describe(rows));
   Job* job = current_job();
   if (job == nullptr) return rows.detach().clone();
-  const std::vector parts(job->size(), packed(rows).to(Device::cpu()));
-  job->meet(Purpose::AllGather, subject_of(with_rows(rows.shape(), 0), rows));
+  const std::vector parts(job->size(), contiguous(rows).to(Device::cpu()));
+  job->handshake(Handshake::AllGather, subject_of(with_rows(rows.shape(), 0), rows));
   return job->all_to_all(parts).to(rows.device());
 }
 
 Tensor broadcast(const Tensor& values, int root) {
   GNN_CHECK(root >= 0 && root < world_size(), "broadcast",
             "there is no rank {}; they are numbered 0 to {}", root, world_size() - 1);
-  Tensor copy = packed(values).clone();
+  Tensor copy = contiguous(values).clone();
   if (Job* job = current_job()) {
-    job->meet(Purpose::Broadcast, fingerprint({root}, subject_of(values.shape(), values)));
+    job->handshake(Handshake::Broadcast, fingerprint({root}, subject_of(values.shape(), values)));
     job->broadcast(copy, root);
   }
   return copy;
 }
 
 void barrier() {
-  if (Job* job = current_job()) job->meet(Purpose::Barrier);
+  if (Job* job = current_job()) job->handshake(Handshake::Barrier);
 }
 
-RandomKey detail::first_ranks(const RandomKey& key) {
+RandomKey detail::broadcast_key(const RandomKey& key) {
   const std::vector own = {static_cast<int64_t>(key.seed), static_cast<int64_t>(key.call)};
   const std::vector<int64_t> first = broadcast(tensor(own)).to_vector<int64_t>();
   return {static_cast<uint64_t>(first[0]), static_cast<uint64_t>(first[1])};

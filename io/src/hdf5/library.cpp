@@ -5,9 +5,9 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "gnn/src/base/check.h"
-#include "io/src/file.h"
-#include "io/src/hdf5/file.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/file.h"
+#include "io/internal/hdf5/file.h"
 
 namespace gnn::detail {
 namespace {

@@ -2,12 +2,12 @@
 #include <cstring>
 #include <memory_resource>
 
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "io/internal/file.h"
+#include "io/internal/hdf5/file.h"
+#include "io/internal/input.h"
 #include "io/src/callback_error.h"
-#include "io/src/file.h"
-#include "io/src/hdf5/file.h"
 #include "io/src/hdf5/library.h"
-#include "io/src/input.h"
 
 namespace gnn::detail {
 namespace {

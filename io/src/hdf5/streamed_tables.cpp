@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "gnn/src/backend/scalars.h"
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/backend/scalars.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
 #include "io/src/hdf5/library.h"
 
 namespace gnn::detail {
@@ -54,7 +54,7 @@ void fill_tables(const std::filesystem::path& file, const std::string& name,
     const auto step = static_cast<int64_t>(chunk_of_table(table.shape)[0]);
     for (int64_t first = 0; first < table.shape[0]; first += step) {
       const RowRange range{first, std::min(step, table.shape[0] - first)};
-      const Tensor rows = packed(table.rows(range), DType::Float32);
+      const Tensor rows = contiguous(table.rows(range), DType::Float32);
       h5(H5Dwrite(dataset, H5T_NATIVE_FLOAT, h5.select_rows(space, table.shape, range), space,
                   H5P_DEFAULT, address(rows)));
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/src/hdf5/file.h"
+#include "io/internal/hdf5/file.h"
 
 namespace gnn::detail {
 

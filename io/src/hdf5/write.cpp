@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <set>
 
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/ops/copy.h"
-#include "io/src/file.h"
-#include "io/src/hdf5/file.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
+#include "io/internal/file.h"
+#include "io/internal/hdf5/file.h"
 #include "io/src/hdf5/library.h"
 #include "io/src/hdf5/streamed_tables.h"
 
@@ -65,8 +65,8 @@ class Writer {
   }
 
   void write(const std::string& path, const Tensor& tensor) {
-    const Tensor host = packed(tensor.detach().to(Device::cpu()),
-                               tensor.is_floating() ? DType::Float32 : tensor.dtype());
+    const Tensor host = contiguous(tensor.detach().to(Device::cpu()),
+                                   tensor.is_floating() ? DType::Float32 : tensor.dtype());
     write(path, h5_.type_of(host.dtype()), host.shape(), address(host));
   }
 

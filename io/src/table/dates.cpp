@@ -1,11 +1,11 @@
-#include "io/src/table/dates.h"
+#include "io/internal/table/dates.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <span>
 
-#include "gnn/src/base/text.h"
+#include "gnn/internal/base/text.h"
 
 namespace gnn::detail {
 namespace {
@@ -194,8 +194,8 @@ class DateParser {
 }  // namespace
 
 std::optional<DateReadings> parse_date(std::string_view text) {
-  constexpr size_t kMostBytes = 64;
-  return text.size() <= kMostBytes ? DateParser(text).parse() : std::nullopt;
+  constexpr size_t kMaxBytes = 64;
+  return text.size() <= kMaxBytes ? DateParser(text).parse() : std::nullopt;
 }
 
 std::optional<double> seconds_of_timestamp(double number) {

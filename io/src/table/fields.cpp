@@ -1,11 +1,11 @@
-#include "io/src/table/fields.h"
+#include "io/internal/table/fields.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-#include "gnn/src/base/text.h"
-#include "io/src/table/unicode.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/table/unicode.h"
 
 namespace gnn::detail {
 namespace {
@@ -97,8 +97,8 @@ std::optional<double> parse_value(std::string_view text, bool decimal_comma) {
 }
 
 std::optional<double> parse_shown_number(std::string_view text, bool decimal_comma) {
-  constexpr size_t kMostBytes = 64;
-  if (text.size() > kMostBytes) return std::nullopt;
+  constexpr size_t kMaxBytes = 64;
+  if (text.size() > kMaxBytes) return std::nullopt;
   std::string plain = normal_form(text);
   constexpr std::string_view kSwissMark = "’";
   for (size_t at = 0; (at = plain.find(kSwissMark)) != plain.npos;)

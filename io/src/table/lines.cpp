@@ -1,8 +1,8 @@
-#include "io/src/table/lines.h"
+#include "io/internal/table/lines.h"
 
 #include <algorithm>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 

@@ -1,10 +1,10 @@
-#include "io/src/table/rows.h"
+#include "io/internal/table/rows.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "gnn/src/base/check.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/file.h"
 #include "io/src/table/separator.h"
 
 namespace gnn::detail {

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "io/src/table/fields.h"
+#include "io/internal/table/fields.h"
 
 namespace gnn::detail {
 namespace {

@@ -1,16 +1,16 @@
-#include "io/src/table/table.h"
+#include "io/internal/table/table.h"
 
 #include <map>
 #include <utility>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn::detail {
 namespace {
 
 constexpr size_t kHeadRows = 64, kHeadLines = 4096;
 constexpr size_t kHeadFields = size_t{1} << 20;
-constexpr size_t kMostTitleRows = 8;
+constexpr size_t kMaxTitleRows = 8;
 
 size_t filled(const Row& row) {
   return std::ranges::count_if(row.fields, [](const auto& field) { return !field.empty(); });
@@ -144,7 +144,7 @@ bool Table::is_data(const Row& row) const {
 
 void Table::find_header() {
   std::optional<size_t> header;
-  const size_t searched = std::min(head_.size(), kMostTitleRows);
+  const size_t searched = std::min(head_.size(), kMaxTitleRows);
   for (size_t i = 0; options_.has_header != false && i < searched && !is_data(head_[i]); ++i) {
     if (is_header(head_[i])) header = i;
     if (header == i && options_.names_columns(head_[i].fields)) break;

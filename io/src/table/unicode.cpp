@@ -1,4 +1,4 @@
-#include "io/src/table/unicode.h"
+#include "io/internal/table/unicode.h"
 
 #include <iconv.h>
 #include <utf8proc.h>
@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/text.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
+#include "io/internal/file.h"
 
 namespace gnn::detail {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 class Utf8Input final : public Input {
  public:
   Utf8Input(InputPtr source, std::string encoding)
-      : Input(source->name(), kMostGrowth * source->bytes_left(), source->stored_bytes()),
+      : Input(source->name(), kMaxGrowth * source->bytes_left(), source->stored_bytes()),
         source_(std::move(source)) {
     refill();
     constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
@@ -30,7 +30,7 @@ class Utf8Input final : public Input {
   }
 
  private:
-  static constexpr uint64_t kMostGrowth = 16;
+  static constexpr uint64_t kMaxGrowth = 16;
   static constexpr size_t kBlockBytes = size_t{1} << 16;
 
   struct CloseConverter {
@@ -48,7 +48,7 @@ class Utf8Input final : public Input {
     while (converted_.empty() && !has_failed_) {
       const bool has_more = refill();
       if (unread_.empty()) return;
-      converted_.resize(kMostGrowth * unread_.size());
+      converted_.resize(kMaxGrowth * unread_.size());
       char *from = unread_.data(), *to = converted_.data();
       size_t left = unread_.size(), room = converted_.size();
       // EINVAL is a letter that goes on in the next block.
@@ -86,8 +86,8 @@ int64_t first_letter(std::string_view text, int32_t& letter) {
 
 std::string mapped(std::string_view text, int options) {
   // Ordering a run of accents takes the square of its length.
-  constexpr size_t kMostBytes = 1024;
-  if (text.size() > kMostBytes) return std::string(text);
+  constexpr size_t kMaxBytes = 1024;
+  if (text.size() > kMaxBytes) return std::string(text);
   const auto plain_form = [](utf8proc_int32_t letter, void*) {
     constexpr int32_t kFirstWide = 0xFF01, kLastWide = 0xFF5E;
     if (letter >= kFirstWide && letter <= kLastWide) return letter - kFirstWide + '!';

@@ -1,4 +1,4 @@
-#include <gnn/layers/appnp.h>
+#include <gnn/layers/conv/appnp.h>
 #include <gnn/ops/random.h>
 
 #include "layers/src/conv/teleport.h"

@@ -1,17 +1,17 @@
 #include <gnn/core/guards.h>
-#include <gnn/layers/attention.h>
+#include <gnn/layers/conv/attention.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
 #include <gnn/sparse/scatter.h>
 #include <gnn/sparse/self_loops.h>
 
-#include "gnn/src/base/names.h"
-#include "gnn/src/ops/random.h"
+#include "gnn/internal/base/names.h"
+#include "gnn/internal/ops/random.h"
 #include "layers/src/conv/heads.h"
 #include "layers/src/conv/neighbours.h"
-#include "layers/src/messages/path.h"
-#include "sparse/src/attend.h"
+#include "layers/src/message/path.h"
+#include "sparse/internal/attend.h"
 
 namespace gnn {
 namespace {

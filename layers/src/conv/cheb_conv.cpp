@@ -1,11 +1,11 @@
-#include <gnn/layers/cheb_conv.h>
+#include <gnn/indexing/gather.h>
+#include <gnn/layers/conv/cheb_conv.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/matmul.h>
 #include <gnn/ops/reduce.h>
-#include <gnn/sparse/gather.h>
 
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/ops/copy.h"
 #include "layers/src/conv/neighbours.h"
 
 namespace gnn {
@@ -19,7 +19,7 @@ Tensor largest_eigenvalue(const WeightedEdges& laplacian, const Tensor& batch,
   const auto& [edges, weights] = laplacian;
   if (!given) return edges.num_edges() > 0 ? 2 * amax(weights) : weights;
   if (given->is_number()) return full({}, given->real(), DType::Float32, edges.device());
-  Tensor values = widened(given->tensor()).reshape({-1});
+  Tensor values = upcast(given->tensor()).reshape({-1});
   if (values.numel() == 1) return values;
   GNN_CHECK(batch.defined(), "ChebConv", "{} values of lambda_max need a batch", values.numel());
   return gather(gather(values, batch), edges.source());

@@ -1,4 +1,4 @@
-#include <gnn/layers/edge_conv.h>
+#include <gnn/layers/conv/edge_conv.h>
 
 #include "layers/src/layer_checks.h"
 

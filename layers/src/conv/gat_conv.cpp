@@ -1,4 +1,4 @@
-#include <gnn/layers/gat_conv.h>
+#include <gnn/layers/conv/gat_conv.h>
 #include <gnn/nn/init.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
@@ -6,7 +6,7 @@
 #include <gnn/ops/rearrange.h>
 
 #include "layers/src/conv/heads.h"
-#include "sparse/src/attend.h"
+#include "sparse/internal/attend.h"
 
 namespace gnn {
 namespace {

@@ -1,9 +1,9 @@
-#include <gnn/layers/gatv2_conv.h>
+#include <gnn/layers/conv/gatv2_conv.h>
 #include <gnn/nn/init.h>
 
 #include "layers/src/conv/heads.h"
-#include "layers/src/messages/message_node.h"
-#include "sparse/src/attend.h"
+#include "layers/src/message/message_node.h"
+#include "sparse/internal/attend.h"
 
 namespace gnn {
 

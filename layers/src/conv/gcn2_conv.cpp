@@ -1,4 +1,4 @@
-#include <gnn/layers/gcn2_conv.h>
+#include <gnn/layers/conv/gcn2_conv.h>
 #include <gnn/nn/init.h>
 #include <gnn/ops/matmul.h>
 
@@ -41,7 +41,7 @@ Tensor GCN2Conv::forward(const Tensor& x, const Tensor& x_0, const EdgeIndex& ed
 
   const auto mapped = [&](const Tensor& h, const Tensor& weight) {
     const Tensor identity = eye(channels, DType::Float32, weight.device());
-    return matmul(h, ((1 - beta_) * identity + beta_ * widened(weight)).to(weight.dtype()));
+    return matmul(h, ((1 - beta_) * identity + beta_ * upcast(weight)).to(weight.dtype()));
   };
   const Tensor spread =
       aggregate_neighbours(*this, damped_edges(edges, edge_weight, alpha_, options_), x);

@@ -1,5 +1,5 @@
-#include <gnn/layers/gcn_conv.h>
-#include <gnn/layers/gcn_norm.h>
+#include <gnn/layers/conv/gcn_conv.h>
+#include <gnn/layers/conv/gcn_norm.h>
 #include <gnn/ops/factories.h>
 
 #include <gnn/core/guards.h>

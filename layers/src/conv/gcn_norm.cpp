@@ -1,10 +1,10 @@
-#include <gnn/layers/gcn_norm.h>
+#include <gnn/layers/conv/gcn_norm.h>
 #include <gnn/ops/factories.h>
 #include <gnn/sparse/scatter.h>
 
-#include "sparse/src/degree.h"
-#include "sparse/src/edge_values.h"
-#include "sparse/src/gather.h"
+#include "gnn/internal/indexing/gather.h"
+#include "sparse/internal/degree.h"
+#include "sparse/internal/edge_values.h"
 
 namespace gnn {
 namespace {

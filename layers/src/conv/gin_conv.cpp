@@ -1,8 +1,8 @@
-#include <gnn/layers/gin_conv.h>
+#include <gnn/layers/conv/gin_conv.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/ops/copy.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn {
@@ -38,7 +38,7 @@ GraphIsomorphism::GraphIsomorphism(const char* name, const FeatureLayerPtr& netw
 Tensor GraphIsomorphism::update(const Tensor& aggregated, const Features& own) const {
   if (!own.defined()) return nn(aggregated);
   // In half precision, 1 + eps would lose a small eps.
-  return nn((aggregated + (1 + widened(eps())) * own).to(aggregated.dtype()));
+  return nn((aggregated + (1 + upcast(eps())) * own).to(aggregated.dtype()));
 }
 
 GINConv::GINConv(const FeatureLayerPtr& network, const Options& options)

@@ -1,4 +1,4 @@
-#include <gnn/layers/graph_conv.h>
+#include <gnn/layers/conv/graph_conv.h>
 
 #include "layers/src/conv/neighbours.h"
 

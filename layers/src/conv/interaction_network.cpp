@@ -1,4 +1,4 @@
-#include <gnn/layers/interaction_network.h>
+#include <gnn/layers/conv/interaction_network.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/join.h>
 

@@ -4,7 +4,7 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/matmul.h>
 
-#include "gnn/src/ops/in_place.h"
+#include "gnn/internal/ops/in_place.h"
 
 namespace gnn::detail {
 

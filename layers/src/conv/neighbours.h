@@ -3,7 +3,7 @@
 // What the layers whose message is the sender's features, perhaps weighted, have in common.
 
 #include "layers/src/layer_checks.h"
-#include "sparse/src/edge_values.h"
+#include "sparse/internal/edge_values.h"
 
 namespace gnn::detail {
 

@@ -1,4 +1,4 @@
-#include <gnn/layers/pna_conv.h>
+#include <gnn/layers/conv/pna_conv.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
@@ -8,7 +8,7 @@
 
 #include <cmath>
 
-#include "gnn/src/base/names.h"
+#include "gnn/internal/base/names.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn {

@@ -1,4 +1,4 @@
-#include <gnn/layers/rgcn_conv.h>
+#include <gnn/layers/conv/rgcn_conv.h>
 #include <gnn/nn/init.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
@@ -8,7 +8,7 @@
 
 #include "layers/src/conv/neighbours.h"
 #include "layers/src/conv/segment_matmul.h"
-#include "sparse/src/coalesce.h"
+#include "sparse/internal/coalesce.h"
 
 namespace gnn {
 namespace {

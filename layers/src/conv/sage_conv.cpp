@@ -1,10 +1,10 @@
-#include <gnn/layers/sage_conv.h>
+#include <gnn/layers/conv/sage_conv.h>
 #include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/ops/copy.h"
 #include "layers/src/conv/neighbours.h"
 
 namespace gnn {
@@ -14,7 +14,7 @@ using namespace detail;
 
 Tensor unit_rows(const Tensor& x) {
   constexpr double kShortest = 1e-12;
-  const Tensor wide = widened(x);
+  const Tensor wide = upcast(x);
   const Tensor squares = sum(square(wide), -1, true);
   return (wide / sqrt(clamp(squares, kShortest * kShortest))).to(x.dtype());
 }

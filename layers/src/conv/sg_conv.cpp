@@ -1,5 +1,5 @@
-#include <gnn/layers/gcn_norm.h>
-#include <gnn/layers/sg_conv.h>
+#include <gnn/layers/conv/gcn_norm.h>
+#include <gnn/layers/conv/sg_conv.h>
 
 #include "layers/src/conv/neighbours.h"
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <gnn/layers/gcn_norm.h>
+#include <gnn/layers/conv/gcn_norm.h>
 #include <gnn/ops/factories.h>
 
 #include <gnn/ops/arithmetic.h>
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/ops/copy.h"
 #include "layers/src/conv/neighbours.h"
 
 namespace gnn::detail {
@@ -17,7 +17,7 @@ WeightedEdges damped_edges(const EdgeIndex& edges, const Tensor& edge_weight, do
       options.normalize
           ? gcn_norm(edges, edge_weight, {false, options.add_self_loops, options.flow})
           : WeightedEdges{edges, edge_weight};
-  if (weights.defined()) return {graph, widened(weights) * (1 - alpha)};
+  if (weights.defined()) return {graph, upcast(weights) * (1 - alpha)};
   return {graph, full({graph.num_edges()}, 1 - alpha, DType::Float32, graph.device())};
 }
 

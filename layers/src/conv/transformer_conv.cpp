@@ -1,4 +1,4 @@
-#include <gnn/layers/transformer_conv.h>
+#include <gnn/layers/conv/transformer_conv.h>
 #include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/join.h>

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/base/names.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/base/names.h"
 
 namespace gnn {
 namespace {

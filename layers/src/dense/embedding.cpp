@@ -2,8 +2,8 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ranks/ranks.h>
 
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/ops/random.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/random.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn {

@@ -10,8 +10,8 @@
 
 #include <cmath>
 
-#include "gnn/src/base/names.h"
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/base/names.h"
+#include "gnn/internal/ops/copy.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn {
@@ -80,7 +80,7 @@ Tensor JumpingKnowledge::forward(const std::vector<Tensor>& xs) const {
   if (mode_ == Mode::Cat) return cat(xs, -1);
   const Tensor all = stack(xs, -2);
   if (mode_ == Mode::Max) return amax(all, -2);
-  const Tensor shares = softmax(widened(att_->forward(lstm_->forward(xs))), 1);
+  const Tensor shares = softmax(upcast(att_->forward(lstm_->forward(xs))), 1);
   return sum(all * shares, 1).to(all.dtype());
 }
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "gnn/src/base/check.h"
+#include "gnn/internal/base/check.h"
 
 namespace gnn {
 namespace {

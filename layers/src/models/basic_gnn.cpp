@@ -2,7 +2,7 @@
 #include <gnn/models/basic_gnn.h>
 #include <gnn/ops/random.h>
 
-#include "gnn/src/base/names.h"
+#include "gnn/internal/base/names.h"
 #include "layers/src/dense/norm_and_activation.h"
 #include "layers/src/layer_checks.h"
 

@@ -1,8 +1,8 @@
 #include <gnn/models/make_model.h>
 #include <gnn/models/models.h>
 
-#include "gnn/src/base/config.h"
-#include "gnn/src/base/names.h"
+#include "gnn/internal/base/config.h"
+#include "gnn/internal/base/names.h"
 
 namespace gnn {
 namespace {

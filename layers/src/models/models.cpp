@@ -1,5 +1,5 @@
-#include <gnn/layers/gat_conv.h>
-#include <gnn/layers/gatv2_conv.h>
+#include <gnn/layers/conv/gat_conv.h>
+#include <gnn/layers/conv/gatv2_conv.h>
 #include <gnn/layers/mlp.h>
 #include <gnn/models/models.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <gnn/indexing/gather.h>
 #include <gnn/layers/global_pool.h>
-#include <gnn/sparse/gather.h>
 
 namespace gnn::detail {
 

@@ -3,7 +3,7 @@
 #include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
 
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/ops/copy.h"
 #include "layers/src/layer_checks.h"
 #include "layers/src/norm/graph_mean.h"
 
@@ -22,7 +22,7 @@ GraphNorm::GraphNorm(int64_t in_channels, const Options& options)
 Tensor GraphNorm::forward_graphs(const Features& x, const Tensor& batch) const {
   require_channels("GraphNorm", x, weight.data().size(0));
   require_batch("GraphNorm", x, batch);
-  const Tensor wide = widened(x);
+  const Tensor wide = upcast(x);
   const Tensor centered = wide - mean_of_own_graph(wide, batch) * mean_scale;
   const Tensor scale = rsqrt(mean_of_own_graph(square(centered), batch) + eps_);
   return (centered * (scale * weight) + bias).to(x.dtype());

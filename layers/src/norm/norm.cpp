@@ -1,6 +1,6 @@
 #include <gnn/layers/norm.h>
 
-#include "gnn/src/base/names.h"
+#include "gnn/internal/base/names.h"
 
 namespace gnn {
 namespace {

@@ -8,16 +8,16 @@
 
 #include <numeric>
 
-#include "gnn/src/autograd/joint_gradient.h"
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/backprop/composed_gradient.h"
-#include "gnn/src/ops/copy.h"
-#include "gnn/src/ops/epilogue.h"
-#include "gnn/src/ops/grid_scratch.h"
-#include "gnn/src/ranks/job.h"
+#include "distributed/src/job.h"
+#include "gnn/internal/autograd/joint_gradient.h"
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/backprop/composed_gradient.h"
+#include "gnn/internal/indexing/groups.h"
+#include "gnn/internal/ops/copy.h"
+#include "gnn/internal/ops/epilogue.h"
+#include "gnn/internal/ops/grid_scratch.h"
 #include "layers/src/norm/graph_mean.h"
 #include "layers/src/norm/standardize_kernel.h"
-#include "sparse/src/groups.h"
 
 namespace gnn::detail {
 namespace {
@@ -26,10 +26,11 @@ Tensor floats_beside(const Tensor& x, Shape shape) {
   return empty(std::move(shape), DType::Float32, x.device());
 }
 
-Tensor as_floats(const Tensor& x) { return x.defined() ? packed(x, DType::Float32) : x; }
+Tensor as_floats(const Tensor& x) { return x.defined() ? contiguous(x, DType::Float32) : x; }
 
 Tensor sum_over_ranks(const Tensor& values) {
-  const Tensor all = running_job().gather_from_present(packed(values).to(Device::cpu()), 0).values;
+  const Tensor all =
+      running_job().gather_from_present(contiguous(values).to(Device::cpu()), 0).values;
   return record("sum over ranks", sum(all, 0).to(values.device()), {{values, sum_over_ranks}});
 }
 
@@ -99,7 +100,7 @@ struct Standardization {
   }
 
   std::vector<Tensor> fused_gradients(const Tensor& given, const std::vector<bool>& wanted) const {
-    const Tensor grad = packed(given), weights = as_floats(weight.get());
+    const Tensor grad = contiguous(given), weights = as_floats(weight.get());
     const Tensor of_x = wanted[0] ? empty(grad.shape(), grad.dtype(), grad.device()) : Tensor();
     const Tensor of_bias = floats_beside(grad, {grad.size(1)}),
                  of_weight = floats_beside(grad, {grad.size(1)});
@@ -142,7 +143,7 @@ struct Standardization {
   }
 
   Tensor composed(const std::vector<Tensor>& in) const {
-    Tensor y = widened(in[0]);
+    Tensor y = upcast(in[0]);
     if (axis == NormAxis::Columns && count == 0) {
       y = (y - mean) * rsqrt(variance + eps);
     } else if (axis == NormAxis::Graphs && !graphs) {

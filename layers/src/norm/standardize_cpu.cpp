@@ -1,5 +1,5 @@
-#include "gnn/src/backend/tiles.h"
-#include "gnn/src/core/thread_scratch.h"
+#include "gnn/internal/backend/tiles.h"
+#include "gnn/internal/core/thread_scratch.h"
 #include "layers/src/norm/standardize_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -73,7 +73,7 @@ void add_column_moments(const Standardized& in, int64_t first_row, int64_t rows,
   const int64_t width = in.width;
   const float* x = read_tile(in.x, in.dtype, first_row * width, rows * width, buffer + width);
   float* origin = buffer;
-  widen(in.x, in.dtype, 0, 1, width, origin);
+  upcast_elements(in.x, in.dtype, 0, 1, width, origin);
   for (int64_t row = 0; row < rows; ++row, x += width) {
 #pragma omp simd
     for (int64_t i = 0; i < width; ++i) {

@@ -1,7 +1,7 @@
 // Kernels along the rows give a row to a group of lanes. In the others, a thread keeps its columns.
 
-#include "gnn/src/backend/block_reduce.cuh"
-#include "gnn/src/ops/epilogue.cuh"
+#include "gnn/internal/backend/block_reduce.cuh"
+#include "gnn/internal/ops/epilogue.cuh"
 #include "layers/src/norm/standardize_kernel.h"
 
 namespace gnn::detail {
@@ -35,7 +35,7 @@ struct RowLanes {
     return finished(total);
   }
   __device__ __forceinline__ float finished(float total) const {
-    return join_lanes(total, lanes, functor::Add()) / static_cast<float>(in.width);
+    return warp_reduce(total, lanes, functor::Add()) / static_cast<float>(in.width);
   }
   __device__ __forceinline__ Sums<2> moments() const {
     const float mean = average([](float x) { return x; });

@@ -2,8 +2,8 @@
 
 // The kernels of BatchNorm and LayerNorm, which differ in what shares a mean and a variance.
 
-#include "gnn/src/backend/math.h"
-#include "gnn/src/ops/epilogue_kernel.h"
+#include "gnn/internal/backend/math.h"
+#include "gnn/internal/ops/epilogue_kernel.h"
 
 namespace gnn::detail {
 
@@ -13,7 +13,7 @@ struct ShiftAndScale {
   float shift = 0, scale = 1;
 };
 
-/// (x - mean) / sqrt(variance + eps) * weight, for a packed x [rows, width]. Both a row and a
+/// (x - mean) / sqrt(variance + eps) * weight, for a contiguous x [rows, width]. Both a row and a
 /// column have a shift and a scale, of which one pair is neutral; so one loop serves all axes.
 struct Standardized {
   const void* x;

@@ -6,7 +6,7 @@
 #include <gnn/ops/softmax.h>
 #include <gnn/sparse/scatter.h>
 
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/ops/copy.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn {
@@ -20,7 +20,7 @@ Tensor pool(std::string_view op, Reduce reduce, const Tensor& x, const Tensor& b
   if (batch.defined()) {
     // As sum() and mean() do: a large graph's sum may not fit in half.
     const bool widens = precision_settings().autocast && reduce != Reduce::Max && x.is_floating();
-    return scatter(widens ? widened(x) : x, batch, {.dim_size = size, .reduce = reduce});
+    return scatter(widens ? upcast(x) : x, batch, {.dim_size = size, .reduce = reduce});
   }
   GNN_CHECK(size.value_or(1) == 1, op, "with no batch there is one graph, but size is {}",
             size.value_or(1));
@@ -57,7 +57,7 @@ Tensor AttentionalAggregation::forward(const Tensor& x, const Tensor& batch,
   constexpr std::string_view kOp = "AttentionalAggregation";
   require_channels(kOp, x, kAnyChannels);
   require_batch(kOp, x, batch);
-  const Tensor gate = widened(gate_nn(x, batch));
+  const Tensor gate = upcast(gate_nn(x, batch));
   const Tensor values = nn != nullptr ? (*nn)(x, batch) : x;
   const Tensor shares =
       batch.defined() ? scatter_softmax(gate, batch, {.dim_size = size}) : softmax(gate, 0);

@@ -1,3 +1,4 @@
+#include <gnn/indexing/gather.h>
 #include <gnn/layers/topk_pooling.h>
 #include <gnn/linalg/linalg.h>
 #include <gnn/nn/init.h>
@@ -5,7 +6,6 @@
 #include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
-#include <gnn/sparse/gather.h>
 #include <gnn/sparse/scatter.h>
 #include <gnn/sparse/subgraph.h>
 
@@ -14,7 +14,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "gnn/src/ops/copy.h"
+#include "gnn/internal/ops/copy.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn {
@@ -77,7 +77,7 @@ Pooled TopKPooling::forward(const Tensor& x, const EdgeIndex& edges, const Tenso
   require_batch(kOp, x, batch);
   const Tensor graph = batch.defined() ? batch : zeros({x.size(0)}, DType::Int64, x.device());
 
-  const Tensor direction = widened(weight);
+  const Tensor direction = upcast(weight);
   const Tensor projection = sum(scored * direction, 1);
   const Tensor score = options_.min_score
                            ? scatter_softmax(projection, graph)

@@ -2,7 +2,7 @@
 
 #include <cusparse.h>
 
-#include "gnn/src/backend/scalars.h"
+#include "gnn/internal/backend/scalars.h"
 #include "tests/emulator/data_types.h"
 #include "tests/emulator/task.h"
 

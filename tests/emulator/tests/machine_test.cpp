@@ -7,11 +7,11 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/matmul.h>
 
+#include "distributed/src/process_group/libraries.h"
 #include "tests/emulator/driver.h"
 #include "tests/emulator/tests/support.h"
 #include "tests/gpu/no_peers.h"
-#include "train/src/captured_graph.h"
-#include "train/src/distributed/libraries.h"
+#include "train/src/capture/captured_graph.h"
 
 namespace gnn::test {
 namespace {
@@ -71,13 +71,13 @@ TEST(EmulatedMachine, AsksForTf32AndBf16OnlyWhereTheGpuHasThem) {
 TEST(EmulatedMachine, ReportsARankThatHasDiedAndDoesNotHang) {
   // The other rank has a GPU of its own.
   struct OnePeer : NoPeers {
-    void start_sum(const Tensor& uuids) override { address<int32_t>(uuids)[4] = 1; }
+    void start_all_reduce(const Tensor& uuids) override { address<int32_t>(uuids)[4] = 1; }
   } host;
   const Tensor values = gpu_integers(4);
   const auto nccl = detail::start_nccl(Device::cuda(), 0, 2, host);
-  nccl->start_sum(values);
+  nccl->start_all_reduce(values);
   EXPECT_STOPS(cudaDeviceSynchronize(), "would never end");
-  EXPECT_REFUSED(nccl->finish_sums(), "NCCL", "a remote process has ended");
+  EXPECT_REFUSED(nccl->finish_all_reduces(), "NCCL", "a remote process has ended");
   cudaDeviceSynchronize();
 }
 

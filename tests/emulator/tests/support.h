@@ -4,9 +4,9 @@
 // After the language that it is written in.
 #include <gnn/ops/factories.h>
 
-#include "gnn/src/backend/dispatch.h"
-#include "gnn/src/backend/launch.cuh"
-#include "gnn/src/core/tensor_impl.h"
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/backend/launch.cuh"
+#include "gnn/internal/core/tensor_impl.h"
 #include "tests/support/checks.h"
 
 /// Runs `statement` in a new program, since a mere fork would share this one's devices.

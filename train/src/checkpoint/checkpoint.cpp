@@ -5,9 +5,9 @@
 #include <cmath>
 #include <set>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/nn/state_dict.h"
-#include "io/src/file.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/nn/state_dict.h"
+#include "io/internal/file.h"
 #include "train/src/checkpoint/training_state.h"
 
 namespace gnn {

@@ -2,8 +2,8 @@
 
 #include <gnn/train/checkpoint.h>
 
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/nn/state_dict.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/nn/state_dict.h"
 
 namespace gnn::detail {
 namespace {

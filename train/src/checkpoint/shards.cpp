@@ -4,9 +4,9 @@
 
 #include <cstring>
 
-#include "gnn/src/base/check.h"
-#include "gnn/src/nn/parameter_state.h"
-#include "gnn/src/ranks/job.h"
+#include "distributed/src/job.h"
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/nn/parameter_state.h"
 
 namespace gnn::detail {
 namespace {
@@ -84,7 +84,7 @@ void fail_together(const std::function<void()>& work) {
     cause.assign(error.what(), error.what() + std::strlen(error.what()));
   }
   const std::vector<int64_t> lengths =
-      running_job().meet(Purpose::Checkpoint, 0, failure ? std::ssize(cause) : -1);
+      running_job().handshake(Handshake::Checkpoint, 0, failure ? std::ssize(cause) : -1);
   const auto first = std::ranges::find_if(lengths, [](int64_t length) { return length >= 0; });
   if (first == lengths.end()) return;
   cause.resize(*first);

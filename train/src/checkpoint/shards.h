@@ -2,7 +2,7 @@
 
 #include <gnn/nn/module.h>
 
-#include "io/src/hdf5/file.h"
+#include "io/internal/hdf5/file.h"
 
 namespace gnn::detail {
 

@@ -5,16 +5,16 @@
 #include <set>
 #include <unordered_map>
 
-#include "gnn/src/core/generator.h"
-#include "gnn/src/core/tensor_impl.h"
-#include "gnn/src/nn/parameter_state.h"
-#include "train/src/step_kernel.h"
+#include "gnn/internal/core/generator.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/nn/parameter_state.h"
+#include "train/src/optimizers/step_kernel.h"
 
 namespace gnn::detail {
 namespace {
 
-constexpr int64_t kMostInt = std::numeric_limits<int>::max() - 1;
-constexpr int64_t kMostInt64 = std::numeric_limits<int64_t>::max();
+constexpr int64_t kMaxInt = std::numeric_limits<int>::max() - 1;
+constexpr int64_t kMaxInt64 = std::numeric_limits<int64_t>::max();
 const std::string kSteps = "optimizer/steps";
 
 /// A shared parameter goes by its first name.
@@ -45,7 +45,7 @@ std::string state_path(const std::string& state, const std::string& parameter) {
 
 TrainingState::Restore read_generator(Contents& file) {
   const auto word = [&](const char* path) {
-    return static_cast<uint64_t>(file.integer(path, -kMostInt64 - 1, kMostInt64));
+    return static_cast<uint64_t>(file.integer(path, -kMaxInt64 - 1, kMaxInt64));
   };
   return [seed = word("random/seed"), calls = word("random/calls")] {
     set_generator({seed, calls});
@@ -130,7 +130,7 @@ TrainingState::Restore TrainingState::read_optimizer(Contents& file, const State
     });
     if ((unclaimed.erase(name) == 0 && !has_state) || !saved.contains(name)) continue;
     std::vector<int64_t> words(kStepCountWords);
-    words[0] = file.integer(path_in(kSteps, name), 0, kMostInt64 / 2);
+    words[0] = file.integer(path_in(kSteps, name), 0, kMaxInt64 / 2);
     slot.step_count = tensor(words);
     for (const std::string& state : optimizer.state_names_) {
       const Tensor& values = slot.state.emplace_back(file.tensor(state_path(state, name)));
@@ -144,7 +144,7 @@ TrainingState::Restore TrainingState::read_optimizer(Contents& file, const State
   for (const std::string& name : unclaimed) {
     file.add_fault(fmt::format("'{}' has optimizer state, and is not in the optimizer", name));
   }
-  const int64_t skipped = file.integer("optimizer/skipped_steps", 0, kMostInt64 / 2);
+  const int64_t skipped = file.integer("optimizer/skipped_steps", 0, kMaxInt64 / 2);
   return [&optimizer, slots, skipped] {
     optimizer.slots_ = slots;
     optimizer.skipped_steps_ = tensor(std::vector{skipped}, {});
@@ -171,7 +171,7 @@ TrainingState::Restore TrainingState::read_rates(Contents& file, Optimizer& opti
 
 TrainingState::Restore TrainingState::read_schedule(Contents& file, Schedule& schedule) {
   const auto count = [&](const std::string& name) {
-    return static_cast<int>(file.integer("schedule/" + name, 0, kMostInt));
+    return static_cast<int>(file.integer("schedule/" + name, 0, kMaxInt));
   };
   Schedule saved = schedule;
   const double best = file.real("schedule/best");
@@ -190,7 +190,7 @@ TrainingState::Restore TrainingState::read_scaler(Contents& file, LossScaler* sc
   if (std::isnan(scale) || scale < kSmallestLossScale || scale > kLargestLossScale) {
     file.add_fault(fmt::format("the loss scale {} is outside [2^-24, 2^24]", scale));
   }
-  const auto good_steps = static_cast<double>(file.integer("loss_scale/good_steps", 0, kMostInt));
+  const auto good_steps = static_cast<double>(file.integer("loss_scale/good_steps", 0, kMaxInt));
   return [=] {
     scaler->scale_ = full({}, scale);
     scaler->good_steps_ = full({}, good_steps, DType::Int32);

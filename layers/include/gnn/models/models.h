@@ -1,10 +1,10 @@
 #pragma once
 
-#include <gnn/layers/attention.h>
-#include <gnn/layers/edge_conv.h>
-#include <gnn/layers/gcn_conv.h>
-#include <gnn/layers/gin_conv.h>
-#include <gnn/layers/sage_conv.h>
+#include <gnn/layers/conv/attention.h>
+#include <gnn/layers/conv/edge_conv.h>
+#include <gnn/layers/conv/gcn_conv.h>
+#include <gnn/layers/conv/gin_conv.h>
+#include <gnn/layers/conv/sage_conv.h>
 #include <gnn/models/basic_gnn.h>
 
 // The models of torch_geometric.nn.models. The second argument holds the options of every layer:

@@ -1,0 +1,265 @@
+#include "distributed/src/job.h"
+
+#include <numeric>
+
+#include "gnn/internal/backend/stream.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
+
+namespace gnn::detail {
+namespace {
+
+const char* activity(Handshake kind) {
+  switch (kind) {
+    case Handshake::ReadRows: return "reading a sharded table";
+    case Handshake::Statistics: return "in a BatchNorm";
+    case Handshake::AllReduce: return "in all_reduce";
+    case Handshake::AllGather: return "in all_gather";
+    case Handshake::Broadcast: return "in a broadcast";
+    case Handshake::Barrier: return "at a barrier";
+    case Handshake::ChangeTable: return "making or changing a sharded table";
+    case Handshake::Step: return "in a training step";
+    case Handshake::Update: return "in an optimizer's update";
+    case Handshake::Checkpoint: return "saving or loading a checkpoint";
+    case Handshake::End: return "ending";
+  }
+  return "at an unknown call";
+}
+
+std::vector<Bytes> bytes_in_each(const std::vector<Tensor>& tensors, int ranks) {
+  std::vector<Bytes> all(ranks);
+  std::ranges::transform(tensors, all.begin(), bytes_in);
+  return all;
+}
+
+}  // namespace
+
+Bytes bytes_in(const Tensor& values) {
+  if (!values.defined()) return {};
+  return {address<std::byte>(values),
+          static_cast<size_t>(values.numel() * size_of(values.dtype()))};
+}
+
+RowRange rows_of_rank(int64_t rows, int rank, int ranks) {
+  const int64_t each = rows / ranks, remainder = rows % ranks;
+  return {rank * each + std::min<int64_t>(rank, remainder), each + (rank < remainder ? 1 : 0)};
+}
+
+int64_t fingerprint(const Shape& shape, int64_t seed) {
+  constexpr uint64_t kPrime = 0x100000001b3;
+  uint64_t hash = static_cast<uint64_t>(seed) * kPrime + shape.size();
+  for (const int64_t size : shape) hash = (hash ^ static_cast<uint64_t>(size)) * kPrime;
+  return static_cast<int64_t>(hash);
+}
+
+Job*& current_job() {
+  static Job* job = nullptr;
+  return job;
+}
+
+Job& running_job() {
+  GNN_CHECK(
+      current_job() != nullptr, "ranks",
+      "the ProcessGroup has ended; it must outlive all use of its Trainers and sharded tables");
+  return *current_job();
+}
+
+Job::Job(int rank, int size, std::unique_ptr<HostCollectives> host, DeviceStarter start_device)
+    : rank_(rank), size_(size), host_(std::move(host)), start_device_(std::move(start_device)) {}
+
+void Job::without_failing(const std::function<void()>& work) {
+  GNN_CHECK(std::this_thread::get_id() == thread_, "ranks",
+            "only the thread that made the ProcessGroup may talk to other ranks");
+  GNN_CHECK(!is_broken_, "ranks", "an earlier error has left the ranks out of step; end the job");
+  GNN_CHECK(!is_working_, "ranks",
+            "a backward pass may not read a sharded table or wait for other ranks");
+  require_eager("talking to other ranks");
+  is_working_ = true;
+  try {
+    work();
+  } catch (...) {
+    is_broken_ = true;
+    throw;
+  }
+  is_working_ = false;
+}
+
+void Job::exchange(const std::vector<Bytes>& outgoing, const std::vector<Bytes>& incoming) {
+  for (int r = 0; r < size_; ++r) bytes_sent_ += r == rank_ ? 0 : std::ssize(outgoing[r]);
+  host_->exchange(outgoing, incoming);
+}
+
+template <class Value>
+std::vector<Value> Job::exchange_each(std::vector<Value> outgoing) {
+  std::vector<Value> incoming(size_);
+  const auto each = [](std::vector<Value>& values) {
+    std::vector<Bytes> all;
+    all.reserve(values.size());
+    for (Value& value : values) all.push_back(std::as_writable_bytes(std::span(&value, 1)));
+    return all;
+  };
+  exchange(each(outgoing), each(incoming));
+  return incoming;
+}
+
+std::vector<Job::Note> Job::round(std::vector<Note> notes, const std::vector<Tensor>& ids,
+                                  const std::vector<Tensor>& rows) {
+  without_failing([&] {
+    notes = exchange_each(std::move(notes));
+    has_seen_gathers_ |= std::ranges::count(notes, Handshake::Statistics, &Note::kind) > 0;
+    if (std::ranges::count(notes, Handshake::ReadRows, &Note::kind) == 0) return;
+    std::vector<Tensor> asked(size_), answers(size_);
+    for (int r = 0; r < size_; ++r) {
+      if (notes[r].kind == Handshake::ReadRows) asked[r] = empty({notes[r].count}, DType::Int64);
+    }
+    exchange(bytes_in_each(ids, size_), bytes_in_each(asked, size_));
+    for (int r = 0; r < size_; ++r) {
+      if (bytes_in(asked[r]).empty()) continue;
+      GNN_CHECK(tables_.contains(notes[r].subject), "ranks",
+                "rank {} reads a sharded table that rank {} has destroyed", r, rank_);
+      answers[r] = (*tables_.at(notes[r].subject))(asked[r]);
+    }
+    exchange(bytes_in_each(answers, size_), bytes_in_each(rows, size_));
+  });
+  return notes;
+}
+
+std::vector<int64_t> Job::handshake(Handshake kind, int64_t subject, int64_t count) {
+  std::vector<Note> notes;
+  do {
+    notes = round(std::vector(size_, Note{kind, subject, count}), {}, {});
+  } while (std::ranges::any_of(notes, [](const Note& note) {
+    return note.kind == Handshake::ReadRows || note.kind == Handshake::Statistics;
+  }));
+  std::vector<int64_t> counts;
+  for (int r = 0; r < size_; ++r) {
+    // A rank that has ended is gone for good, so nobody may wait for it again.
+    is_broken_ |= (notes[r].kind == Handshake::End) != (kind == Handshake::End);
+    counts.push_back(notes[r].count);
+  }
+  for (int r = 1; r < size_; ++r) {
+    GNN_CHECK(notes[r].kind == notes[0].kind, "ranks",
+              "rank 0 is {}, but rank {} is {}; every rank must make the same calls",
+              activity(notes[0].kind), r, activity(notes[r].kind));
+    GNN_CHECK(notes[r].subject == notes[0].subject, "ranks",
+              "ranks 0 and {} are both {}, but their tensors differ in number, shape, type or kind "
+              "of device",
+              r, activity(kind));
+  }
+  std::erase_if(tables_, [](const auto& table) { return table.second.use_count() == 1; });
+  return counts;
+}
+
+int64_t Job::add_table(int64_t subject, std::shared_ptr<RowServer> server) {
+  handshake(Handshake::ChangeTable, subject);
+  tables_[tables_added_] = std::move(server);
+  return tables_added_++;
+}
+
+void Job::read_rows(int64_t table, const std::vector<Tensor>& ids,
+                    const std::vector<Tensor>& rows) {
+  std::vector<Note> notes;
+  notes.reserve(size_);
+  for (const Tensor& part : ids) notes.push_back({Handshake::ReadRows, table, part.numel()});
+  round(std::move(notes), ids, rows);
+}
+
+Job::Gathered Job::gather_from_present(const Tensor& values, int64_t count) {
+  const bool was_working = std::exchange(is_working_, false);
+  const Note own{Handshake::Statistics, fingerprint(values.shape(), 0), count};
+  std::vector<Note> notes;
+  do {
+    notes = round(std::vector(size_, own), {}, {});
+  } while (std::ranges::count(notes, Handshake::ReadRows, &Note::kind) > 0);
+  Shape shape = values.shape();
+  shape.insert(shape.begin(), std::ranges::count(notes, Handshake::Statistics, &Note::kind));
+  Gathered all{empty(shape, values.dtype())};
+  std::vector<Bytes> outgoing(size_), incoming(size_);
+  for (int r = 0; r < size_; ++r) {
+    if (notes[r].kind != Handshake::Statistics) continue;
+    GNN_CHECK(notes[r].subject == own.subject, "BatchNorm",
+              "ranks {} and {} are in different layers; run the same ones on every rank, or set "
+              "across_ranks to false",
+              rank_, r);
+    outgoing[r] = bytes_in(values);
+    incoming[r] = bytes_in(all.values[std::ssize(all.counts)]);
+    all.counts.push_back(notes[r].count);
+  }
+  without_failing([&] { exchange(outgoing, incoming); });
+  is_working_ = was_working;
+  return all;
+}
+
+void Job::wait_out_gathers() {
+  if (!has_seen_gathers_) return;
+  const bool was_working = std::exchange(is_working_, false);
+  handshake(Handshake::Step);
+  is_working_ = was_working;
+  has_seen_gathers_ = false;
+}
+
+Collectives* Job::device_collectives(Device device) {
+  if (!gpu_) device_ = start_device_(gpu_.emplace(device));
+  GNN_CHECK(gpu_ == device, "ranks",
+            "a rank works with one GPU, and this one has used {} before {}", to_string(*gpu_),
+            to_string(device));
+  return device_.get();
+}
+
+void Job::start_all_reduce(const Tensor& values) {
+  bytes_sent_ += std::ssize(bytes_in(values));
+  summing_.push_back(values);
+  if (!values.device().is_cuda()) return host_->start_all_reduce(values);
+  if (Collectives* nccl = device_collectives(values.device()))
+    return nccl->start_all_reduce(values);
+  host_->start_all_reduce(staged_.emplace_back(values, values.to(Device::cpu())).second);
+}
+
+void Job::finish_all_reduces() {
+  host_->finish_all_reduces();
+  if (device_) device_->finish_all_reduces();
+  for (auto& [values, on_host] : staged_) values.copy_(on_host);
+  staged_.clear();
+  summing_.clear();
+}
+
+void Job::sum(const Tensor& values) {
+  without_failing([&] {
+    start_all_reduce(values);
+    finish_all_reduces();
+  });
+}
+
+void Job::broadcast(const Tensor& values, int root) {
+  if (rank_ == root) bytes_sent_ += std::ssize(bytes_in(values));
+  without_failing([&] {
+    if (!values.device().is_cuda()) return host_->broadcast(values, root);
+    if (Collectives* nccl = device_collectives(values.device())) {
+      return nccl->broadcast(values, root);
+    }
+    const Tensor on_host = values.to(Device::cpu());
+    host_->broadcast(on_host, root);
+    Tensor(values).copy_(on_host);
+  });
+}
+
+Tensor Job::all_to_all(const std::vector<Tensor>& parts) {
+  Tensor all;
+  without_failing([&] {
+    std::vector<int64_t> counts(size_);
+    std::ranges::transform(parts, counts.begin(), [](const Tensor& part) { return part.size(0); });
+    counts = exchange_each(std::move(counts));
+    all = empty(with_rows(parts[0].shape(), std::reduce(counts.begin(), counts.end())),
+                parts[0].dtype());
+    std::vector<Tensor> places;
+    places.reserve(size_);
+    for (int64_t first = 0; const int64_t count : counts) {
+      places.push_back(all.slice(0, first, first + count));
+      first += count;
+    }
+    exchange(bytes_in_each(parts, size_), bytes_in_each(places, size_));
+  });
+  return all;
+}
+
+}  // namespace gnn::detail

@@ -1,0 +1,135 @@
+#include "distributed/internal/replicas.h"
+
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+
+#include <bit>
+#include <numeric>
+#include <unordered_set>
+
+#include "distributed/src/gradient_buckets.h"
+#include "gnn/internal/core/generator.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/nn/parameter_state.h"
+#include "gnn/internal/ops/copy.h"
+
+namespace gnn::detail {
+namespace {
+
+/// For a scope, each rank draws numbers of its own. The process's generator moves on by one call
+/// whatever is drawn, and so stays the same on all ranks.
+class OwnRandomNumbers {
+ public:
+  OwnRandomNumbers() : shared_(reserve_random_calls(1)) {
+    const RandomWords words = philox(shared_, rank());
+    seed_generator(uint64_t{words.word[0]} << 32 | words.word[1]);
+  }
+  ~OwnRandomNumbers() { set_generator({shared_.seed, shared_.call + 1}); }
+  OwnRandomNumbers(const OwnRandomNumbers&) = delete;
+  OwnRandomNumbers& operator=(const OwnRandomNumbers&) = delete;
+
+ private:
+  RandomKey shared_;
+};
+
+std::vector<Parameter> with_gradients(std::vector<Parameter> parameters) {
+  std::erase_if(parameters, [](const Parameter& parameter) {
+    return !parameter.requires_grad() || parameter.is_deferred();
+  });
+  return parameters;
+}
+
+int64_t layout_of(const std::vector<Parameter>& parameters) {
+  int64_t layout = 0;
+  for (const Parameter& parameter : parameters) {
+    layout = fingerprint(parameter.shape(), layout);
+    layout = fingerprint({parameter.device().is_cuda() ? 1 : 0}, layout);
+  }
+  return layout;
+}
+
+}  // namespace
+
+void broadcast_model(const Module& model, const std::vector<Parameter>& trained) {
+  std::vector<Parameter> parameters = model.parameters();
+  parameters.insert(parameters.end(), trained.begin(), trained.end());
+  running_job().handshake(Handshake::Step, layout_of(parameters));
+  std::unordered_set<const ParameterState*> copied;
+  for (const Parameter& parameter : parameters) {
+    const ParameterState& state = ParameterState::of(parameter);
+    if (state.sharded_rows || parameter.is_deferred() || !copied.insert(&state).second) continue;
+    parameter.assign(broadcast(upcast(state.exact())));
+  }
+  broadcast_buffers(model);
+  set_generator(broadcast_key(reserve_random_calls(0)));
+}
+
+void broadcast_buffers(const Module& model) {
+  for (const auto& [name, buffer] : model.named_buffers()) {
+    // What cannot be written to is no running statistic.
+    if (!buffer.defined() || storage_of(buffer).frozen || !buffer.is_contiguous()) continue;
+    buffer.detach().copy_(broadcast(buffer));
+  }
+}
+
+Tensor compute_mean_gradients(const std::vector<Parameter>& trained, const LossFunction& loss,
+                              LossScaler* scaler) {
+  Job& job = running_job();
+  GNN_CHECK(!trained.empty(), "step", "the model has no parameters");
+  const std::vector<Parameter> parameters = with_gradients(trained);
+  GradientBuckets buckets(job, parameters);
+  const int64_t rows = batch_share();
+  Tensor value;
+  if (const OwnRandomNumbers own; rows > 0) value = loss();
+  GNN_CHECK(with_gradients(trained).size() == parameters.size(), "step",
+            "a parameter was created or frozen during the step, and the ranks would disagree in "
+            "it; call initialize() with a pass that reaches every layer");
+
+  const std::vector<int64_t> shares = job.handshake(Handshake::Step, layout_of(parameters), rows);
+  const int64_t total = std::reduce(shares.begin(), shares.end());
+  GNN_CHECK(total > 0, "step", "no rank has a row of this batch");
+  Tensor mean = zeros({}, DType::Float32, trained[0].device());
+  job.without_failing([&] {
+    if (rows > 0) {
+      GNN_CHECK(value.numel() == 1, "step", "the loss, {}, is not one number", describe(value));
+      value = upcast(value) * (static_cast<double>(rows) / static_cast<double>(total));
+      mean.copy_(value.detach().reshape({}));
+      if (scaler != nullptr) value = scaler->scale(value);
+    }
+    job.start_all_reduce(mean);
+    buckets.sum_gradients_of(value);
+  });
+  return mean;
+}
+
+void exchange_row_gradients(const std::vector<Parameter>& trained) {
+  for (const Parameter& parameter : with_gradients(trained)) {
+    const ParameterState& state = ParameterState::of(parameter);
+    if (state.store) state.store->exchange(parameter.row_sparse_grad());
+  }
+}
+
+Metrics mean_over_ranks(Metrics metrics) {
+  // As bits, since no tensor holds a double.
+  std::vector<int64_t> own;
+  int64_t names = 0;
+  for (const auto& [name, value] : metrics) {
+    own.push_back(std::bit_cast<int64_t>(value));
+    names = fingerprint({name.begin(), name.end()}, names);
+  }
+  const std::vector<int64_t> all_names = running_job().handshake(Handshake::Step, 0, names);
+  GNN_CHECK(std::ranges::count(all_names, names) == world_size(), "fit",
+            "validate must give the same metrics on every rank");
+  const Tensor all = all_gather(tensor(own, {1, std::ssize(own)}));
+  for (int64_t column = 0; auto& [name, value] : metrics) {
+    const std::vector<int64_t> each = all.select(1, column++).to_vector<int64_t>();
+    if (std::ranges::count(each, each[0]) == std::ssize(each)) continue;
+    value = 0;
+    for (const int64_t bits : each) value += std::bit_cast<double>(bits) / world_size();
+  }
+  return metrics;
+}
+
+bool on_any_rank(bool holds) { return all_reduce(tensor({holds ? 1 : 0})).item<int64_t>() > 0; }
+
+}  // namespace gnn::detail

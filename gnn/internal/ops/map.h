@@ -1,0 +1,27 @@
+#pragma once
+
+// Elementwise computation with broadcasting, and no gradient.
+
+#include <gnn/core/operand.h>
+
+#include <string_view>
+
+#include "gnn/internal/ops/map_functors.h"
+
+namespace gnn::detail {
+
+/// Checks the operands against each other, picks the result's type, and computes it.
+Tensor map(std::string_view op, const functor::Any& functor, std::initializer_list<Operand> inputs);
+
+/// Writes into `out`, in its type and strides. The inputs must broadcast to its shape and lie on
+/// its device; one may be `out` itself, but none may overlap it otherwise.
+void map_into(const Tensor& out, const functor::Any& functor,
+              std::initializer_list<Operand> inputs);
+
+/// Writes first, first + 1, ... into a contiguous tensor.
+void count_into(const Tensor& out, int64_t first);
+
+/// The wider of two floating types; fp32 for the two half types.
+inline DType wider(DType a, DType b) { return a == b ? a : DType::Float32; }
+
+}  // namespace gnn::detail

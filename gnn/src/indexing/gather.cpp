@@ -1,0 +1,112 @@
+#include "gnn/internal/indexing/gather.h"
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+
+#include <gnn/autograd/record.h>
+#include <gnn/ops/reduce.h>
+
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/indexing/index_kernel.h"
+#include "gnn/internal/ops/copy.h"
+#include "gnn/src/indexing/gather_kernel.h"
+
+namespace gnn {
+
+using namespace detail;
+
+Tensor detail::take_rows(const Tensor& x, const Tensor& index) {
+  const Tensor rows = contiguous(x);
+  Tensor out = empty(with_rows(x.shape(), index.numel()), x.dtype(), x.device());
+  if (out.numel() == 0) return out;
+  const auto row_bytes = static_cast<int64_t>(row_width(x.shape()) * size_of(x.dtype()));
+  run(x.device(),
+      GatherKernel{address<char>(rows), address(index), index.dtype(), address<char>(out),
+                   index.numel(), row_bytes},
+      rows_read(rows, index.numel()));
+  return out;
+}
+
+Tensor detail::gather_groups(const Tensor& x, const GroupsPtr& groups) {
+  return record(
+      "gather", take_rows(x, groups->index()),
+      {{x, [groups](const Tensor& grad) { return scatter_groups(grad, groups, Reduce::Sum); }}});
+}
+
+GroupsPtr detail::element_groups(std::string_view op, const Tensor& index, int64_t size) {
+  const int64_t width = row_width(index.shape());
+  const Tensor rows = Groups::of(op, index.reshape({index.numel()}), size)->index();
+  const Tensor places =
+      rows.reshape({index.size(0), width}) * width + arange(width, index.device());
+  return Groups::of(op, freeze(places.reshape({index.numel()})), size * width);
+}
+
+Tensor detail::as_column(const Tensor& values, int dims) {
+  Shape shape = values.shape();
+  shape.resize(std::max(dims, values.dim()), 1);
+  return values.reshape(shape);
+}
+
+Tensor index_select(const Tensor& x, int dim, const Tensor& index) {
+  const int along = wrap_dim("index_select", dim, x.dim());
+  GNN_CHECK(x.dim() > 0, "index_select", "{} has no dimension", describe(x));
+  require_same_device("index_select", x, index);
+  const GroupsPtr groups = Groups::of("index_select", index, x.size(along));
+  if (along == 0) return gather_groups(x, groups);
+  return gather_groups(x.transpose(0, along), groups).transpose(0, along);
+}
+
+Tensor gather(const Tensor& x, const Tensor& index) {
+  GNN_CHECK(x.dim() > 0, "gather", "{} has no rows", describe(x));
+  require_same_device("gather", x, index);
+  return gather_groups(x, Groups::of("gather", index, x.size(0)));
+}
+
+Tensor gather(const Tensor& x, int dim, const Tensor& index) {
+  require_index("gather", index);
+  require_same_device("gather", x, index);
+  dim = wrap_dim("gather", dim, x.dim());
+  Tensor covered = x;
+  for (int d = 0; d < x.dim(); ++d) {
+    GNN_CHECK(index.dim() == x.dim() && (d == dim || index.size(d) <= x.size(d)), "gather",
+              "the index, {}, may be larger than {} only in dimension {}", describe(index),
+              describe(x), dim);
+    if (d != dim && index.size(d) < x.size(d)) covered = covered.slice(d, 0, index.size(d));
+  }
+  const Tensor rows = index.transpose(0, dim);
+  const Tensor elements = covered.transpose(0, dim).reshape({covered.numel()});
+  return gather_groups(elements, element_groups("gather", rows, x.size(dim)))
+      .reshape(rows.shape())
+      .transpose(0, dim);
+}
+
+Tensor index_to_mask(const Tensor& index, int64_t size) {
+  return Groups::of("index_to_mask", index, size)->lengths() > 0;
+}
+
+Tensor mask_to_index(const Tensor& mask) {
+  GNN_CHECK(mask.dtype() == DType::Bool && mask.dim() == 1, "mask_to_index",
+            "needs a bool vector, got {}", describe(mask));
+  GNN_CHECK(mask.numel() <= kMaxIndex, "mask_to_index",
+            "{} elements are past the limit of 2^31 - 1", mask.numel());
+  const Tensor flags = contiguous(mask);
+  Tensor positions = empty({sum(flags).item<int64_t>()}, DType::Int64, mask.device());
+  if (positions.numel() > 0) {
+    run(mask.device(), SelectKernel{mask.device(), address<bool>(flags), mask.numel(),
+                                    address<int64_t>(positions)});
+  }
+  return positions;
+}
+
+Tensor detail::cached_mask_index(const Tensor& mask) {
+  return *derived_from<Tensor>(mask, "index", [&] { return freeze(mask_to_index(mask)); });
+}
+
+Tensor Tensor::operator[](const Tensor& rows) const {
+  if (rows.dtype() != DType::Bool) return gather(*this, rows);
+  GNN_CHECK(dim() > 0 && rows.shape() == Shape{size(0)}, "operator[]",
+            "the mask, {}, needs one element for each row of {}", describe(rows), describe(*this));
+  require_same_device("operator[]", *this, rows);
+  return gather(*this, cached_mask_index(rows));
+}
+
+}  // namespace gnn

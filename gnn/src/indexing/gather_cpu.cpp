@@ -1,0 +1,31 @@
+#include "gnn/internal/backend/parallel.h"
+#include "gnn/src/indexing/gather_kernel.h"
+
+namespace gnn::detail {
+namespace {
+
+// A known size makes the copy one move, where a call to memcpy would cost more than the row.
+template <int64_t KnownBytes>
+void copy_rows(const GatherKernel gather, int64_t begin, int64_t end) {
+  constexpr int64_t kRowsAhead = 8;
+  const int64_t bytes = KnownBytes > 0 ? KnownBytes : gather.row_bytes;
+  for (int64_t row = begin; row < end; ++row) {
+    if (KnownBytes == 0 && row + kRowsAhead < end) {
+      __builtin_prefetch(gather.source(row + kRowsAhead));
+    }
+    memcpy(gather.out + row * bytes, gather.source(row), bytes);
+  }
+}
+
+}  // namespace
+
+void GatherKernel::run_cpu() const {
+  parallel_for(rows, items_per_task(row_bytes / 4), [&](int64_t begin, int64_t end) {
+    if (row_bytes == 2) return copy_rows<2>(*this, begin, end);
+    if (row_bytes == 4) return copy_rows<4>(*this, begin, end);
+    if (row_bytes == 8) return copy_rows<8>(*this, begin, end);
+    copy_rows<0>(*this, begin, end);
+  });
+}
+
+}  // namespace gnn::detail

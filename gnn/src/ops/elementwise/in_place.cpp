@@ -1,0 +1,115 @@
+// ReLU, and the ops around it that can reuse a temporary's memory.
+
+#include "gnn/internal/ops/in_place.h"
+
+#include <gnn/ops/arithmetic.h>
+
+#include "gnn/internal/autograd/node.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/epilogue.h"
+#include "gnn/internal/ops/map.h"
+#include "gnn/internal/ops/random.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+bool is_plain(const Tensor& x) {
+  return x.defined() && x.is_floating() && x.is_contiguous() && !storage_of(x).frozen &&
+         !storage_of(x).is_used_on_other_streams();
+}
+
+/// Whether `x` is what a ReLU gave, and only that ReLU's gradient still needs it.
+bool is_unshared_relu(const Tensor& x) {
+  if (!is_plain(x) || !grad_enabled()) return false;
+  const std::shared_ptr<Node>& node = TensorImpl::of(x).node;
+  return node && node->is_relu && node.use_count() == 1 && node->result &&
+         TensorImpl::is_sole_owner(x, /*other_views=*/1);
+}
+
+/// Whether a result of `x`'s shape and type can take its memory.
+bool can_overwrite(const Tensor& x) { return is_plain(x) && TensorImpl::is_sole_owner(x); }
+
+/// `value` times `scale` where `gate` is positive, and 0 elsewhere: the gradient of a ReLU. Outside
+/// a second derivative, it overwrites a `value` that only the caller holds.
+Tensor pass_if_positive(const Tensor& value, const Tensor& gate, double scale) {
+  if (!grad_enabled() && can_overwrite(value) && value.dtype() == gate.dtype() &&
+      gate.is_contiguous()) {
+    append_step(value, {.gate = gate, .gate_scale = static_cast<float>(scale)});
+    return value;
+  }
+  return record("relu", map("relu", functor::PassIfPositive(), {value, gate, scale}),
+                {{value, [scale, gate = Saved(gate.detach())](const Tensor& grad) {
+                    return pass_if_positive(grad, gate.get(), scale);
+                  }}});
+}
+
+Tensor record_relu(const Tensor& out, const Tensor& x) {
+  Tensor result = record("relu", out, {{x, [](const Tensor& grad, const Tensor& gate) {
+                                          return pass_if_positive(grad, gate, 1);
+                                        }}});
+  if (result.requires_grad()) TensorImpl::of(result).node->is_relu = true;
+  return result;
+}
+
+}  // namespace
+
+Tensor detail::add_into(Tensor a, Tensor b) {
+  if (a.dtype() != b.dtype() || a.device() != b.device()) return a + b;
+  if (a.shape() == b.shape() && can_overwrite(b) && (awaits_epilogue(b) || !can_overwrite(a))) {
+    std::swap(a, b);
+  }
+  if (!can_overwrite(a) || broadcast_shapes(a.shape(), b.shape()) != a.shape()) return a + b;
+  if (b.is_contiguous() && b.shape() == a.shape()) {
+    append_step(a, {.addend = b.detach()});
+  } else if (b.is_contiguous() && b.shape() == Shape{a.size(-1)}) {
+    append_step(a, {.bias = b.detach()});
+  } else {
+    map_into(a, functor::Add(), {a, b});
+  }
+  const auto unchanged = [](const Tensor& grad) { return grad; };
+  return record("add", a, {{b, unchanged}, {a, unchanged}});
+}
+
+Tensor detail::drop_in_place(const Tensor& x, const DropMask& mask) {
+  // A second derivative may still need the gradient that comes in.
+  if (!can_overwrite(x) || grad_enabled()) return drop(x, mask);
+  append_step(x, {.mask = mask});
+  return x;
+}
+
+Tensor relu(const Tensor& x) { return record_relu(map("relu", functor::Relu(), {x}), x); }
+
+Tensor relu(Tensor&& x) {
+  if (!can_overwrite(x)) return relu(x);
+  const Tensor own = std::move(x);
+  append_step(own, {.relu = true});
+  return record_relu(own, own);
+}
+
+// After a ReLU, the result is positive exactly where both ops let an element through. So the ReLU's
+// node serves for the two, and the mask is not drawn again.
+Tensor dropout(Tensor&& x, double p, bool training) {
+  const bool drops = training && p > 0 && p <= 1;
+  if (drops && can_overwrite(x)) {
+    const Tensor own = std::move(x);
+    const DropMask mask = next_drop_mask(p);
+    append_step(own, {.mask = mask});
+    return record("dropout", own,
+                  {{own, [mask](const Tensor& grad) { return drop_in_place(grad, mask); }}});
+  }
+  if (!drops || !is_unshared_relu(x)) return dropout(x, p, training);
+  const DropMask mask = next_drop_mask(p);
+  append_step(x, {.mask = mask});
+  Node& node = *TensorImpl::of(x).node;
+  node.op = "relu and dropout";
+  node.is_relu = false;
+  node.inputs[0].compute = [scale = mask.scale](const Tensor& grad, const Tensor& gate) {
+    return pass_if_positive(grad, gate, scale);
+  };
+  return std::move(x);
+}
+
+}  // namespace gnn

@@ -1,0 +1,132 @@
+#include "gnn/internal/backend/parallel.h"
+#include "gnn/internal/backend/tiles.h"
+#include "gnn/src/ops/elementwise/map_kernel.h"
+#include "gnn/src/ops/matmul/transpose.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "gnn/src/ops/elementwise/map_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gnn::detail::HWY_NAMESPACE {
+
+/// Up to this, a call to the converters costs more than the copy.
+constexpr int64_t kShortRun = 16;
+
+// Cuts `count` elements from `first` on into runs along the innermost dimension, and calls
+// body(elements before the run, its offset in the array, its length) for each.
+template <class Body>
+void for_each_run(const MapLayout& layout, const MapArray& array, int64_t first, int64_t count,
+                  const Body& body) {
+  int64_t at[kMapDims] = {};
+  int64_t offset = layout.offset_of(array, first);
+  for (int d = 0; d < layout.dims; ++d) {
+    at[d] = first % layout.size[d];
+    first /= layout.size[d];
+  }
+  for (int64_t done = 0; done < count;) {
+    const int64_t length = std::min(count - done, layout.size[0] - at[0]);
+    body(done, offset, length);
+    done += length;
+    offset -= at[0] * array.stride[0];
+    at[0] = 0;
+    for (int d = 1; d < layout.dims; ++d) {
+      offset += array.stride[d];
+      if (++at[d] < layout.size[d]) break;
+      offset -= at[d] * array.stride[d];
+      at[d] = 0;
+    }
+  }
+}
+
+template <class T>
+HWY_NOINLINE const T* fetch(const MapLayout& layout, const MapArray& array, int64_t first,
+                            int64_t count, T* buffer) {
+  if (array.data == nullptr) {
+    const T constant = array.constant<T>();
+    if (array.contiguous) {
+      for (int64_t i = 0; i < count; ++i) buffer[i] = constant + static_cast<T>(first + i);
+    } else {
+      for (int64_t i = 0; i < count; ++i) buffer[i] = constant;
+    }
+    return buffer;
+  }
+  if (array.contiguous) return read_tile(array.data, array.dtype, first, count, buffer);
+  // One row for all, such as a bias, is read once and then doubled.
+  const bool repeats = layout.dims == 2 && array.stride[1] == 0;
+  int64_t filled = repeats ? std::min(count, layout.size[0]) : count;
+  for_each_run(layout, array, first, filled, [&](int64_t done, int64_t offset, int64_t length) {
+    if (array.dtype != dtype_of<T>() || length > kShortRun) {
+      return upcast_elements(array.data, array.dtype, offset, array.stride[0], length,
+                             buffer + done);
+    }
+    const T* from = static_cast<const T*>(array.data) + offset;
+    for (int64_t i = 0; i < length; ++i) buffer[done + i] = from[i * array.stride[0]];
+  });
+  for (; filled < count; filled *= 2)
+    std::copy_n(buffer, std::min(filled, count - filled), buffer + filled);
+  return buffer;
+}
+
+template <class T>
+HWY_NOINLINE void deliver(const MapLayout& layout, int64_t first, int64_t count, const T* values) {
+  const MapArray& out = layout.out;
+  if (out.contiguous) return downcast_elements(values, count, out.data, out.dtype, first, 1);
+  for_each_run(layout, out, first, count, [&](int64_t done, int64_t offset, int64_t length) {
+    if (out.dtype != dtype_of<T>() || length > kShortRun) {
+      return downcast_elements(values + done, length, out.data, out.dtype, offset, out.stride[0]);
+    }
+    T* to = static_cast<T*>(out.data) + offset;
+    for (int64_t i = 0; i < length; ++i) to[i * out.stride[0]] = values[done + i];
+  });
+}
+
+template <class T, class F>
+void map_tiles(const MapLayout& layout, F f, int64_t begin, int64_t end) {
+  HWY_ALIGN T buffers[4][kTile];
+  const bool in_place = layout.out.contiguous && layout.out.dtype == dtype_of<T>();
+  for (int64_t first = begin; first < end; first += kTile) {
+    const int64_t count = std::min(kTile, end - first);
+    const T* a = fetch(layout, layout.in[0], first, count, buffers[0]);
+    const T* b = kArity<F> > 1 ? fetch(layout, layout.in[1], first, count, buffers[1]) : a;
+    const T* c = kArity<F> > 2 ? fetch(layout, layout.in[2], first, count, buffers[2]) : a;
+    T* out = in_place ? static_cast<T*>(layout.out.data) + first : buffers[3];
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i) out[i] = static_cast<T>(call_functor(f, a[i], b[i], c[i]));
+    if (!in_place) deliver(layout, first, count, out);
+  }
+}
+
+void map_range(const MapKernel& kernel, int64_t begin, int64_t end) {
+  kernel.visit([&]<class T>(auto f, T) { map_tiles<T>(kernel.layout, f, begin, end); });
+}
+
+}  // namespace gnn::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gnn::detail {
+
+HWY_EXPORT(map_range);
+
+void MapKernel::run_cpu() const {
+  const MapArray &in = layout.in[0], &out = layout.out;
+  if (std::holds_alternative<functor::Copy>(functor) && layout.dims == 2 && in.stride[1] == 1 &&
+      out.stride[0] == 1 && in.data != nullptr && in.dtype == DType::Float32 &&
+      out.dtype == in.dtype) {
+    return Transpose{static_cast<const float*>(in.data),
+                     in.stride[0],
+                     static_cast<float*>(out.data),
+                     out.stride[1],
+                     layout.size[1],
+                     layout.size[0]}
+        .run();
+  }
+  parallel_for(layout.count, kTaskElements, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(map_range)(*this, begin, end);
+  });
+}
+
+}  // namespace gnn::detail
+#endif

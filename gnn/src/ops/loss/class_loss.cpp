@@ -1,0 +1,143 @@
+#include <gnn/autograd/record.h>
+#include <gnn/core/guards.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/losses.h>
+#include <gnn/ops/reduce.h>
+#include <gnn/ops/softmax.h>
+
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/copy.h"
+#include "gnn/internal/ops/grid_scratch.h"
+#include "gnn/src/ops/loss/class_loss_kernel.h"
+
+namespace gnn {
+namespace {
+
+using namespace detail;
+
+/// A class loss's operands, contiguous, and what its forward pass keeps for its gradient.
+struct LabelledScores {
+  Saved scores, labels, class_weights;
+  int64_t ignored;
+  Reduction reduction;
+  Tensor normalizers, total_weight;
+
+  LabelledRows view(bool with_softmax) const {
+    const Tensor& rows = scores.get();
+    return {.scores = address(rows),
+            .dtype = rows.dtype(),
+            .rows = rows.size(0),
+            .classes = rows.size(1),
+            .labels = address<int64_t>(labels.get()),
+            .ignored = ignored,
+            .class_weights = address<float>(class_weights.get()),
+            .normalizers = with_softmax ? address<float>(normalizers) : nullptr};
+  }
+
+  Tensor loss() const {
+    const Device device = total_weight.device();
+    const Shape& shape = scores.get().shape();
+    const Tensor losses =
+        reduction == Reduction::None ? empty({shape[0]}, DType::Float32, device) : Tensor();
+    const Tensor sum = empty({}, DType::Float32, device);
+    const ColumnScratch scratch(device, 2 * shape[0] * shape[1], 1, 2);
+    run(device, ClassLossKernel{view(true), address<float>(losses), address<float>(sum),
+                                address<float>(total_weight), reduction == Reduction::Mean,
+                                scratch.view()});
+    return losses.defined() ? losses : sum;
+  }
+
+  Tensor run_gradient(const Tensor& grad, bool with_softmax, DType dtype) const {
+    const Tensor factors = contiguous(grad, DType::Float32);
+    Tensor out = empty(scores.get().shape(), dtype, grad.device());
+    run(grad.device(), ClassLossGradientKernel{
+                           view(with_softmax), address<float>(factors), grad.dim() > 0,
+                           reduction == Reduction::Mean ? address<float>(total_weight) : nullptr,
+                           address(out), dtype});
+    return out;
+  }
+
+  Tensor gradient(const Tensor& grad) const {
+    if (!grad_enabled()) return run_gradient(grad, true, scores.get().dtype());
+    Tensor derivatives =
+        run_gradient(ones({}, DType::Float32, grad.device()), false, DType::Float32);
+    if (normalizers.defined())
+      derivatives = derivatives - softmax(upcast(scores.get())) * sum(derivatives, 1, true);
+    return derivatives * (grad.dim() > 0 ? grad.unsqueeze(1) : grad);
+  }
+};
+
+void require_labelled_scores(std::string_view op, const Tensor& scores, const Tensor& labels) {
+  require_floating(op, scores);
+  require_same_device(op, scores, labels);
+  GNN_CHECK(is_integer(labels.dtype()), op, "labels must be int64 or int32 class numbers, got {}",
+            describe(labels));
+  GNN_CHECK(scores.dim() == 2 && labels.shape() == Shape{scores.size(0)}, op,
+            "needs scores [n, classes] and labels [n], got {} and {}", describe(scores),
+            describe(labels));
+}
+
+void report_bad_label(std::string_view op, const Tensor& labels, int64_t classes, int64_t ignored) {
+  const std::vector<int64_t> values = labels.to_vector<int64_t>();
+  for (size_t row = 0; row < values.size(); ++row) {
+    GNN_CHECK(values[row] == ignored || (values[row] >= 0 && values[row] < classes), op,
+              "label {} in row {} is outside [0, {}); give the model more outputs, or name the "
+              "label in ignore_index",
+              values[row], row, classes);
+  }
+}
+
+Tensor checked_weights(std::string_view op, const Tensor& weight, const Tensor& scores) {
+  if (!weight.defined()) return {};
+  GNN_CHECK(weight.is_floating() && weight.shape() == Shape{scores.size(1)}, op,
+            "the weight, {}, needs one floating number for each of the {} classes",
+            describe(weight), scores.size(1));
+  require_same_device(op, scores, weight);
+  return contiguous(weight, DType::Float32);
+}
+
+Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& labels,
+                  const ClassLossOptions& options, bool with_softmax) {
+  require_labelled_scores(op, scores, labels);
+  const Device device = scores.device();
+  const int64_t classes = scores.size(1);
+  const LabelledScores labelled{
+      .scores = Saved(scores.contiguous()),
+      .labels = Saved(contiguous(labels, DType::Int64)),
+      .class_weights = Saved(checked_weights(op, options.weight, scores)),
+      .ignored = options.ignore_index,
+      .reduction = options.reduction,
+      .normalizers = with_softmax ? empty({scores.size(0), 2}, DType::Float32, device) : Tensor(),
+      .total_weight = empty({}, DType::Float32, device)};
+  const Tensor loss = labelled.loss();
+  const auto check_labels = [&] {
+    if (std::isnan(labelled.total_weight.item())) {
+      report_bad_label(op, labels, classes, options.ignore_index);
+    }
+    return true;
+  };
+  // The check waits for a GPU, so labels that stay the same are checked once.
+  if (!device.is_cuda() || (storage_of(labels).exposed && !is_capturing())) {
+    check_labels();
+  } else if (!is_capturing()) {
+    TensorImpl::of(labels).derived.get<bool>(
+        fmt::format("labels below {} or {}", classes, options.ignore_index), Device::cpu(),
+        check_labels, storage_of(labels).version);
+  }
+  return record(op, loss,
+                {{scores, [labelled](const Tensor& grad) { return labelled.gradient(grad); }}});
+}
+
+}  // namespace
+
+Tensor nll_loss(const Tensor& log_probs, const Tensor& labels, const ClassLossOptions& options) {
+  return class_loss("nll_loss", log_probs, labels, options, false);
+}
+
+Tensor cross_entropy(const Tensor& logits, const Tensor& labels, const ClassLossOptions& options) {
+  return class_loss("cross_entropy", logits, labels, options, true);
+}
+
+}  // namespace gnn

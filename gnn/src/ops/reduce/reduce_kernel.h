@@ -1,0 +1,52 @@
+#pragma once
+
+#include "gnn/internal/ops/map_functors.h"
+
+namespace gnn::detail {
+
+/// Functors for which any grouping of the elements gives the same result, up to rounding.
+using Join = std::variant<functor::Add, functor::Maximum, functor::Minimum>;
+
+/// Reduces [outer, length, inner] to [outer, chunks(), inner]. It is repeated until one chunk is
+/// left, which spreads a long reduction over threads and keeps its rounding error small.
+struct ReduceShape {
+  const void* x;
+  DType x_dtype;
+  void* out;
+  DType out_dtype;
+  int64_t outer, length, inner;
+  int64_t chunk;
+  /// Divides floating results before they are rounded.
+  float divisor;
+
+  GNN_HOST_DEVICE int64_t chunks() const { return ceil_div(length, chunk); }
+
+  template <class T>
+  GNN_HOST_DEVICE T finish(T total) const {
+    if constexpr (std::is_same_v<T, float>) total /= divisor;
+    return total;
+  }
+};
+
+struct ReduceKernel {
+  Join join;
+  ReduceShape shape;
+
+  /// On a GPU, few enough that a thread's serial loop stays short.
+  static int64_t chunk_for(bool on_gpu, int64_t inner) {
+    if (inner == 1) return 1024;
+    return on_gpu ? 64 : 256;
+  }
+
+  void run_cpu() const;
+  void run_cuda() const;
+
+  /// Calls `body(functor, T())` with the chosen functor and compute type.
+  template <class Body>
+  void visit(const Body& body) const {
+    std::visit([&](auto f) { is_floating(shape.x_dtype) ? body(f, 0.0F) : body(f, int64_t{0}); },
+               join);
+  }
+};
+
+}  // namespace gnn::detail

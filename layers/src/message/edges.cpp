@@ -1,0 +1,64 @@
+#include "layers/src/message/message_node.h"
+#include "layers/src/message/path.h"
+#include "sparse/internal/row_statistics.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+void require_rows(std::string_view op, const Tensor& tensor, const EdgeIndex& edges, int64_t rows,
+                  std::string_view noun) {
+  GNN_CHECK(tensor.defined() && tensor.dim() > 0 && tensor.size(0) == rows &&
+                tensor.device() == edges.device(),
+            op, "needs a row for each of the graph's {} {} on {}, got {}", rows, noun,
+            to_string(edges.device()), describe(tensor));
+}
+
+Message at_nodes(Side side, const Tensor& x, const EdgeIndex& edges) {
+  const MessageNode node = MessageNode::leaf({side, x}, edges);
+  return (fusion_enabled() && x.is_floating() ? node : node.stored()).wrapped();
+}
+
+MessageNode of_edges(const Tensor& values) {
+  GNN_CHECK(values.defined() && values.dim() > 0, "Message", "needs a row for each edge, got {}",
+            describe(values));
+  return MessageNode::leaf({Side::Entry, values});
+}
+
+}  // namespace
+
+Message::Message(const Tensor& values) : Message(of_edges(values).wrapped()) {}
+Message::operator Tensor() const { return node_->stored().evaluate(node_->dtype); }
+const Shape& Message::shape() const { return node_->shape; }
+
+Message Edges::source(const Tensor& x) const {
+  require_rows("source", x, edges_, edges_.num_sources(), "source nodes");
+  return at_nodes(Side::Column, x, edges_);
+}
+
+Message Edges::target(const Tensor& x) const {
+  require_rows("target", x, edges_, edges_.num_targets(), "target nodes");
+  return at_nodes(Side::Row, x, edges_);
+}
+
+Message Edges::edge(const Tensor& values) const {
+  require_rows("edge", values, edges_, edges_.num_edges(), "edges");
+  return Message(values);
+}
+
+Message Edges::shared(const Tensor& value) const {
+  require_floating("shared", value);
+  return MessageNode::leaf({Side::Shared, value.unsqueeze(0)}).over("shared", edges_).wrapped();
+}
+
+Tensor Edges::softmax(const Message& scores) const {
+  const Tensor values =
+      node_of(scores).over("softmax", edges_).stored_as_weights().operand().tensor;
+  require_floating("softmax", values);
+  return row_softmax(values.expand(with_rows(values.shape(), edges_.num_edges())),
+                     row_groups(edges_.adjacency()), DType::Float32);
+}
+
+}  // namespace gnn

@@ -1,0 +1,97 @@
+// Sparse times sparse: first the result's pattern, which is cached, and then its values.
+
+#include <gnn/autograd/record.h>
+#include <gnn/core/guards.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
+#include <gnn/sparse/products.h>
+
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/indexing/gather.h"
+#include "gnn/internal/ops/copy.h"
+#include "gnn/internal/ops/map.h"
+#include "sparse/internal/coalesce.h"
+#include "sparse/internal/ranges.h"
+#include "sparse/src/matmul/spgemm_kernel.h"
+
+namespace gnn {
+namespace {
+
+using namespace detail;
+
+// The pairs of entries can far outnumber the places that they reach, so they are listed for a few
+// rows of `a` at a time.
+SparsePattern product_pattern(const SparsePattern& a, const SparsePattern& b) {
+  const int64_t most_pairs = std::max({int64_t{1} << 18, a.rows(), b.cols()});
+  const Groups& rows_of_b = *row_groups(b);
+  const Tensor& starts = row_groups(a)->offsets();
+  const std::vector<int64_t> first_entry = starts.to_vector<int64_t>();
+  const std::vector<int64_t> first_pair =
+      take_rows(offsets_of(take_rows(rows_of_b.lengths(), a.col_indices())), starts)
+          .to_vector<int64_t>();
+
+  std::vector<Tensor> rows = {zeros({0}, DType::Int64, a.device())};
+  std::vector<Tensor> columns = rows;
+  int64_t places = 0;
+  for (int64_t begin = 0, end = 0; begin < a.rows(); begin = end) {
+    end =
+        first_above(first_pair.data(), begin + 2, a.rows() + 1, first_pair[begin] + most_pairs) - 1;
+    const auto part = [&](const Tensor& index) {
+      return index.slice(0, first_entry[begin], first_entry[end]);
+    };
+    const auto [of_a, of_b] = members_of("matmul", rows_of_b, part(a.col_indices()));
+    const SparsePattern reached =
+        coalesced({freeze(take_rows(part(a.row_indices()), of_a)),
+                   freeze(take_rows(b.col_indices(), of_b)), a.rows(), b.cols()});
+    places += reached.nnz();
+    GNN_CHECK(places <= kMaxIndex, "matmul", "{} times {} has more than 2^31 - 1 entries",
+              describe(a), describe(b));
+    rows.push_back(reached.row_indices());
+    columns.push_back(reached.col_indices());
+  }
+  return {freeze(cat(rows)), freeze(cat(columns)), a.rows(), b.cols()};
+}
+
+// a bᵀ at the entries of `places`, in fp32. Each of the three is coalesced, or the transpose of one
+// that is, and so the same op gives its own gradients.
+Tensor masked_product(const SparsePattern& places, const SparseMatrix& a, const SparseMatrix& b) {
+  const Tensor left = contiguous(a.values(), DType::Float32);
+  const Tensor right = contiguous(b.values(), DType::Float32);
+  const auto view = [](const SparsePattern& pattern, const Tensor& values) {
+    return SparseDotKernel::Matrix{
+        csr_of(pattern), {address<float>(values), address<int32_t>(row_groups(pattern)->order())}};
+  };
+  const Tensor out = empty({places.nnz()}, DType::Float32, places.device());
+  run(places.device(),
+      SparseDotKernel{places.nnz(), address<int64_t>(places.row_indices()),
+                      address<int64_t>(places.col_indices()), view(a.pattern(), left),
+                      view(b.pattern(), right), address<float>(out)});
+
+  const auto gradient = [](const SparsePattern& own, const SparsePattern& result,
+                           const SparseMatrix& other) {
+    return [own, result, pattern = other.pattern().t(),
+            values = Saved(other.values())](const Tensor& grad) {
+      return masked_product(own, {result, grad}, {pattern, values.get()});
+    };
+  };
+  return record("matmul", out,
+                {{a.values(), gradient(a.pattern(), places, b)},
+                 {b.values(), gradient(b.pattern(), places.t(), a)}});
+}
+
+}  // namespace
+
+SparseMatrix matmul(const SparseMatrix& a, const SparseMatrix& b) {
+  GNN_CHECK(a.cols() == b.rows() && a.device() == b.device(), "matmul",
+            "{} and {} do not match in shape or device", describe(a.pattern()),
+            describe(b.pattern()));
+  const SparseMatrix left = a.to(DType::Float32).coalesce();
+  const SparseMatrix right = b.to(DType::Float32).coalesce();
+  const SparsePattern places = derived_from_pair(left.pattern(), right.pattern(), "product", [&] {
+    return product_pattern(left.pattern(), right.pattern());
+  });
+  const DType dtype = precision_settings().autocast.value_or(wider(a.dtype(), b.dtype()));
+  return {places, masked_product(places, left, right.t()).to(dtype)};
+}
+
+}  // namespace gnn

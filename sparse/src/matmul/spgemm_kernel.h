@@ -1,0 +1,47 @@
+#pragma once
+
+#include "gnn/internal/indexing/index_kernel.h"
+#include "gnn/internal/indexing/spmm_kernel.h"
+
+namespace gnn::detail {
+
+/// out[e] = the dot product of row row[e] of `a` and row column[e] of `b`, both sparse. Within a
+/// row, the columns of each must ascend.
+struct SparseDotKernel {
+  struct Matrix {
+    CsrView csr;
+    EntryWeights values;
+  };
+
+  int64_t entries;
+  const int64_t* row;
+  const int64_t* column;
+  Matrix a, b;
+  float* out;
+
+  /// Looks up each entry of the shorter row in the longer one, so a hub costs only its logarithm.
+  GNN_HOST_DEVICE static float dot(const Matrix& few, int64_t few_row, const Matrix& many,
+                                   int64_t many_row) {
+    const int64_t begin = many.csr.offsets[many_row];
+    const int64_t end = many.csr.offsets[many_row + 1];
+    float total = 0;
+    int64_t after = begin;
+    for (int32_t k = few.csr.offsets[few_row]; k < few.csr.offsets[few_row + 1]; ++k) {
+      after = first_above(many.csr.columns, after, end, few.csr.columns[k]);
+      if (after > begin && many.csr.columns[after - 1] == few.csr.columns[k]) {
+        total += few.values.at(k, 0) * many.values.at(after - 1, 0);
+      }
+    }
+    return total;
+  }
+
+  GNN_HOST_DEVICE void operator()(int64_t e) const {
+    out[e] = a.csr.length(row[e]) <= b.csr.length(column[e]) ? dot(a, row[e], b, column[e])
+                                                             : dot(b, column[e], a, row[e]);
+  }
+
+  void run_cpu() const;
+  void run_cuda() const;
+};
+
+}  // namespace gnn::detail

@@ -1,8 +1,0 @@
-#include "gnn/src/backend/launch.cuh"
-#include "sparse/src/reduced_bias_kernel.h"
-
-namespace gnn::detail {
-
-void ReducedBiasKernel::run_cuda() const { launch_each(count, *this); }
-
-}  // namespace gnn::detail

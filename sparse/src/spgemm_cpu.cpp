@@ -1,8 +1,0 @@
-#include "gnn/src/backend/parallel.h"
-#include "sparse/src/spgemm_kernel.h"
-
-namespace gnn::detail {
-
-void SparseDotKernel::run_cpu() const { parallel_each(entries, *this); }
-
-}  // namespace gnn::detail

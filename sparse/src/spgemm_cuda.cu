@@ -1,8 +1,0 @@
-#include "gnn/src/backend/launch.cuh"
-#include "sparse/src/spgemm_kernel.h"
-
-namespace gnn::detail {
-
-void SparseDotKernel::run_cuda() const { launch_each(entries, *this); }
-
-}  // namespace gnn::detail

@@ -1,0 +1,28 @@
+// A warp takes one tile of one gradient.
+
+#include "gnn/internal/backend/launch.cuh"
+#include "train/src/optimizers/step_kernel.h"
+
+namespace gnn::detail {
+namespace {
+
+__global__ void squares_kernel(const __grid_constant__ SquaresKernel kernel) {
+  const int64_t number = thread_index() / kWarpLanes;
+  if (number >= kernel.batch.tiles()) return;
+  const int lane = static_cast<int>(threadIdx.x) % kWarpLanes;
+  const GradientTile tile = kernel.batch.tile(number);
+  const float unscale = kernel.status->unscale / SquaresKernel::kUnit;
+  float squares = 0;
+  for (int64_t i = tile.first + lane; i < tile.first + tile.count; i += kWarpLanes) {
+    const float grad = load_as<float>(tile.grad, tile.grad_dtype, i) * unscale;
+    squares += grad * grad;
+  }
+  squares = warp_reduce(squares, kWarpLanes, [](float a, float b) { return a + b; });
+  if (lane == 0) kernel.out[number] = squares;
+}
+
+}  // namespace
+
+void SquaresKernel::run_cuda() const { launch(squares_kernel, batch.tiles() * kWarpLanes, *this); }
+
+}  // namespace gnn::detail
