@@ -27,6 +27,12 @@ if(GNN_REAL_CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   find_package(CUDAToolkit 12 REQUIRED)
+  # Either runtime looks for the driver only when it is called. Shared libraries must share one.
+  set(GNN_CUDA_RUNTIME CUDA::cudart_static)
+  if(BUILD_SHARED_LIBS)
+    set(GNN_CUDA_RUNTIME CUDA::cudart)
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  endif()
 endif()
 
 if(GNN_REAL_CUDA OR GNN_CUDA STREQUAL "EMULATED")

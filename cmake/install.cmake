@@ -5,21 +5,27 @@ include(CMakePackageConfigHelpers)
 
 # gnn::core has an export of its own, which loads where the others' dependencies are missing.
 install(TARGETS gnn_core EXPORT gnn-core-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS gnn_checkpoints gnn_datasets gnn_pipeline gnn_distributed gnn_all EXPORT gnn-targets)
-foreach(folder ${core_folders} datasets pipeline)
-  install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
+foreach(folder ${GNN_PUBLIC_HEADERS})
+  install(DIRECTORY ${folder}/ TYPE INCLUDE)
 endforeach()
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 if(GNN_BUILD_PROGRAMS)
   # The loader seldom searches the CUDA Toolkit's folder by itself.
   set_target_properties(gnn_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ${GNN_REAL_CUDA})
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(gnn_cli PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
+  endif()
   install(TARGETS gnn_cli)
 endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gnn)
 install(EXPORT gnn-core-targets NAMESPACE gnn:: DESTINATION ${package_folder})
-install(EXPORT gnn-targets NAMESPACE gnn:: DESTINATION ${package_folder})
+if(NOT GNN_CORE_ONLY)
+  install(TARGETS gnn_checkpoints gnn_datasets gnn_pipeline gnn_distributed gnn_all EXPORT gnn-targets)
+  install(EXPORT gnn-targets NAMESPACE gnn:: DESTINATION ${package_folder})
+endif()
 configure_file(cmake/gnn-config.cmake.in package/gnn-config.cmake @ONLY)
 write_basic_package_version_file(package/gnn-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/import_library.cmake ${PROJECT_BINARY_DIR}/package/gnn-config.cmake

@@ -32,6 +32,10 @@ std::vector<Bytes> bytes_in_each(const std::vector<Tensor>& tensors, int ranks) 
   return all;
 }
 
+int64_t subject_of(const Shape& shape, const Tensor& values) {
+  return fingerprint(shape, static_cast<int>(values.dtype()) * 2 + values.device().is_cuda());
+}
+
 }  // namespace
 
 Bytes bytes_in(const Tensor& values) {
@@ -40,28 +44,11 @@ Bytes bytes_in(const Tensor& values) {
           static_cast<size_t>(values.numel() * size_of(values.dtype()))};
 }
 
-RowRange rows_of_rank(int64_t rows, int rank, int ranks) {
-  const int64_t each = rows / ranks, remainder = rows % ranks;
-  return {rank * each + std::min<int64_t>(rank, remainder), each + (rank < remainder ? 1 : 0)};
-}
-
 int64_t fingerprint(const Shape& shape, int64_t seed) {
   constexpr uint64_t kPrime = 0x100000001b3;
   uint64_t hash = static_cast<uint64_t>(seed) * kPrime + shape.size();
   for (const int64_t size : shape) hash = (hash ^ static_cast<uint64_t>(size)) * kPrime;
   return static_cast<int64_t>(hash);
-}
-
-Job*& current_job() {
-  static Job* job = nullptr;
-  return job;
-}
-
-Job& running_job() {
-  GNN_CHECK(
-      current_job() != nullptr, "ranks",
-      "the ProcessGroup has ended; it must outlive all use of its Trainers and sharded tables");
-  return *current_job();
 }
 
 Job::Job(int rank, int size, std::unique_ptr<HostCollectives> host, DeviceStarter start_device)
@@ -102,46 +89,49 @@ std::vector<Value> Job::exchange_each(std::vector<Value> outgoing) {
   return incoming;
 }
 
-std::vector<Job::Note> Job::round(std::vector<Note> notes, const std::vector<Tensor>& ids,
-                                  const std::vector<Tensor>& rows) {
+std::vector<Job::Announcement> Job::round(std::vector<Announcement> announced,
+                                          const std::vector<Tensor>& ids,
+                                          const std::vector<Tensor>& rows) {
   without_failing([&] {
-    notes = exchange_each(std::move(notes));
-    has_seen_gathers_ |= std::ranges::count(notes, Handshake::Statistics, &Note::kind) > 0;
-    if (std::ranges::count(notes, Handshake::ReadRows, &Note::kind) == 0) return;
+    announced = exchange_each(std::move(announced));
+    has_seen_gathers_ |=
+        std::ranges::count(announced, Handshake::Statistics, &Announcement::kind) > 0;
+    if (std::ranges::count(announced, Handshake::ReadRows, &Announcement::kind) == 0) return;
     std::vector<Tensor> asked(size_), answers(size_);
     for (int r = 0; r < size_; ++r) {
-      if (notes[r].kind == Handshake::ReadRows) asked[r] = empty({notes[r].count}, DType::Int64);
+      if (announced[r].kind == Handshake::ReadRows)
+        asked[r] = empty({announced[r].count}, DType::Int64);
     }
     exchange(bytes_in_each(ids, size_), bytes_in_each(asked, size_));
     for (int r = 0; r < size_; ++r) {
       if (bytes_in(asked[r]).empty()) continue;
-      GNN_CHECK(tables_.contains(notes[r].subject), "ranks",
+      GNN_CHECK(tables_.contains(announced[r].subject), "ranks",
                 "rank {} reads a sharded table that rank {} has destroyed", r, rank_);
-      answers[r] = (*tables_.at(notes[r].subject))(asked[r]);
+      answers[r] = (*tables_.at(announced[r].subject))(asked[r]);
     }
     exchange(bytes_in_each(answers, size_), bytes_in_each(rows, size_));
   });
-  return notes;
+  return announced;
 }
 
 std::vector<int64_t> Job::handshake(Handshake kind, int64_t subject, int64_t count) {
-  std::vector<Note> notes;
+  std::vector<Announcement> announced;
   do {
-    notes = round(std::vector(size_, Note{kind, subject, count}), {}, {});
-  } while (std::ranges::any_of(notes, [](const Note& note) {
-    return note.kind == Handshake::ReadRows || note.kind == Handshake::Statistics;
+    announced = round(std::vector(size_, Announcement{kind, subject, count}), {}, {});
+  } while (std::ranges::any_of(announced, [](const Announcement& each) {
+    return each.kind == Handshake::ReadRows || each.kind == Handshake::Statistics;
   }));
   std::vector<int64_t> counts;
   for (int r = 0; r < size_; ++r) {
     // A rank that has ended is gone for good, so nobody may wait for it again.
-    is_broken_ |= (notes[r].kind == Handshake::End) != (kind == Handshake::End);
-    counts.push_back(notes[r].count);
+    is_broken_ |= (announced[r].kind == Handshake::End) != (kind == Handshake::End);
+    counts.push_back(announced[r].count);
   }
   for (int r = 1; r < size_; ++r) {
-    GNN_CHECK(notes[r].kind == notes[0].kind, "ranks",
+    GNN_CHECK(announced[r].kind == announced[0].kind, "ranks",
               "rank 0 is {}, but rank {} is {}; every rank must make the same calls",
-              activity(notes[0].kind), r, activity(notes[r].kind));
-    GNN_CHECK(notes[r].subject == notes[0].subject, "ranks",
+              activity(announced[0].kind), r, activity(announced[r].kind));
+    GNN_CHECK(announced[r].subject == announced[0].subject, "ranks",
               "ranks 0 and {} are both {}, but their tensors differ in number, shape, type or kind "
               "of device",
               r, activity(kind));
@@ -158,32 +148,33 @@ int64_t Job::add_table(int64_t subject, std::shared_ptr<RowServer> server) {
 
 void Job::read_rows(int64_t table, const std::vector<Tensor>& ids,
                     const std::vector<Tensor>& rows) {
-  std::vector<Note> notes;
-  notes.reserve(size_);
-  for (const Tensor& part : ids) notes.push_back({Handshake::ReadRows, table, part.numel()});
-  round(std::move(notes), ids, rows);
+  std::vector<Announcement> announced;
+  announced.reserve(size_);
+  for (const Tensor& part : ids) announced.push_back({Handshake::ReadRows, table, part.numel()});
+  round(std::move(announced), ids, rows);
 }
 
 Job::Gathered Job::gather_from_present(const Tensor& values, int64_t count) {
   const bool was_working = std::exchange(is_working_, false);
-  const Note own{Handshake::Statistics, fingerprint(values.shape(), 0), count};
-  std::vector<Note> notes;
+  const Announcement own{Handshake::Statistics, fingerprint(values.shape(), 0), count};
+  std::vector<Announcement> announced;
   do {
-    notes = round(std::vector(size_, own), {}, {});
-  } while (std::ranges::count(notes, Handshake::ReadRows, &Note::kind) > 0);
+    announced = round(std::vector(size_, own), {}, {});
+  } while (std::ranges::count(announced, Handshake::ReadRows, &Announcement::kind) > 0);
   Shape shape = values.shape();
-  shape.insert(shape.begin(), std::ranges::count(notes, Handshake::Statistics, &Note::kind));
+  shape.insert(shape.begin(),
+               std::ranges::count(announced, Handshake::Statistics, &Announcement::kind));
   Gathered all{empty(shape, values.dtype())};
   std::vector<Bytes> outgoing(size_), incoming(size_);
   for (int r = 0; r < size_; ++r) {
-    if (notes[r].kind != Handshake::Statistics) continue;
-    GNN_CHECK(notes[r].subject == own.subject, "BatchNorm",
+    if (announced[r].kind != Handshake::Statistics) continue;
+    GNN_CHECK(announced[r].subject == own.subject, "BatchNorm",
               "ranks {} and {} are in different layers; run the same ones on every rank, or set "
               "across_ranks to false",
               rank_, r);
     outgoing[r] = bytes_in(values);
     incoming[r] = bytes_in(all.values[std::ssize(all.counts)]);
-    all.counts.push_back(notes[r].count);
+    all.counts.push_back(announced[r].count);
   }
   without_failing([&] { exchange(outgoing, incoming); });
   is_working_ = was_working;
@@ -223,24 +214,39 @@ void Job::finish_all_reduces() {
   summing_.clear();
 }
 
-void Job::sum(const Tensor& values) {
+void Job::all_reduce_in_place(const Tensor& values) {
   without_failing([&] {
     start_all_reduce(values);
     finish_all_reduces();
   });
 }
 
-void Job::broadcast(const Tensor& values, int root) {
-  if (rank_ == root) bytes_sent_ += std::ssize(bytes_in(values));
+Tensor Job::all_reduce(const Tensor& values) {
+  const Tensor sum =
+      contiguous(values, values.is_floating() ? DType::Float32 : values.dtype()).clone();
+  handshake(Handshake::AllReduce, subject_of(values.shape(), values));
+  all_reduce_in_place(sum);
+  return sum.to(values.dtype());
+}
+
+Tensor Job::all_gather(const Tensor& rows) {
+  const std::vector parts(size_, contiguous(rows).to(Device::cpu()));
+  handshake(Handshake::AllGather, subject_of(with_rows(rows.shape(), 0), rows));
+  return all_to_all(parts).to(rows.device());
+}
+
+Tensor Job::broadcast(const Tensor& values, int root) {
+  Tensor copy = contiguous(values).clone();
+  handshake(Handshake::Broadcast, fingerprint({root}, subject_of(values.shape(), values)));
+  if (rank_ == root) bytes_sent_ += std::ssize(bytes_in(copy));
   without_failing([&] {
-    if (!values.device().is_cuda()) return host_->broadcast(values, root);
-    if (Collectives* nccl = device_collectives(values.device())) {
-      return nccl->broadcast(values, root);
-    }
-    const Tensor on_host = values.to(Device::cpu());
+    if (!copy.device().is_cuda()) return host_->broadcast(copy, root);
+    if (Collectives* nccl = device_collectives(copy.device())) return nccl->broadcast(copy, root);
+    const Tensor on_host = copy.to(Device::cpu());
     host_->broadcast(on_host, root);
-    Tensor(values).copy_(on_host);
+    copy.copy_(on_host);
   });
+  return copy;
 }
 
 Tensor Job::all_to_all(const std::vector<Tensor>& parts) {

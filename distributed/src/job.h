@@ -1,10 +1,9 @@
 #pragma once
 
-// How ranks stay in step. Whatever they do together begins with a handshake, in which each says
-// what it has come for. A rank that waits there answers those that still ask for its rows of a
-// sharded table, so ranks may read tables as often or as seldom as they like.
-
-#include <gnn/ranks/ranks.h>
+// How ranks stay in step. Whatever they do together begins with a handshake, in which each rank
+// tells all others what it is about to do. If those differ, all throw, where MPI alone would hang.
+// While a rank waits in a handshake, it answers the ranks that still ask for its rows of a sharded
+// table, so ranks may read tables as often or as seldom as they like.
 
 #include <functional>
 #include <map>
@@ -12,7 +11,7 @@
 #include <thread>
 
 #include "distributed/src/collectives.h"
-#include "gnn/internal/backend/philox.h"
+#include "gnn/internal/ranks/communicator.h"
 
 namespace gnn::detail {
 
@@ -30,13 +29,10 @@ enum class Handshake : int64_t {
   End,
 };
 
-/// Rank `rank`'s part of `rows` rows.
-RowRange rows_of_rank(int64_t rows, int rank, int ranks);
-
 /// The same number on ranks that agree in `shape` and in `seed`.
 int64_t fingerprint(const Shape& shape, int64_t seed);
 
-class Job {
+class Job final : public Communicator {
  public:
   /// Gives this rank's rows with these ids, contiguous and on the host.
   using RowServer = std::function<Tensor(const Tensor& ids)>;
@@ -45,9 +41,18 @@ class Job {
 
   Job(int rank, int size, std::unique_ptr<HostCollectives> host, DeviceStarter start_device);
 
-  int rank() const { return rank_; }
-  int size() const { return size_; }
-  int64_t bytes_sent() const { return bytes_sent_; }
+  int rank() const override { return rank_; }
+  int size() const override { return size_; }
+  int64_t bytes_sent() const override { return bytes_sent_; }
+  bool has_others() const override { return size_ > 1 && std::this_thread::get_id() == thread_; }
+
+  Tensor all_reduce(const Tensor& values) override;
+  Tensor all_gather(const Tensor& rows) override;
+  Tensor broadcast(const Tensor& values, int root) override;
+  void barrier() override { handshake(Handshake::Barrier); }
+  Gathered gather_from_present(const Tensor& values, int64_t count) override;
+  std::unique_ptr<TableShard> shard_table(const Tensor& rows, int64_t whole_rows) override;
+  void wait_for_readers() override { handshake(Handshake::ChangeTable); }
 
   /// Waits for all ranks, and returns each one's `count`. Throws on all of them unless they agree
   /// in `kind` and `subject`.
@@ -58,17 +63,6 @@ class Job {
   /// Fills rows[r] with rank r's answer to ids[r]. The other ranks need not do the same.
   void read_rows(int64_t table, const std::vector<Tensor>& ids, const std::vector<Tensor>& rows);
 
-  /// Whether there are other ranks, and this thread may talk to them.
-  bool has_others() const { return size_ > 1 && std::this_thread::get_id() == thread_; }
-
-  struct Gathered {
-    Tensor values;  ///< stacked
-    std::vector<int64_t> counts;
-  };
-  /// The contiguous host tensors and the counts of all ranks that make this call now. A rank that
-  /// waits at a handshake, as one with no part of a batch does, stays out. A backward pass may call
-  /// it.
-  Gathered gather_from_present(const Tensor& values, int64_t count);
   /// Ends a step's backward pass: stays out of the others' gathers, if the step has had any.
   void wait_out_gathers();
   bool has_seen_gathers() const { return has_seen_gathers_; }
@@ -76,8 +70,7 @@ class Job {
   // These follow a handshake, on contiguous tensors.
   void start_all_reduce(const Tensor& values);
   void finish_all_reduces();
-  void sum(const Tensor& values);
-  void broadcast(const Tensor& values, int root);
+  void all_reduce_in_place(const Tensor& values);
   /// Sends parts[r] to rank r, and returns the rows that came, in the ranks' order, on the host.
   Tensor all_to_all(const std::vector<Tensor>& parts);
 
@@ -86,13 +79,13 @@ class Job {
   bool is_broken() const { return is_broken_; }
 
  private:
-  struct Note {
+  struct Announcement {
     Handshake kind;
     int64_t subject, count;
   };
 
-  std::vector<Note> round(std::vector<Note> notes, const std::vector<Tensor>& ids,
-                          const std::vector<Tensor>& rows);
+  std::vector<Announcement> round(std::vector<Announcement> announced,
+                                  const std::vector<Tensor>& ids, const std::vector<Tensor>& rows);
   void exchange(const std::vector<Bytes>& outgoing, const std::vector<Bytes>& incoming);
   template <class Value>
   std::vector<Value> exchange_each(std::vector<Value> outgoing);
@@ -113,15 +106,7 @@ class Job {
   std::thread::id thread_ = std::this_thread::get_id();
 };
 
-/// Null outside a ProcessGroup.
-Job*& current_job();
 /// Throws outside a ProcessGroup.
-Job& running_job();
-
-/// A handshake. Returns the key that rank 0 has given.
-RandomKey broadcast_key(const RandomKey& key);
-
-/// For a step: the count of the innermost BatchShareGuard, or 1.
-int64_t batch_share();
+inline Job& running_job() { return static_cast<Job&>(running_communicator()); }
 
 }  // namespace gnn::detail

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <unordered_set>
 
+#include <cstring>
 #include "distributed/src/gradient_buckets.h"
 #include "gnn/internal/core/generator.h"
 #include "gnn/internal/core/tensor_impl.h"
@@ -72,8 +73,9 @@ void broadcast_buffers(const Module& model) {
   }
 }
 
-Tensor compute_mean_gradients(const std::vector<Parameter>& trained, const LossFunction& loss,
-                              LossScaler* scaler) {
+Tensor compute_mean_gradients(const std::vector<Parameter>& trained,
+                              const std::function<Tensor()>& loss,
+                              const std::function<Tensor(const Tensor&)>& scale_loss) {
   Job& job = running_job();
   GNN_CHECK(!trained.empty(), "step", "the model has no parameters");
   const std::vector<Parameter> parameters = with_gradients(trained);
@@ -94,7 +96,7 @@ Tensor compute_mean_gradients(const std::vector<Parameter>& trained, const LossF
       GNN_CHECK(value.numel() == 1, "step", "the loss, {}, is not one number", describe(value));
       value = upcast(value) * (static_cast<double>(rows) / static_cast<double>(total));
       mean.copy_(value.detach().reshape({}));
-      if (scaler != nullptr) value = scaler->scale(value);
+      value = scale_loss(value);
     }
     job.start_all_reduce(mean);
     buckets.sum_gradients_of(value);
@@ -102,14 +104,7 @@ Tensor compute_mean_gradients(const std::vector<Parameter>& trained, const LossF
   return mean;
 }
 
-void exchange_row_gradients(const std::vector<Parameter>& trained) {
-  for (const Parameter& parameter : with_gradients(trained)) {
-    const ParameterState& state = ParameterState::of(parameter);
-    if (state.store) state.store->exchange(parameter.row_sparse_grad());
-  }
-}
-
-Metrics mean_over_ranks(Metrics metrics) {
+std::map<std::string, double> mean_over_ranks(std::map<std::string, double> metrics) {
   // As bits, since no tensor holds a double.
   std::vector<int64_t> own;
   int64_t names = 0;
@@ -131,5 +126,27 @@ Metrics mean_over_ranks(Metrics metrics) {
 }
 
 bool on_any_rank(bool holds) { return all_reduce(tensor({holds ? 1 : 0})).item<int64_t>() > 0; }
+
+void all_reduce_in_update(const Tensor& values) { running_job().all_reduce_in_place(values); }
+
+void fail_together(const std::function<void()>& work) {
+  if (world_size() == 1) return work();
+  std::exception_ptr failure;
+  std::vector<int32_t> cause;
+  try {
+    work();
+  } catch (const std::exception& error) {
+    failure = std::current_exception();
+    cause.assign(error.what(), error.what() + std::strlen(error.what()));
+  }
+  const std::vector<int64_t> lengths =
+      running_job().handshake(Handshake::Checkpoint, 0, failure ? std::ssize(cause) : -1);
+  const auto first = std::ranges::find_if(lengths, [](int64_t length) { return length >= 0; });
+  if (first == lengths.end()) return;
+  cause.resize(*first);
+  cause = broadcast(tensor(cause), static_cast<int>(first - lengths.begin())).to_vector<int32_t>();
+  if (failure) std::rethrow_exception(failure);
+  throw Error(std::string(cause.begin(), cause.end()));
+}
 
 }  // namespace gnn::detail

@@ -7,17 +7,6 @@
 
 namespace gnn::detail {
 
-/// Entries sorted by row. The tensors are contiguous, and any may be undefined.
-struct SortedEntries {
-  GroupsPtr rows;
-  Tensor columns;       ///< int32; by default an entry's own position, and then it has no weight
-  Tensor weights = {};  ///< fp32 [entries, heads...]
-  Tensor order = {};    ///< int32: where each entry's weights are
-};
-
-/// Runs the kernel. The result has `x`'s type and trailing shape, and no gradient.
-Tensor sum_rows(const SortedEntries& entries, const Tensor& x, Reduce reduce);
-
 /// Both gradients of a sum over `pattern` with `weights` [entries, heads] sorted by row, which are
 /// at `positions` for the entries sorted by column. Fills `of_weights`, and returns that of `x`.
 Tensor weighted_sum_gradients(const SparsePattern& pattern, const Tensor& weights,

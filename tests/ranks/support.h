@@ -4,7 +4,7 @@
 
 #include <gnn/gnn.h>
 
-#include "distributed/src/job.h"
+#include "gnn/internal/ranks/communicator.h"
 #include "tests/support/devices.h"
 #include "tests/support/files.h"
 
@@ -13,9 +13,9 @@ namespace gnn::test {
 /// Returns `work()`, run as if this were the only process.
 template <class Work>
 auto alone(const Work& work) {
-  const auto restore = [](detail::Job* job) { detail::current_job() = job; };
-  const std::unique_ptr<detail::Job, decltype(restore)> job(
-      std::exchange(detail::current_job(), nullptr));
+  const auto restore = [](detail::Communicator* ranks) { detail::current_communicator() = ranks; };
+  const std::unique_ptr<detail::Communicator, decltype(restore)> ranks(
+      std::exchange(detail::current_communicator(), nullptr));
   return work();
 }
 

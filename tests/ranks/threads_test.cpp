@@ -8,7 +8,7 @@ namespace {
 GNN_SUITE_ON_ALL_DEVICES(RanksThreads);
 
 TEST_P(RanksThreads, MayNotJoinFromAThreadThatMpiDoesNotAllow) {
-  if (detail::current_job() == nullptr) GTEST_SKIP() << "it needs MPI";
+  if (detail::current_communicator() == nullptr) GTEST_SKIP() << "it needs MPI";
   const auto join_elsewhere = [] {
     std::async(std::launch::async, [] { const ProcessGroup group; }).get();
   };

@@ -68,8 +68,8 @@ Tensor Trainer::compute_gradients(const LossFunction& loss) {
   const PrecisionGuard precision(precision_.compute);
   const EpilogueGuard epilogues;
   if (is_distributed_) {
-    optimizer_->loss_ =
-        detail::compute_mean_gradients(optimizer_->parameters(), loss, scaler_.get());
+    const auto scale = [&](const Tensor& value) { return scaler_ ? scaler_->scale(value) : value; };
+    optimizer_->loss_ = detail::compute_mean_gradients(optimizer_->parameters(), loss, scale);
     return optimizer_->loss_;
   }
   const Tensor value = loss();

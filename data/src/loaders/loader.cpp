@@ -6,9 +6,9 @@
 #include <future>
 
 #include "data/internal/draws.h"
-#include "distributed/src/job.h"
 #include "gnn/internal/core/generator.h"
 #include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ranks/communicator.h"
 
 namespace gnn::detail {
 namespace {

@@ -61,14 +61,14 @@ ProcessGroup::ProcessGroup() : exceptions_(std::uncaught_exceptions()) {
       kMpiBuilt, "ProcessGroup",
       "this build has no MPI, so each rank would train alone; install MPI and build again, or "
       "run without mpirun");
-  GNN_CHECK(current_job() == nullptr, "ProcessGroup", "this process has one already");
+  GNN_CHECK(current_communicator() == nullptr, "ProcessGroup", "this process has one already");
   if constexpr (kMpiBuilt) job_ = job_of(join_mpi_job());
-  current_job() = job_.get();
+  current_communicator() = job_.get();
 }
 
 ProcessGroup::~ProcessGroup() {
   if (!job_) return;
-  current_job() = nullptr;
+  current_communicator() = nullptr;
   if constexpr (kMpiBuilt) {
     if (!is_running_mpi()) return;
   }

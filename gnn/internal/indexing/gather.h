@@ -1,7 +1,6 @@
 #pragma once
 
 #include <gnn/indexing/gather.h>
-#include <gnn/sparse/reduce.h>
 
 #include "gnn/internal/indexing/groups.h"
 
@@ -12,7 +11,7 @@ Tensor take_rows(const Tensor& x, const Tensor& index);
 
 /// The two are each other's gradient.
 Tensor gather_groups(const Tensor& x, const GroupsPtr& groups);
-Tensor scatter_groups(const Tensor& values, const GroupsPtr& groups, Reduce reduce);
+Tensor sum_groups(const Tensor& values, const GroupsPtr& groups);
 
 /// mask_to_index, read-only, and kept for as long as the mask stands unchanged.
 Tensor cached_mask_index(const Tensor& mask);

@@ -35,8 +35,8 @@ inline constexpr int64_t kMaxRowLanes = 64;
 template <class Arguments>
 void launch_rows(void (*kernel)(Arguments, int), const CsrView& csr, int64_t packs,
                  const Arguments& arguments, int64_t most_lanes = kMaxRowLanes) {
-  constexpr int64_t kMaxLayers = 65535;
-  const int64_t layers = smaller(ceil_div(packs, most_lanes), kMaxLayers);
+  constexpr int64_t kMaxGridLayers = 65535;
+  const int64_t layers = smaller(ceil_div(packs, most_lanes), kMaxGridLayers);
   const int64_t lanes = ceil_div(packs, layers);
   launch_layers(kernel, (int64_t{csr.chunks} + csr.rows) * lanes, static_cast<int>(layers),
                 arguments, static_cast<int>(lanes));

@@ -36,8 +36,8 @@ void upcast_to(const void* data, DType dtype, int64_t first, int64_t stride, int
 }
 
 template <class T>
-void narrow_from(const T* from, int64_t count, void* data, DType dtype, int64_t first,
-                 int64_t stride) {
+void downcast_from(const T* from, int64_t count, void* data, DType dtype, int64_t first,
+                   int64_t stride) {
   with_element_type(dtype, [&]<class Stored>() {
     convert_run(from, 1, count, static_cast<Stored*>(data) + first, stride);
   });
@@ -45,8 +45,8 @@ void narrow_from(const T* from, int64_t count, void* data, DType dtype, int64_t 
 
 constexpr auto& upcast_floats = upcast_to<float>;
 constexpr auto& upcast_integers = upcast_to<int64_t>;
-constexpr auto& narrow_floats = narrow_from<float>;
-constexpr auto& narrow_integers = narrow_from<int64_t>;
+constexpr auto& downcast_floats = downcast_from<float>;
+constexpr auto& downcast_integers = downcast_from<int64_t>;
 
 }  // namespace gnn::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -56,8 +56,8 @@ namespace gnn::detail {
 
 HWY_EXPORT(upcast_floats);
 HWY_EXPORT(upcast_integers);
-HWY_EXPORT(narrow_floats);
-HWY_EXPORT(narrow_integers);
+HWY_EXPORT(downcast_floats);
+HWY_EXPORT(downcast_integers);
 
 void upcast_elements(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count,
                      float* to) {
@@ -71,12 +71,12 @@ void upcast_elements(const void* data, DType dtype, int64_t first, int64_t strid
 
 void downcast_elements(const float* from, int64_t count, void* data, DType dtype, int64_t first,
                        int64_t stride) {
-  HWY_DYNAMIC_DISPATCH(narrow_floats)(from, count, data, dtype, first, stride);
+  HWY_DYNAMIC_DISPATCH(downcast_floats)(from, count, data, dtype, first, stride);
 }
 
 void downcast_elements(const int64_t* from, int64_t count, void* data, DType dtype, int64_t first,
                        int64_t stride) {
-  HWY_DYNAMIC_DISPATCH(narrow_integers)(from, count, data, dtype, first, stride);
+  HWY_DYNAMIC_DISPATCH(downcast_integers)(from, count, data, dtype, first, stride);
 }
 
 }  // namespace gnn::detail

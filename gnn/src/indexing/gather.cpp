@@ -7,6 +7,7 @@
 
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/indexing/index_kernel.h"
+#include "gnn/internal/indexing/sum_rows.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/src/indexing/gather_kernel.h"
 
@@ -27,9 +28,13 @@ Tensor detail::take_rows(const Tensor& x, const Tensor& index) {
 }
 
 Tensor detail::gather_groups(const Tensor& x, const GroupsPtr& groups) {
-  return record(
-      "gather", take_rows(x, groups->index()),
-      {{x, [groups](const Tensor& grad) { return scatter_groups(grad, groups, Reduce::Sum); }}});
+  return record("gather", take_rows(x, groups->index()),
+                {{x, [groups](const Tensor& grad) { return sum_groups(grad, groups); }}});
+}
+
+Tensor detail::sum_groups(const Tensor& values, const GroupsPtr& groups) {
+  return record("scatter", sum_rows({groups, groups->order()}, values),
+                {{values, [groups](const Tensor& grad) { return gather_groups(grad, groups); }}});
 }
 
 GroupsPtr detail::element_groups(std::string_view op, const Tensor& index, int64_t size) {

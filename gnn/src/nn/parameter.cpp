@@ -1,9 +1,9 @@
 #include <gnn/nn/parameter.h>
 
-#include "distributed/src/job.h"
 #include "gnn/internal/autograd/node.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/nn/parameter_state.h"
+#include "gnn/internal/ranks/communicator.h"
 
 namespace gnn {
 
@@ -133,8 +133,7 @@ void Parameter::assign(const Tensor& value) const {
   GNN_CHECK(state.takes(value.shape()), "assign", "{} does not fit {}, of shape {}",
             describe(value), state.title(), to_string(shape()));
   const Tensor own = own_part(value, state.sharded_rows);
-  // Other ranks may still be reading the old rows.
-  if (state.sharded_rows) running_job().handshake(Handshake::ChangeTable);
+  if (state.sharded_rows) running_communicator().wait_for_readers();
   if (is_deferred()) {
     state.replace(own.clone(), dtype());
     return state.deferred_shape.reset();

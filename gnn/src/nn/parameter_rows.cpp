@@ -50,7 +50,7 @@ Tensor Parameter::row_sparse_data(const Tensor& row_ids) const {
   const auto dense_gradient = [ids, home, rows = state.value.size(0),
                                is_sharded = state.sharded_rows.has_value()](const Tensor& grad) {
     GNN_CHECK(!is_sharded, kOp, "a sharded table gets its gradient from backward() alone");
-    return scatter_groups(grad.to(home), Groups::of(kOp, ids.to(home), rows), Reduce::Sum);
+    return sum_groups(grad.to(home), Groups::of(kOp, ids.to(home), rows));
   };
   Tensor rows = record(kOp, state.store->pull(ids), {{state.value, dense_gradient}});
   if (rows.requires_grad()) {

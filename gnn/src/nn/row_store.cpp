@@ -42,11 +42,15 @@ void RowStore::init(Tensor table, Device compute) {
   clear_gradient();
 }
 
+void RowStore::init_shard(Tensor rows, int64_t whole_rows, Device compute) {
+  init(std::move(rows), compute);
+  shard_ = running_communicator().shard_table(table_, whole_rows);
+}
+
 Tensor RowStore::pull(const Tensor& ids) const {
   if (!shard_) return take_rows(table_, ids.to(table_.device())).to(compute_);
   const auto [distinct_ids, places] = distinct(ids);
-  return take_rows(pull_from_owners(*shard_, tensor(distinct_ids)).to(compute_),
-                   tensor(places).to(compute_));
+  return take_rows(shard_->read(tensor(distinct_ids)).to(compute_), tensor(places).to(compute_));
 }
 
 void RowStore::push(const Tensor& ids, const Tensor& rows) {
@@ -80,9 +84,15 @@ RowSparseGrad RowStore::gradient() {
       std::make_shared<const Groups>(freeze(tensor(ranks).to(compute_)), std::ssize(unique_ids),
                                      IndexFacts{std::ranges::is_sorted(ranks)});
   RowSparseGrad sum = {freeze(tensor(unique_ids).to(compute_)),
-                       scatter_groups(joined(all_rows), groups, Reduce::Sum)};
+                       sum_groups(joined(all_rows), groups)};
   clear_gradient();
   return merged_ = std::move(sum);
+}
+
+void RowStore::set_exchanged(const Tensor& ids, const Tensor& rows) {
+  clear_gradient();
+  push(ids, rows);
+  is_exchanged_ = true;
 }
 
 void RowStore::clear_gradient() {

@@ -3,9 +3,9 @@
 
 #include <mutex>
 
-#include "distributed/src/job.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
+#include "gnn/internal/ranks/communicator.h"
 
 namespace gnn {
 
@@ -20,15 +20,30 @@ int64_t steps = 0;
 bool has_lost_share = false;
 std::mutex shares_mutex;
 
-int64_t subject_of(const Shape& shape, const Tensor& values) {
-  return fingerprint(shape, static_cast<int>(values.dtype()) * 2 + values.device().is_cuda());
-}
+bool is_joined() { return current_communicator() != nullptr; }
 
 }  // namespace
 
-int rank() { return current_job() != nullptr ? current_job()->rank() : 0; }
-int world_size() { return current_job() != nullptr ? current_job()->size() : 1; }
-int64_t bytes_sent() { return current_job() != nullptr ? current_job()->bytes_sent() : 0; }
+Communicator*& detail::current_communicator() {
+  static Communicator* communicator = nullptr;
+  return communicator;
+}
+
+Communicator& detail::running_communicator() {
+  GNN_CHECK(
+      current_communicator() != nullptr, "ranks",
+      "the ProcessGroup has ended; it must outlive all use of its Trainers and sharded tables");
+  return *current_communicator();
+}
+
+int rank() { return is_joined() ? current_communicator()->rank() : 0; }
+int world_size() { return is_joined() ? current_communicator()->size() : 1; }
+int64_t bytes_sent() { return is_joined() ? current_communicator()->bytes_sent() : 0; }
+
+RowRange detail::rows_of_rank(int64_t rows, int rank, int ranks) {
+  const int64_t each = rows / ranks, remainder = rows % ranks;
+  return {rank * each + std::min<int64_t>(rank, remainder), each + (rank < remainder ? 1 : 0)};
+}
 
 RowRange own_rows(int64_t rows) {
   GNN_CHECK(rows >= 0, "own_rows", "needs a count of rows, got {}", rows);
@@ -38,37 +53,22 @@ RowRange own_rows(int64_t rows) {
 Tensor all_reduce(const Tensor& values) {
   GNN_CHECK(values.dtype() != DType::Bool, "all_reduce", "cannot sum {}; cast it to an integer",
             describe(values));
-  Job* job = current_job();
-  if (job == nullptr) return values.detach().clone();
-  const Tensor sum =
-      contiguous(values, values.is_floating() ? DType::Float32 : values.dtype()).clone();
-  job->handshake(Handshake::AllReduce, subject_of(values.shape(), values));
-  job->sum(sum);
-  return sum.to(values.dtype());
+  return is_joined() ? current_communicator()->all_reduce(values) : values.detach().clone();
 }
 
 Tensor all_gather(const Tensor& rows) {
   GNN_CHECK(rows.dim() > 0, "all_gather", "{} has no rows; reshape it to [1]", describe(rows));
-  Job* job = current_job();
-  if (job == nullptr) return rows.detach().clone();
-  const std::vector parts(job->size(), contiguous(rows).to(Device::cpu()));
-  job->handshake(Handshake::AllGather, subject_of(with_rows(rows.shape(), 0), rows));
-  return job->all_to_all(parts).to(rows.device());
+  return is_joined() ? current_communicator()->all_gather(rows) : rows.detach().clone();
 }
 
 Tensor broadcast(const Tensor& values, int root) {
   GNN_CHECK(root >= 0 && root < world_size(), "broadcast",
             "there is no rank {}; they are numbered 0 to {}", root, world_size() - 1);
-  Tensor copy = contiguous(values).clone();
-  if (Job* job = current_job()) {
-    job->handshake(Handshake::Broadcast, fingerprint({root}, subject_of(values.shape(), values)));
-    job->broadcast(copy, root);
-  }
-  return copy;
+  return is_joined() ? current_communicator()->broadcast(values, root) : contiguous(values).clone();
 }
 
 void barrier() {
-  if (Job* job = current_job()) job->handshake(Handshake::Barrier);
+  if (is_joined()) current_communicator()->barrier();
 }
 
 RandomKey detail::broadcast_key(const RandomKey& key) {

@@ -12,6 +12,7 @@
 #include "layers/src/message/path.h"
 #include "sparse/internal/reduced_bias.h"
 #include "sparse/internal/row_statistics.h"
+#include "sparse/internal/scatter.h"
 #include "sparse/internal/spmm.h"
 
 namespace gnn {

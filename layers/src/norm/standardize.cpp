@@ -8,7 +8,6 @@
 
 #include <numeric>
 
-#include "distributed/src/job.h"
 #include "gnn/internal/autograd/joint_gradient.h"
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/backprop/composed_gradient.h"
@@ -16,6 +15,7 @@
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/epilogue.h"
 #include "gnn/internal/ops/grid_scratch.h"
+#include "gnn/internal/ranks/communicator.h"
 #include "layers/src/norm/graph_mean.h"
 #include "layers/src/norm/standardize_kernel.h"
 
@@ -30,7 +30,7 @@ Tensor as_floats(const Tensor& x) { return x.defined() ? contiguous(x, DType::Fl
 
 Tensor sum_over_ranks(const Tensor& values) {
   const Tensor all =
-      running_job().gather_from_present(contiguous(values).to(Device::cpu()), 0).values;
+      running_communicator().gather_from_present(contiguous(values).to(Device::cpu()), 0).values;
   return record("sum over ranks", sum(all, 0).to(values.device()), {{values, sum_over_ranks}});
 }
 
@@ -184,13 +184,13 @@ BatchMoments batch_moments(const Tensor& x, bool across_ranks) {
   const ColumnScratch grid = norm.scratch(3);
   run(x.device(), ColumnMomentsKernel{norm.view({}), address<float>(own[0]), address<float>(own[1]),
                                       grid.view()});
-  Job* job = current_job();
-  if (!across_ranks || job == nullptr || !job->has_others())
+  Communicator* ranks = current_communicator();
+  if (!across_ranks || ranks == nullptr || !ranks->has_others())
     return {own[0], own[1], x.size(0), false};
 
   // In a shape that no backward pass sends, so that ranks out of step get an error.
   const auto [all, counts] =
-      job->gather_from_present(own.to(Device::cpu()).unsqueeze(1), x.size(0));
+      ranks->gather_from_present(own.to(Device::cpu()).unsqueeze(1), x.size(0));
   const int64_t count = std::reduce(counts.begin(), counts.end());
   const Tensor shares = tensor(counts).to(DType::Float32).unsqueeze(1) /
                         static_cast<double>(std::max<int64_t>(count, 1));

@@ -9,6 +9,7 @@
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/backprop/composed_gradient.h"
 #include "gnn/internal/indexing/gather.h"
+#include "gnn/internal/indexing/sum_rows.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/grid_scratch.h"
 #include "gnn/internal/ops/random.h"
@@ -104,7 +105,7 @@ class AttentionPass {
   }
 
   Tensor weighted_sum(const Tensor& values) const {
-    return sum_rows({row_groups(pattern_), sorted_columns(pattern_), kept_}, values, Reduce::Sum);
+    return sum_rows({row_groups(pattern_), sorted_columns(pattern_), kept_}, values);
   }
 
   Tensors gradients(const Tensor& grad, const std::vector<bool>& wanted) const {
@@ -158,7 +159,7 @@ class AttentionPass {
     if (!in.source_vector.defined()) return found;
 
     const NodeScores senders = sources(in);
-    Tensors of_scores = {sum_rows({col_groups(pattern_), positions}, derivatives, Reduce::Sum)};
+    Tensors of_scores = {sum_rows({col_groups(pattern_), positions}, derivatives)};
     if (senders.vectors.size() > 1) of_scores.push_back(of_rows);
     const Tensors of_vectors = senders.gradients(of_scores, of_values);
     found[1] = of_vectors[0];

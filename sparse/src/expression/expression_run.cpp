@@ -1,8 +1,8 @@
 #include "sparse/src/expression/expression_run.h"
 
 #include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/indexing/sum_rows.h"
 #include "gnn/internal/ops/copy.h"
-#include "sparse/internal/spmm.h"
 #include "sparse/src/expression/expression_kernel.h"
 
 namespace gnn::detail {
@@ -62,7 +62,7 @@ RowResults run_reduction(const Expression& expression, Reduce reduce, DType dtyp
   const Groups& rows = *expression.entries.rows();
   if (is_plain_sum(expression, reduce, dtype)) {
     return {sum_rows({expression.entries.rows(), rows.order()}, expression.steps[0].operand.tensor,
-                     reduce)};
+                     {.mean = reduce == Reduce::Mean})};
   }
   const Device device = expression.entries.device();
   const auto argmax_of = [&](const Shape& shape) {

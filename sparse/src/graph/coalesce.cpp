@@ -7,6 +7,7 @@
 
 #include "gnn/internal/indexing/gather.h"
 #include "sparse/internal/ranges.h"
+#include "sparse/internal/scatter.h"
 
 namespace gnn::detail {
 namespace {

@@ -11,6 +11,7 @@
 #include "gnn/internal/ops/copy.h"
 #include "sparse/internal/degree.h"
 #include "sparse/internal/edge_values.h"
+#include "sparse/internal/scatter.h"
 
 namespace gnn {
 

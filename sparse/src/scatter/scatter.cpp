@@ -7,10 +7,11 @@
 
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/indexing/gather.h"
+#include "gnn/internal/indexing/sum_rows.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/reduce.h"
 #include "sparse/internal/row_statistics.h"
-#include "sparse/internal/spmm.h"
+#include "sparse/internal/scatter.h"
 #include "sparse/src/scatter/integer_scatter_kernel.h"
 
 namespace gnn {
@@ -83,13 +84,13 @@ RowResults reduce_groups(const Tensor& values, const GroupsPtr& groups, Reduce r
   if (is_extremum(reduce)) {
     return reduce_rows({EntrySet(groups), {Side::Entry, values}}, reduce, values.dtype());
   }
-  const auto gradient = [groups, reduce](const Tensor& grad) {
-    if (reduce == Reduce::Sum) return gather_groups(grad, groups);
+  if (reduce == Reduce::Sum) return {sum_groups(values, groups)};
+  const auto gradient = [groups](const Tensor& grad) {
     const Tensor share = grad / as_column(groups->divisors(), grad.dim());
     return gather_groups(share.to(grad.dtype()), groups);
   };
-  return {
-      record("scatter", sum_rows({groups, groups->order()}, values, reduce), {{values, gradient}})};
+  return {record("scatter", sum_rows({groups, groups->order()}, values, {.mean = true}),
+                 {{values, gradient}})};
 }
 
 ScatterExtremum extremum(const Scattering& scattering, Reduce reduce) {

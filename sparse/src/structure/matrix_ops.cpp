@@ -7,6 +7,7 @@
 #include "gnn/internal/ops/map.h"
 #include "sparse/internal/ranges.h"
 #include "sparse/internal/row_statistics.h"
+#include "sparse/internal/scatter.h"
 
 namespace gnn {
 namespace {

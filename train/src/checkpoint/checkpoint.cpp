@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "distributed/internal/replicas.h"
 #include "gnn/internal/base/check.h"
 #include "gnn/internal/nn/state_dict.h"
 #include "io/internal/file.h"

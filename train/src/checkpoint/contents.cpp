@@ -2,6 +2,7 @@
 
 #include <gnn/train/checkpoint.h>
 
+#include "distributed/internal/replicas.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/nn/state_dict.h"
 

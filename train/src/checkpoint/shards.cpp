@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "distributed/src/job.h"
+#include "distributed/internal/replicas.h"
 #include "gnn/internal/base/check.h"
 #include "gnn/internal/nn/parameter_state.h"
 
@@ -71,26 +71,6 @@ StreamedTables Shards::take_from(Datasets& datasets) const {
   }
   for (const auto& table : tables) datasets.erase(table.first);
   return tables;
-}
-
-void fail_together(const std::function<void()>& work) {
-  if (world_size() == 1) return work();
-  std::exception_ptr failure;
-  std::vector<int32_t> cause;
-  try {
-    work();
-  } catch (const std::exception& error) {
-    failure = std::current_exception();
-    cause.assign(error.what(), error.what() + std::strlen(error.what()));
-  }
-  const std::vector<int64_t> lengths =
-      running_job().handshake(Handshake::Checkpoint, 0, failure ? std::ssize(cause) : -1);
-  const auto first = std::ranges::find_if(lengths, [](int64_t length) { return length >= 0; });
-  if (first == lengths.end()) return;
-  cause.resize(*first);
-  cause = broadcast(tensor(cause), static_cast<int>(first - lengths.begin())).to_vector<int32_t>();
-  if (failure) std::rethrow_exception(failure);
-  throw Error(std::string(cause.begin(), cause.end()));
 }
 
 }  // namespace gnn::detail

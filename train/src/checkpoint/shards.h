@@ -27,7 +27,4 @@ class Shards {
   std::map<std::string, int64_t> whole_rows_;
 };
 
-/// Every rank runs its `work`. If it throws on one, this does on all.
-void fail_together(const std::function<void()>& work);
-
 }  // namespace gnn::detail

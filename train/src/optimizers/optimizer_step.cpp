@@ -4,7 +4,7 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/train/optimizer.h>
 
-#include "distributed/src/job.h"
+#include "distributed/internal/replicas.h"
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/nn/parameter_state.h"
@@ -206,7 +206,7 @@ Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& batches, int64_
   Tensor squares = sum(of_tiles.slice(0, 0, whole_tiles));
   if (has_shards) {
     const Tensor of_shards = sum(of_tiles.slice(0, whole_tiles, tiles));
-    running_job().sum(of_shards);
+    all_reduce_in_update(of_shards);
     squares += of_shards;
   }
   norm.copy_(sqrt(squares) * double{SquaresKernel::kUnit});
@@ -244,7 +244,7 @@ void Optimizer::update(LossScaler* scaler) {
     run(device, FindOverflowKernel{{batch, control}, chosen}, reading_gradients(batch));
   }
   if (!shards.empty()) {
-    running_job().sum(status_.slice(0, 0, std::extent_v<decltype(StepStatus::overflowed)>));
+    all_reduce_in_update(status_.slice(0, 0, std::extent_v<decltype(StepStatus::overflowed)>));
   }
   const Tensor clip = clip_factor(batches, whole_tiles, !shards.empty());
   control.clip = address<float>(clip);

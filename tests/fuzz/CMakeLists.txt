@@ -3,17 +3,22 @@
 
 set(GNN_FUZZ_OPTIMISATION -O0 CACHE STRING "For gnn-fuzz: -O1 is slower to build and faster to run")
 
-file(GLOB fuzzed_sources CONFIGURE_DEPENDS io/src/*.cpp io/src/table/*.cpp
-  datasets/src/*.cpp datasets/src/formats/*.cpp datasets/src/tables/*.cpp)
+foreach(parsers gnn_io_objects gnn_table_objects gnn_datasets_objects)
+  get_target_property(folder ${parsers} SOURCE_DIR)
+  get_target_property(sources ${parsers} SOURCES)
+  list(TRANSFORM sources PREPEND ${folder}/)
+  list(APPEND fuzzed_sources ${sources})
+endforeach()
 # It shows ASan where a tensor ends.
 list(APPEND fuzzed_sources ${PROJECT_SOURCE_DIR}/gnn/src/core/allocator.cpp)
 list(TRANSFORM fuzzed_sources REPLACE "(.+)" "#include \"\\1\"\n")
 string(CONCAT fuzzed_text ${fuzzed_sources})
 file(CONFIGURE OUTPUT fuzzed_parsers.cc CONTENT "${fuzzed_text}")
 
-add_executable(gnn-fuzz EXCLUDE_FROM_ALL tests/fuzz/targets.cpp ${PROJECT_BINARY_DIR}/fuzzed_parsers.cc)
+add_executable(gnn-fuzz EXCLUDE_FROM_ALL targets.cpp ${CMAKE_CURRENT_BINARY_DIR}/fuzzed_parsers.cc)
 gnn_compile_options(gnn-fuzz)
-set(with_clang ${PROJECT_SOURCE_DIR}/tests/fuzz/with-clang)
+gnn_include_from_root(gnn-fuzz)
+set(with_clang ${CMAKE_CURRENT_SOURCE_DIR}/with-clang)
 set_target_properties(gnn-fuzz PROPERTIES
   CXX_COMPILER_LAUNCHER ${with_clang} CXX_LINKER_LAUNCHER ${with_clang})
 set(fuzzing -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

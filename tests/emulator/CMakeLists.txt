@@ -3,31 +3,50 @@
 # pulled from its archive.
 
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
-set(emulator ${PROJECT_SOURCE_DIR}/tests/emulator)
 
 function(gnn_emulator_options target)
   gnn_compile_options(${target})
-  target_include_directories(${target} SYSTEM BEFORE PRIVATE ${emulator}/headers)
+  gnn_include_from_root(${target})
+  target_include_directories(${target} SYSTEM BEFORE PRIVATE headers)
   # Kernels read arrays as packs of elements, which nvcc allows.
   target_compile_options(${target} PRIVATE -O1 -fno-strict-aliasing)
 endfunction()
 
-file(GLOB emulator_sources CONFIGURE_DEPENDS ${emulator}/*.cpp
-  ${PROJECT_SOURCE_DIR}/gnn/src/*/vendor/*.cpp ${PROJECT_SOURCE_DIR}/train/src/*/vendor/nccl.cpp)
+add_library(gnn_emulator OBJECT
+  blas.cpp
+  cub.cpp
+  driver.cpp
+  nccl.cpp
+  processor.cpp
+  runtime.cpp
+  warps.cpp
+  ${PROJECT_SOURCE_DIR}/gnn/src/backend/vendor/cuda_runtime.cpp
+  ${PROJECT_SOURCE_DIR}/gnn/src/backend/vendor/staging.cpp
+  ${PROJECT_SOURCE_DIR}/gnn/src/ops/matmul/vendor/cublas.cpp
+  ${PROJECT_SOURCE_DIR}/distributed/src/process_group/vendor/nccl.cpp)
 # CMake gives a file one language, so each kernel file is included from a generated .cpp.
-foreach(kernel ${GNN_KERNEL_SOURCES})
+get_property(kernels GLOBAL PROPERTY GNN_CUDA_KERNELS)
+foreach(kernel ${kernels})
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${kernel})
-  file(CONFIGURE OUTPUT emulated/${name}.cpp CONTENT
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT
     "#include \"tests/emulator/cuda_language.h\"\n\n#include \"${name}\"\n")
-  list(APPEND emulator_sources ${PROJECT_BINARY_DIR}/emulated/${name}.cpp)
+  target_sources(gnn_emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
 endforeach()
-add_library(gnn_emulator OBJECT ${emulator_sources})
 gnn_emulator_options(gnn_emulator)
 gnn_precompile(gnn_emulator)
 target_link_libraries(gnn_emulator PUBLIC gnn::gnn Boost::context ${CMAKE_DL_LIBS})
 # Dense products are most of a step's arithmetic.
-set_source_files_properties(${emulator}/blas.cpp PROPERTIES
-  COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(blas.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+
+add_executable(gnn-emulated-tests)
+gnn_emulator_options(gnn-emulated-tests)
+gnn_unity_group(gnn-emulated-tests emulator
+  tests/kernels_test.cpp
+  tests/machine_test.cpp
+  tests/rules_test.cpp
+  tests/waits_test.cpp)
+target_compile_options(gnn-emulated-tests PRIVATE -O0)
+target_link_libraries(gnn-emulated-tests PRIVATE gnn_emulator gnn_test_objects)
 
 # Links a program's objects a second time, but for those that call NVIDIA's libraries.
 function(gnn_emulated_program name program)
@@ -40,9 +59,11 @@ endfunction()
 
 if(GNN_BUILD_PROGRAMS)
   gnn_emulated_program(gnn-emulated gnn_cli)
-  file(GLOB bench_sources CONFIGURE_DEPENDS
-    ${emulator}/bench/*.cpp ${PROJECT_SOURCE_DIR}/benchmarks/vendor/*.cpp)
-  gnn_emulated_program(gnn-emulated-bench gnn-bench ${bench_sources})
+  gnn_emulated_program(gnn-emulated-bench gnn-bench
+    bench/counts.cpp
+    bench/cusparse.cpp
+    ${PROJECT_SOURCE_DIR}/benchmarks/vendor/cusparse_spmm.cpp
+    ${PROJECT_SOURCE_DIR}/benchmarks/vendor/gpu_rates.cpp)
   add_test(NAME gpu-counts COMMAND ${PROJECT_SOURCE_DIR}/scripts/gpu-counts --check
     --bench $<TARGET_FILE:gnn-emulated-bench>)
   set_tests_properties(gpu-counts PROPERTIES TIMEOUT 900 ENVIRONMENT OMP_NUM_THREADS=1)

@@ -1,0 +1,72 @@
+# gnn-config.cmake.in looks again for those that are linked.
+
+include(${CMAKE_CURRENT_LIST_DIR}/import_library.cmake)
+
+find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(hwy REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+# libzip's CMake file names programs that Debian does not install.
+pkg_check_modules(GNN_LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+# Debian's CMake file for oneDNN asks for OpenCL, which its bf16 products do not need.
+find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
+gnn_import_library(dnnl REQUIRED)
+
+# The rest is for the libraries beyond gnn::core. A project that fetches gnn may do without.
+if(NOT GNN_CORE_ONLY)
+  set(need QUIET)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(need REQUIRED)
+  endif()
+  find_package(CURL 7.85 ${need})
+  find_package(OpenSSL ${need} COMPONENTS Crypto)
+  # CMake's own module for HDF5 needs a C compiler. The prefix keeps clear of a host's HDF5_ variables.
+  pkg_check_modules(GNN_HDF5 ${need} IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
+  pkg_check_modules(GNN_UTF8PROC ${need} IMPORTED_TARGET GLOBAL libutf8proc)
+  pkg_check_modules(GNN_PUGIXML ${need} IMPORTED_TARGET GLOBAL pugixml)
+  foreach(library CURL OPENSSL GNN_HDF5 GNN_UTF8PROC GNN_PUGIXML)
+    if(NOT ${library}_FOUND)
+      string(REPLACE GNN_ "" library ${library})
+      message(NOTICE "gnn: ${library} was not found, so gnn::core is the only target")
+      set(GNN_CORE_ONLY ON)
+    endif()
+  endforeach()
+endif()
+
+set(GNN_WITH_MPI 0)
+set(GNN_WITH_NCCL 0)
+if(GNN_CORE_ONLY)
+  set(GNN_BUILD_PROGRAMS OFF)
+  set(GNN_BUILD_TESTS OFF)
+  return()
+endif()
+
+if(GNN_BUILD_PROGRAMS)
+  find_package(CLI11 REQUIRED)
+endif()
+
+if(GNN_MPI)
+  # CMake's own module would link the old C++ bindings, or need a C compiler.
+  pkg_search_module(GNN_MPI QUIET IMPORTED_TARGET GLOBAL mpi-c ompi-c mpich)
+  if(GNN_MPI_FOUND)
+    set(GNN_WITH_MPI 1)
+  elseif(NOT GNN_MPI STREQUAL "AUTO")
+    message(FATAL_ERROR "GNN_MPI is on, and pkg-config finds no MPI; install libopenmpi-dev")
+  endif()
+endif()
+
+if(GNN_NCCL AND GNN_WITH_MPI AND GNN_REAL_CUDA)
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  gnn_import_library(nccl HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_LIBRARY_ROOT}/lib)
+  if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+    set(GNN_WITH_NCCL 1)
+  endif()
+endif()
+if(GNN_NCCL AND NOT GNN_NCCL STREQUAL "AUTO" AND NOT GNN_WITH_NCCL)
+  message(FATAL_ERROR "GNN_NCCL is on, and it needs NCCL, CUDA and MPI")
+endif()

@@ -1,0 +1,47 @@
+gnn_object_library(gnn_datasets_objects
+  USES gnn_data_objects gnn_hdf5_objects gnn_table_objects
+  LINKS CURL::libcurl OpenSSL::Crypto PkgConfig::GNN_PUGIXML)
+
+gnn_unity_group(gnn_datasets_objects datasets
+  src/adjacency.cpp
+  src/graph_parts.cpp
+  src/labels.cpp
+  src/plain_graph.cpp
+  src/read_dataset.cpp
+  src/split.cpp
+  src/summary.cpp
+  src/generated/citation_graph.cpp
+  src/generated/power_law_graph.cpp
+  src/planetoid/dataset_store.cpp
+  src/planetoid/download.cpp
+  src/planetoid/planetoid.cpp
+  src/planetoid/planetoid_files.cpp
+  src/planetoid/planetoid_join.cpp)
+
+gnn_unity_group(gnn_datasets_objects formats
+  src/formats/edge_list.cpp
+  src/formats/graph_file.cpp
+  src/formats/graphml.cpp
+  src/formats/matrix_market.cpp
+  src/formats/named_arrays.cpp
+  src/formats/number_files.cpp
+  src/formats/numpy.cpp
+  src/formats/ogb.cpp
+  src/formats/other_formats.cpp
+  src/formats/stored_columns.cpp
+  src/formats/tu.cpp)
+
+gnn_unity_group(gnn_datasets_objects tables
+  src/tables/column_names.cpp
+  src/tables/columns.cpp
+  src/tables/edge_roles.cpp
+  src/tables/headers.cpp
+  src/tables/label_column.cpp
+  src/tables/names_in_file.cpp
+  src/tables/node_roles.cpp
+  src/tables/node_table.cpp
+  src/tables/read_column.cpp
+  src/tables/roles.cpp
+  src/tables/table_columns.cpp
+  src/tables/table_graph.cpp
+  src/tables/text_table.cpp)

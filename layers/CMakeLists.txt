@@ -1,0 +1,56 @@
+gnn_object_library(gnn_layers_objects USES gnn_sparse_objects LINKS hwy::hwy)
+gnn_unity_group(gnn_layers_objects layers
+  src/layer_checks.cpp
+  src/dense/activation.cpp
+  src/dense/embedding.cpp
+  src/dense/jumping_knowledge.cpp
+  src/dense/linear.cpp
+  src/dense/mlp.cpp
+  src/dense/sequential.cpp
+  src/message/aggregation.cpp
+  src/message/arithmetic.cpp
+  src/message/concat.cpp
+  src/message/edges.cpp
+  src/message/linear.cpp
+  src/message/message_node.cpp
+  src/message/message_passing.cpp
+  src/message/path.cpp
+  src/norm/batch_norm.cpp
+  src/norm/graph_norm.cpp
+  src/norm/layer_norm.cpp
+  src/norm/norm.cpp
+  src/norm/standardize.cpp
+  src/pool/global_pool.cpp
+  src/pool/topk_pooling.cpp)
+target_sources(gnn_layers_objects PRIVATE src/norm/standardize_cpu.cpp)
+gnn_cuda_kernels(gnn_layers_objects src/norm/standardize_cuda.cu)
+
+# The graph layers are built as a user's own would be, so a user can write any of them.
+gnn_object_library(gnn_conv_objects USES gnn_layers_objects)
+gnn_unity_group(gnn_conv_objects conv
+  src/conv/appnp.cpp
+  src/conv/attention.cpp
+  src/conv/cheb_conv.cpp
+  src/conv/edge_conv.cpp
+  src/conv/gat_conv.cpp
+  src/conv/gatv2_conv.cpp
+  src/conv/gcn2_conv.cpp
+  src/conv/gcn_conv.cpp
+  src/conv/gcn_norm.cpp
+  src/conv/gin_conv.cpp
+  src/conv/graph_conv.cpp
+  src/conv/interaction_network.cpp
+  src/conv/neighbours.cpp
+  src/conv/pna_conv.cpp
+  src/conv/rgcn_conv.cpp
+  src/conv/sage_conv.cpp
+  src/conv/segment_matmul.cpp
+  src/conv/sg_conv.cpp
+  src/conv/transformer_conv.cpp)
+
+gnn_object_library(gnn_models_objects USES gnn_conv_objects)
+target_link_libraries(gnn_models_objects PRIVATE nlohmann_json::nlohmann_json)
+gnn_unity_group(gnn_models_objects models
+  src/models/basic_gnn.cpp
+  src/models/make_model.cpp
+  src/models/models.cpp)

@@ -1,0 +1,54 @@
+gnn_object_library(gnn_sparse_objects USES gnn_tensor_objects LINKS hwy::hwy)
+
+gnn_unity_group(gnn_sparse_objects sparse
+  src/attention/attend.cpp
+  src/expression/expression.cpp
+  src/expression/expression_run.cpp
+  src/expression/expression_unfused.cpp
+  src/expression/pair_sum.cpp
+  src/graph/coalesce.cpp
+  src/graph/degree.cpp
+  src/graph/dropout_edge.cpp
+  src/graph/laplacian.cpp
+  src/graph/self_loops.cpp
+  src/graph/subgraph.cpp
+  src/graph/undirected.cpp
+  src/matmul/products.cpp
+  src/matmul/sddmm.cpp
+  src/matmul/spgemm.cpp
+  src/matmul/spmm.cpp
+  src/neighbors/kd_tree.cpp
+  src/neighbors/nearest.cpp
+  src/scatter/reduce.cpp
+  src/scatter/reduced_bias.cpp
+  src/scatter/row_statistics.cpp
+  src/scatter/scatter.cpp
+  src/scatter/segment.cpp
+  src/structure/buffer_parts.cpp
+  src/structure/edge_index.cpp
+  src/structure/features.cpp
+  src/structure/matrix_ops.cpp
+  src/structure/pattern.cpp
+  src/structure/ranges.cpp
+  src/structure/sparse_matrix.cpp)
+
+target_sources(gnn_sparse_objects PRIVATE
+  src/attention/edge_softmax_cpu.cpp
+  src/attention/node_scores_cpu.cpp
+  src/expression/expression_cpu.cpp
+  src/expression/pair_sum_cpu.cpp
+  src/matmul/sddmm_cpu.cpp
+  src/matmul/spgemm_cpu.cpp
+  src/neighbors/nearest_cpu.cpp
+  src/scatter/integer_scatter_cpu.cpp
+  src/scatter/reduced_bias_cpu.cpp)
+
+gnn_cuda_kernels(gnn_sparse_objects
+  src/attention/edge_softmax_cuda.cu
+  src/attention/node_scores_cuda.cu
+  src/expression/expression_cuda.cu
+  src/matmul/sddmm_cuda.cu
+  src/matmul/spgemm_cuda.cu
+  src/neighbors/nearest_cuda.cu
+  src/scatter/integer_scatter_cuda.cu
+  src/scatter/reduced_bias_cuda.cu)

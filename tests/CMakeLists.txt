@@ -1,0 +1,159 @@
+# The tests are compiled once and linked twice: gnn-tests has the library as users get it, and
+# gnn-emulated-tests has it on the emulated device.
+
+find_package(GTest REQUIRED)
+
+add_library(gnn_test_objects OBJECT)
+gnn_unity_group(gnn_test_objects support
+  support/checks.cpp
+  support/devices.cpp
+  support/main.cpp
+  support/reference.cpp)
+
+gnn_unity_group(gnn_test_objects gnn
+  gnn/arithmetic_test.cpp
+  gnn/autograd_test.cpp
+  gnn/class_loss_test.cpp
+  gnn/epilogue_test.cpp
+  gnn/gradient_checker_test.cpp
+  gnn/in_place_test.cpp
+  gnn/linalg_test.cpp
+  gnn/math_test.cpp
+  gnn/matmul_test.cpp
+  gnn/precision_test.cpp
+  gnn/profile_test.cpp
+  gnn/random_test.cpp
+  gnn/rearrange_test.cpp
+  gnn/reduce_test.cpp
+  gnn/statistics_test.cpp
+  gnn/tensor_test.cpp)
+
+gnn_unity_group(gnn_test_objects sparse
+  sparse/attend_test.cpp
+  sparse/edge_index_test.cpp
+  sparse/gather_scatter_test.cpp
+  sparse/graph_helpers_test.cpp
+  sparse/groups_test.cpp
+  sparse/make_edges_test.cpp
+  sparse/products_test.cpp
+  sparse/scatter_reductions_test.cpp
+  sparse/sparse_matrix_test.cpp
+  sparse/spmm_test.cpp)
+
+gnn_unity_group(gnn_test_objects layers
+  layers/attention_test.cpp
+  layers/every_layer_test.cpp
+  layers/gcn_conv_test.cpp
+  layers/habits_test.cpp
+  layers/layer_cases.cpp
+  layers/make_model_test.cpp
+  layers/message_passing_test.cpp
+  layers/pair_message_test.cpp
+  layers/pool_and_norm_test.cpp
+  layers/standardize_test.cpp)
+
+gnn_unity_group(gnn_test_objects io
+  io/hdf5_test.cpp
+  io/pickle_test.cpp
+  io/replace_file_test.cpp
+  io/sharing_test.cpp
+  io/tensor_files_test.cpp)
+
+gnn_unity_group(gnn_test_objects datasets
+  datasets/cells_test.cpp
+  datasets/column_roles_test.cpp
+  datasets/edge_list_test.cpp
+  datasets/formats_test.cpp
+  datasets/generated_test.cpp
+  datasets/graphml_test.cpp
+  datasets/hdf5_limits_test.cpp
+  datasets/limits_test.cpp
+  datasets/planetoid_test.cpp
+  datasets/public_data_test.cpp)
+
+gnn_unity_group(gnn_test_objects ranks
+  ranks/collectives_test.cpp
+  ranks/shards_test.cpp
+  ranks/threads_test.cpp
+  ranks/training_test.cpp)
+
+gnn_unity_group(gnn_test_objects train
+  train/adam_test.cpp
+  train/amp_levels_test.cpp
+  train/capture_threads_test.cpp
+  train/checkpoint_test.cpp
+  train/deep_models_test.cpp
+  train/fit_test.cpp
+  train/memory_test.cpp
+  train/pytorch_test.cpp
+  train/row_sparse_test.cpp
+  train/skipped_steps_test.cpp
+  train/static_forward_test.cpp
+  train/trainer_test.cpp)
+
+gnn_unity_group(gnn_test_objects pipeline pipeline/feature_encoder_test.cpp)
+
+if(GNN_BUILD_PROGRAMS)
+  gnn_unity_group(gnn_test_objects cli
+    cli/mpirun_test.cpp
+    cli/nothing_lost_test.cpp
+    cli/own_files_test.cpp
+    cli/programs_test.cpp
+    cli/released_test.cpp
+    cli/runs_test.cpp
+    cli/tables_test.cpp
+    cli/users_text_test.cpp)
+endif()
+if(GNN_WITH_CUDA)
+  gnn_unity_group(gnn_test_objects gpu gpu/blas_test.cpp gpu/streams_test.cpp)
+endif()
+if(GNN_WITH_NCCL)
+  gnn_unity_group(gnn_test_objects gpu gpu/nccl_test.cpp)
+endif()
+
+gnn_compile_options(gnn_test_objects)
+gnn_include_from_root(gnn_test_objects)
+gnn_precompile(gnn_test_objects gmock/gmock.h nlohmann/json.hpp random)
+target_link_libraries(gnn_test_objects PUBLIC
+  gnn::gnn GTest::gmock GTest::gtest hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_definitions(gnn_test_objects PRIVATE GNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Their own code is not what takes the time, and optimising it would double the build.
+target_compile_options(gnn_test_objects PRIVATE -O0)
+
+# Tests run side by side, so a thread that waits must give up its core.
+function(gnn_add_test name program filter)
+  add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT "GNN_OFFLINE=1;OMP_WAIT_POLICY=passive;${ARGN}")
+endfunction()
+
+function(gnn_add_test_in_parts name program filter)
+  foreach(part RANGE 3)
+    gnn_add_test(${name}-${part} ${program} ${filter}
+      GTEST_TOTAL_SHARDS=4 GTEST_SHARD_INDEX=${part} ${ARGN})
+  endforeach()
+endfunction()
+
+if(NOT GNN_CUDA STREQUAL "EMULATED")
+  add_executable(gnn-tests)
+  target_link_libraries(gnn-tests PRIVATE gnn_test_objects)
+  # These train small models, which gain less from a second thread than from a second process.
+  set(long "Slow*:Examples.*")
+  gnn_add_test_in_parts(long gnn-tests ${long} OMP_NUM_THREADS=1)
+  gnn_add_test(library gnn-tests "-${long}")
+  foreach(simd avx2 sse4 baseline)
+    gnn_add_test(kernels-${simd} gnn-tests "*/cpu_*:-Slow*" GNN_TEST_SIMD=${simd})
+  endforeach()
+endif()
+
+if(GNN_WITH_CUDA)
+  add_subdirectory(emulator)
+  if(GNN_CUDA STREQUAL "EMULATED")
+    gnn_add_test_in_parts(library gnn-emulated-tests "-Slow*")
+  else()
+    gnn_add_test_in_parts(emulated-gpu gnn-emulated-tests "*/cuda_*:Emulated*:-Slow*")
+  endif()
+endif()
+
+include(ranks/mpirun.cmake)
+add_subdirectory(fuzz)
