@@ -1,4 +1,7 @@
-"""Checks that each folder includes only those before it, and that public headers stay clean."""
+"""Checks what each folder includes, and that each source is listed in a CMakeLists.txt.
+
+The linker checks the same order for symbols: see cmake/targets.cmake.
+"""
 
 import re
 import sys
@@ -6,54 +9,64 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CORE = ["base", "backend", "core", "autograd", "ops", "linalg", "backprop", "ranks", "nn"]
-LIBRARY = [*CORE, "sparse", "layers", "data", "io", "datasets", "train", "pipeline"]
+# The subfolders of gnn/.
+CORE = ["base", "backend", "core", "autograd", "ops", "indexing", "linalg", "backprop", "ranks", "nn"]
+LIBRARY = ["sparse", "layers", "data", "io", "datasets", "distributed", "train", "pipeline"]
 PROGRAMS = ["cli", "examples", "benchmarks"]
-ORDER = [*LIBRARY, *PROGRAMS, "tests"]
-UMBRELLA = "train/include/gnn/gnn.h"
-# The command line reads and writes files as the library does, and these are no promise to users.
-SHARED_WITH_CLI = {
-    "gnn/internal/base/config.h",
-    "gnn/internal/base/names.h",
-    "gnn/internal/base/text.h",
-    "io/internal/file.h",
-}
+ORDER = [*CORE, *LIBRARY, "include", *PROGRAMS, "tests"]
+UMBRELLA = "include/gnn/gnn.h"
 PUBLIC_HEADERS = {
     str(header.relative_to(folder)): str(header.relative_to(ROOT))
-    for folder in ROOT.glob("*/include")
+    for folder in [ROOT / "include", *ROOT.glob("*/include")]
     for header in folder.rglob("*.h")
 }
 INCLUDE = re.compile(r'^#include ([<"])(.+)[>"]', re.MULTILINE)
 
 
 def folder_of(path: str) -> str:
-    """Takes a path from the root, or the name of a public header."""
-    parts = PUBLIC_HEADERS.get(path, path).split("/")
+    parts = path.split("/")
     if parts[0] != "gnn":
         return parts[0]
-    return parts[{"include": 3, "src": 2}[parts[1]]]
+    return parts[3] if parts[1] == "include" else parts[2]
+
+
+def fault_in_including(path: str, header: str) -> str | None:
+    """Both are paths from the root."""
+    folder, other = folder_of(path), folder_of(header)
+    if ORDER.index(other) > ORDER.index(folder) or (folder, other) == ("data", "layers"):
+        return f"{folder} may not include {header}"
+    if header in PUBLIC_HEADERS.values() or other in PROGRAMS or folder == "tests":
+        return None
+    if path in PUBLIC_HEADERS.values() or folder in PROGRAMS:
+        return f"{header} is not public"
+    is_own_source = path.startswith(f"{header.split('/')[0]}/src/")
+    if "/internal/" not in header and not is_own_source:
+        return f"{header} is private; other folders and internal/ may include only internal/"
+    return None
+
+
+def faults_of_includes(path: str) -> Iterator[str]:
+    for bracket, name in INCLUDE.findall((ROOT / path).read_text()):
+        if name in PUBLIC_HEADERS or (bracket == '"' and "/" in name):
+            if fault := fault_in_including(path, PUBLIC_HEADERS.get(name, name)):
+                yield fault
+        elif path in PUBLIC_HEADERS.values() and not re.fullmatch("[a-z_]+", name):
+            yield f"a public header may not include {name}"
+
+
+def is_listed(source: Path) -> bool:
+    lists = [folder / "CMakeLists.txt" for folder in source.parents]
+    words = re.split(r"[\s()]+", next(file for file in lists if file.exists()).read_text())
+    names = {str(source.relative_to(folder)) for folder in source.parents} | {source.stem}
+    return not names.isdisjoint(words)
 
 
 def faults_of(path: str) -> Iterator[str]:
-    folder = folder_of(path)
-    is_public = "/include/" in path
-    for bracket, name in INCLUDE.findall((ROOT / path).read_text()):
-        is_private = bracket == '"'
-        if not is_private and not name.startswith("gnn/"):
-            if is_public and not re.fullmatch("[a-z_]+", name):
-                yield f"a public header may not include {name}"
-            continue
-        if path == UMBRELLA or (folder == "cli" and name in SHARED_WITH_CLI):
-            continue
-        other = folder_of(name)
-        if ORDER.index(other) > ORDER.index(folder) or (folder, other) == ("data", "layers"):
-            yield f"{folder} may not include {name}"
-        elif is_private and other in LIBRARY and (is_public or folder in PROGRAMS):
-            yield f"{name} is private to the library"
-    if is_public and path != UMBRELLA:
-        name = path.split("/include/")[1]
-        if f"<{name}>" not in (ROOT / UMBRELLA).read_text():
-            yield f"{UMBRELLA} does not include it"
+    yield from faults_of_includes(path)
+    if path.endswith((".cpp", ".cu")) and not is_listed(ROOT / path):
+        yield "its CMakeLists.txt does not list it"
+    if "/include/" in path and f"<{path.split('/include/')[1]}>" not in (ROOT / UMBRELLA).read_text():
+        yield f"{UMBRELLA} does not include it"
 
 
 def main() -> int:

@@ -87,7 +87,8 @@ def write_sources(blocks: list[Block], folder: Path) -> list[Path]:
 def check(folder: Path) -> int:
     blocks = list(read_blocks())
     sources = write_sources(blocks, folder)
-    includes = [f"-I{path}" for top in (ROOT, folder) for path in [top, *top.glob("*/include")]]
+    roots = [path for top in (ROOT, folder) for path in [top, *top.glob("*/include")]]
+    includes = [f"-I{path}" for path in [ROOT / "include", *roots]]
     status = subprocess.call(["g++", *FLAGS, "-Werror", *includes, *sources], cwd=ROOT)
     print(f"the manual: {len(blocks)} blocks of C++ {'do not all ' if status else ''}compile")
     return status
