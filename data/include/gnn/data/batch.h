@@ -4,7 +4,7 @@
 
 namespace gnn {
 
-/// Several graphs as one, with no edge between them. Each field holds the graphs' rows in turn.
+/// Several graphs as one, with no edge between them. Each field is the graphs' rows, concatenated.
 /// `y` and the masks have one row for each label: of a node, or of a graph.
 ///
 ///     gnn::global_add_pool(conv(batch.x, batch.edge_index), batch.batch, batch.num_graphs())
@@ -15,7 +15,7 @@ struct Batch : Data {
   /// their order. Without these it counts as one graph.
   Tensor ptr = {}, edge_ptr = {}, label_ptr = {};
 
-  /// The graphs must have the same fields, on one device. A `y` with no dimension counts as [1].
+  /// The graphs must have the same fields, on one device. A scalar `y` counts as [1].
   static Batch from_data_list(const std::vector<Data>& graphs);
 
   int64_t num_graphs() const { return ptr.defined() ? ptr.numel() - 1 : 1; }

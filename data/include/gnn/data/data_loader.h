@@ -11,12 +11,12 @@ struct DataLoaderOptions {
   /// Leaves out a last batch that is smaller than the others.
   bool drop_last = false;
   std::optional<uint64_t> seed = {};
-  /// Threads that each prepare a batch ahead. With 0, the caller makes each as it is due.
+  /// Threads that each prefetch one batch. With 0, the calling thread makes each batch on demand.
   int num_workers = 0;
   /// Where the batches go; by default they stay where the graphs are.
   std::optional<Device> device = {};
   /// In a ProcessGroup, each rank gets its part of every batch, which may be empty. `batch_size`
-  /// counts all parts, and every rank must start each epoch.
+  /// is the total over all ranks, and every rank must start each epoch.
   bool distributed = false;
 };
 

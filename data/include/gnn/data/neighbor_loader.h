@@ -12,18 +12,19 @@ namespace gnn {
 /// nodes follow, so the result for the seeds is `out.slice(0, 0, batch.batch_size)`.
 struct SampledBatch : Data {
   int64_t batch_size = 0;
-  /// int64: each node's and each edge's number in the whole graph.
+  /// int64: each node's and each edge's index in the whole graph.
   Tensor n_id = {}, e_id = {};
   /// int64: the positions of this batch's seeds, or links, among the loader's.
   Tensor input_id = {};
   /// The count of seeds, and then that of each hop's new nodes.
   std::vector<int64_t> num_sampled_nodes = {};
   std::vector<int64_t> num_sampled_edges = {};
-  /// From a LinkNeighborLoader: [2, links] in this batch's numbers, and a label for each.
+  /// From a LinkNeighborLoader: [2, links] in this batch's node indices, and a label for each.
   Tensor edge_label_index = {}, edge_label = {};
 
-  /// For a model with a layer for each hop: the first edges, which are all that this layer needs,
-  /// as a bipartite graph from the first nodes to still fewer. It spares most of the work:
+  /// For a model with one layer for each hop: just the edges that this layer needs, as a bipartite
+  /// graph. Its sources and its targets are each a prefix of the batch's nodes, and the targets are
+  /// the nodes that the next layer reads. That skips most of the work:
   ///
   ///     h = conv(gnn::FeaturePair{h, h.slice(0, 0, edges.num_targets())}, edges);
   EdgeIndex layer_edges(int layer) const;
@@ -35,22 +36,23 @@ struct SampledBatch : Data {
 };
 
 struct NeighborLoaderOptions {
-  /// For each hop, the edges to draw into each node that the last hop reached first; -1 takes all.
+  /// The fan-out of each hop: how many incoming edges to sample for each node that the previous hop
+  /// newly reached. -1 takes all.
   std::vector<int64_t> num_neighbors = {};
   /// The seeds, as an index or a mask; by default all nodes.
   Tensor input_nodes = {};
   int64_t batch_size = 1;
   bool shuffle = false;
-  /// Lets an edge be drawn several times.
+  /// Samples with replacement, so an edge may be drawn several times.
   bool replace = false;
   bool drop_last = false;
   std::optional<uint64_t> seed = {};
-  /// Threads that each prepare a batch ahead. With 0, the caller's threads make each as it is due.
+  /// Threads that each prefetch one batch. With 0, the caller's threads make each batch on demand.
   int num_workers = 1;
   /// Where the batches go; by default to the device of `edge_index`.
   std::optional<Device> device = {};
   /// In a ProcessGroup, each rank gets its part of every batch, which may be empty. `batch_size`
-  /// counts all parts, and every rank must start each epoch.
+  /// is the total over all ranks, and every rank must start each epoch.
   bool distributed = false;
 };
 
@@ -59,17 +61,17 @@ class NeighborLoader : public Loader<SampledBatch> {
   NeighborLoader(const Data& data, const NeighborLoaderOptions& options);
 };
 
-/// The others are as in NeighborLoaderOptions.
+/// Options with no comment are as in NeighborLoaderOptions.
 struct LinkNeighborLoaderOptions {
   std::vector<int64_t> num_neighbors = {};
-  /// Integers [2, links]; by default the graph's edges. Links that are edges of the graph may be
-  /// sampled as such, so leave out of the graph those that the model must not see.
+  /// Integers [2, links]; by default the graph's edges. A link that is also an edge can carry
+  /// messages, so remove from the graph the links that the model must not see.
   Tensor edge_label_index = {};
   /// A row for each link. By default 1, in fp32.
   Tensor edge_label = {};
-  /// Adds this many uniform pairs for each link, with the label 0. None is a loop, an edge or a
-  /// link, nor in an undirected graph a link's reverse.
-  /// As in PyG, labels whose smallest is 0 then rise by 1.
+  /// Adds this many random pairs for each link, with the label 0. To avoid false negatives, none is
+  /// a self-loop, an edge or a link, nor in an undirected graph a link's reverse. As in PyG, if the
+  /// smallest `edge_label` is 0, all are then increased by 1.
   double neg_sampling_ratio = 0;
   int64_t batch_size = 1;
   bool shuffle = false;
@@ -81,7 +83,7 @@ struct LinkNeighborLoaderOptions {
   bool distributed = false;
 };
 
-/// Batches of links. The seeds are their ends, each once.
+/// Batches of links. The seeds are the nodes at their ends, without duplicates.
 class LinkNeighborLoader : public Loader<SampledBatch> {
  public:
   LinkNeighborLoader(const Data& data, const LinkNeighborLoaderOptions& options);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The columns of a node table or an edge table. docs/graph-files.md says how they are told apart.
+// The columns of a node table or an edge table. docs/tables.md says how they are told apart.
 
 #include <cstdint>
 #include <optional>
@@ -18,7 +18,7 @@ enum class ColumnKind {
   Number,
   Flag,      ///< 0 and 1, true and false, or yes and no
   Date,      ///< held as seconds since 1970
-  List,      ///< equally many numbers in each cell
+  List,      ///< the same count of numbers in each cell
   Category,  ///< words or codes that repeat
   Tags,      ///< any number of categories in each cell, such as "Action|Comedy"
   Id,        ///< words or codes that do not repeat
@@ -39,21 +39,21 @@ struct ColumnType {
   std::string name;
   ColumnRole role = ColumnRole::Feature;
   ColumnKind kind = ColumnKind::Number;
-  /// The numbers in each cell.
+  /// How many numbers each cell holds.
   int64_t width = 1;
-  /// How it writes dates and numbers, if any cell or option told.
+  /// How its dates and numbers are written; empty if no cell or option has settled that.
   std::optional<bool> day_first = {}, decimal_comma = {};
-  /// For a source or a target: its ids name another kind of node than the other end's.
+  /// For a source or a target: the graph is bipartite, and this column's ids get a prefix.
   bool has_own_ids = false;
 
   bool operator==(const ColumnType&) const = default;
 };
 
-/// A feature or a time also has its cells, with a row for each node or edge of the graph.
+/// A column's type and, for a feature or a time, its cells: a row for each node or edge.
 struct Column : ColumnType {
-  /// [rows, width] for numbers, flags, dates and lists; NaN in a gap.
+  /// [rows, width] for numbers, flags, dates and lists; NaN where a value is missing.
   std::vector<double> numbers = {};
-  /// For categories and tags: each row's position among the cells' distinct `texts`; -1 in a gap.
+  /// For categories and tags: each row's index into the distinct `texts`; -1 where it is missing.
   std::vector<int32_t> codes = {};
   std::vector<std::string> texts = {};
 
@@ -64,7 +64,7 @@ struct Column : ColumnType {
 /// How a model's training data was read, so that other files are read alike.
 struct Schema {
   std::vector<ColumnType> nodes = {}, edges = {};
-  /// They tell whether a label such as "NA" or -1 is a class or a gap.
+  /// They tell whether a label such as "NA" or -1 is a class or a missing value.
   std::vector<std::string> class_names = {};
 };
 

@@ -9,7 +9,7 @@ namespace gnn {
 /// The defaults give a graph of Cora's size and of about its difficulty.
 struct CitationGraphOptions {
   int64_t nodes = 2708;
-  /// Citations drawn. Each gives two edges, unless it is a loop or a duplicate.
+  /// Citations drawn. Each gives two edges, unless it is a self-loop or a duplicate.
   int64_t pairs = 5278;
   /// Words in the vocabulary.
   int64_t features = 1433;
@@ -30,7 +30,7 @@ Data citation_graph(const CitationGraphOptions& options = {});
 
 struct PowerLawOptions {
   int64_t nodes = 10'000;
-  /// Pairs of nodes drawn. Each gives two edges, unless it is a loop or a duplicate.
+  /// Pairs of nodes drawn. Each gives two edges, unless it is a self-loop or a duplicate.
   int64_t pairs = 100'000;
   /// 1 draws nodes uniformly; more gives larger hubs.
   double skew = 2;

@@ -31,14 +31,14 @@ struct GraphDataset {
   int64_t first_id = 0;
   /// The file's name for each class. If empty, the classes are their numbers.
   std::vector<std::string> class_names = {};
-  /// The node table's columns of plain numbers, which became `x`. There a gap holds its column's
-  /// mean, and a node with no row holds zeros.
+  /// The node table's columns of plain numbers, which became `x`. There a missing value is its
+  /// column's mean, and a node with no row is all zeros.
   std::vector<std::string> feature_names = {};
   /// Every column of the tables, if there were any. A FeatureEncoder takes these in place of `x`.
   std::vector<Column> node_columns = {}, edge_columns = {};
   /// Whether any mask was drawn at random.
   bool has_drawn_split = false;
-  /// What was assumed, passed over or made up. Show these to the user.
+  /// What the reader assumed, skipped or filled in. Show these to the user.
   std::vector<std::string> notes = {};
   /// With `shard_features`, in place of `data.x`: this rank's own_rows() of it, in fp32, for
   /// Parameter::from_own_rows.
@@ -62,10 +62,10 @@ struct ReadOptions {
   /// By default, words and a few whole numbers are classes, and several columns of 0 and 1
   /// are MultiLabel.
   std::optional<Task> task = {};
-  /// Which of the file's splits to take. Where it has none, the seed of the one that is drawn.
+  /// Which of the file's splits to take. If it has none, the seed of the random split.
   int64_t split = 0;
-  /// Draws the masks that the file lacks, class by class: 60, 20 and 20 % of the nodes, or 80, 10
-  /// and 10 % of the graphs.
+  /// Fills the masks that the file lacks by a stratified random split: 60, 20 and 20 % of the
+  /// nodes, or 80, 10 and 10 % of the graphs.
   bool draw_split = true;
   /// Reads only this rank's rows of the features. It needs an HDF5 graph file with a dense `x`.
   bool shard_features = false;
@@ -75,16 +75,17 @@ struct ReadOptions {
   std::optional<std::string> id = {}, source = {}, target = {}, weight = {}, time = {};
   /// Columns of either table to leave out.
   std::vector<std::string> ignore = {};
-  /// Further words for a gap, each as "WORD" or "COLUMN=WORD". With any, even "", no other word or
-  /// negative number among the labels is taken for one.
+  /// More words that mean a missing value, each as "WORD" or "COLUMN=WORD". If any applies to the
+  /// label, even "", labels such as "NA" among words, or -1, are classes unless they are listed.
+  /// "" also lets a word such as "NULL" be an id.
   std::vector<std::string> missing = {};
-  /// Of text with no byte-order mark, as iconv names it. By default UTF-8.
+  /// The encoding of text with no byte-order mark, as iconv names it. By default UTF-8.
   std::string encoding = {};
   /// Whether the sources and the targets are two kinds of node, each with ids of its own.
   std::optional<bool> bipartite = {};
-  /// For columns whose cells do not tell: "01/02/2024", and "1,234".
+  /// How to read ambiguous cells: "01/02/2024", and "1,234".
   std::optional<bool> day_first = {}, decimal_comma = {};
-  /// Reads the tables as a model's training data was read: a FeatureEncoder has it.
+  /// Reads the tables as a model's training data was read. Take it from its FeatureEncoder.
   std::optional<Schema> schema = {};
   /// Leaves a node table's labels and split unread, as for predictions.
   bool skip_labels = false;

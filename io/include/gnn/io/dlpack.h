@@ -21,8 +21,9 @@ DLManagedTensor* to_dlpack(const Tensor& tensor, std::optional<void*> consumer_s
 DLManagedTensorVersioned* to_dlpack_versioned(const Tensor& tensor,
                                               std::optional<void*> consumer_stream = {});
 
-/// Takes `managed` over, and calls its deleter when the last view is gone. If this throws, it still
-/// belongs to the caller. On a GPU, ask the producer to make it ready for this thread's stream.
+/// Takes ownership of `managed`, and calls its deleter when the last view is gone. If this throws,
+/// it still belongs to the caller. On a GPU, ask the producer to make it ready for this thread's
+/// stream.
 Tensor from_dlpack(DLManagedTensor* managed);
 /// The same for DLPack 1.x. A tensor that is flagged as read-only is copied.
 Tensor from_dlpack(DLManagedTensorVersioned* managed);

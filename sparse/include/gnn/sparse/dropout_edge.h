@@ -12,7 +12,7 @@ struct DropoutEdgeOptions {
 
 struct KeptEdges {
   EdgeIndex edge_index;
-  Tensor edge_id;  ///< each one's number in the graph given: take `edge_attr[edge_id]`
+  Tensor edge_id;  ///< each kept edge's index in the input: take `edge_attr[edge_id]`
 };
 
 /// Drops each edge with probability `p`. The others keep their order.

@@ -5,7 +5,7 @@
 namespace gnn {
 
 /// A directed graph's edges. It is immutable, checked once, and has no cast to floating point.
-/// Copies share its sorted forms and whatever layers derive from it.
+/// Copies share its caches: the sorted edges, and what layers derive, such as GCN's normalization.
 class EdgeIndex {
  public:
   EdgeIndex() = default;
@@ -20,7 +20,7 @@ class EdgeIndex {
   int64_t num_edges() const { return adjacency_.nnz(); }
   int64_t num_sources() const { return adjacency_.cols(); }
   int64_t num_targets() const { return adjacency_.rows(); }
-  /// Throws if the two sides differ in size.
+  /// Throws if the numbers of sources and targets differ.
   int64_t num_nodes() const;
   Device device() const { return adjacency_.device(); }
 
@@ -32,7 +32,7 @@ class EdgeIndex {
   /// A row for each target and a column for each source: PyG's `adj_t`.
   const SparsePattern& adjacency() const { return adjacency_; }
 
-  /// Every edge turned round, in the same order. It costs nothing.
+  /// Every edge reversed, in the same order. Nothing is copied.
   EdgeIndex reversed() const { return EdgeIndex(adjacency_.t()); }
   [[nodiscard]] EdgeIndex to(Device device) const { return EdgeIndex(adjacency_.to(device)); }
 

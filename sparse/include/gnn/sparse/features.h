@@ -23,7 +23,7 @@ class Features {
   DType dtype() const { return values().dtype(); }
   Device device() const { return values().device(); }
 
-  /// Each throws if the features are of the other kind: nothing is made dense unasked.
+  /// Each throws if the features are of the other kind: there is no implicit conversion to dense.
   operator Tensor() const;
   const SparseMatrix& sparse() const;
   Tensor to_dense() const { return is_sparse() ? sparse_.to_dense() : dense_; }
@@ -52,7 +52,7 @@ Tensor linear_features(const Features& x, const Tensor& weight, const Tensor& bi
 template <class T>
 concept MaybeSparse = std::same_as<T, Features> || std::same_as<T, SparseMatrix>;
 
-/// Of sparse features, draws for the stored values alone.
+/// On sparse features, dropout applies to the stored values alone.
 Features dropout(const MaybeSparse auto& x, double p = 0.5, bool training = true) {
   return detail::dropout_features(x, p, training);
 }

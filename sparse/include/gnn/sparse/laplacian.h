@@ -17,15 +17,16 @@ enum class LaplacianNorm {
   Rw,    ///< I - D^-1 A
 };
 
-/// The Laplacian's entries, with fp32 weights: the graph's edges other than loops, and then a loop
-/// for each node. As in PyG, an edge goes from its row to its column, and D sums each row.
+/// The Laplacian's entries, with fp32 weights: the graph's edges other than self-loops, and then a
+/// self-loop for each node. As in PyG, an edge goes from its row to its column, and D sums each
+/// row.
 WeightedEdges get_laplacian(const EdgeIndex& edges, const Tensor& edge_weight = {},
                             LaplacianNorm normalization = LaplacianNorm::None);
 
 /// A positional encoding: fp32 [nodes, k], the eigenvectors of the symmetric normalised Laplacian
-/// for its k smallest eigenvalues after the first. Columns that a small graph lacks are 0. Each
-/// vector's largest element in magnitude is positive. The graph must be undirected, with at most
-/// 2,048 nodes.
+/// for its k smallest eigenvalues after the first. If the graph has too few nodes for k, the rest
+/// are 0. Each vector's largest element in magnitude is positive. The graph must be undirected,
+/// with at most 2,048 nodes.
 Tensor laplacian_eigenvector_pe(const EdgeIndex& edges, int64_t k, const Tensor& edge_weight = {});
 
 }  // namespace gnn

@@ -7,13 +7,14 @@
 
 namespace gnn {
 
-/// The result has the places of both, coalesced; or the pattern that they share, if it is one.
+/// If both have the same pattern object, so has the result. Otherwise it has the union of their
+/// entries, coalesced.
 SparseMatrix operator+(const SparseMatrix& a, const SparseMatrix& b);
 SparseMatrix operator-(const SparseMatrix& a, const SparseMatrix& b);
 SparseMatrix operator-(const SparseMatrix& a);
 
 /// Scaling, as if `a` were dense: by one number, by a column [rows, 1] of a factor for each row, or
-/// by a row [cols] or [1, cols]. The pattern and the type stay.
+/// by a row [cols] or [1, cols]. The pattern and the type are unchanged.
 SparseMatrix operator*(const SparseMatrix& a, const Operand& factors);
 SparseMatrix operator/(const SparseMatrix& a, const Operand& divisors);
 inline SparseMatrix operator*(const Operand& factors, const SparseMatrix& a) { return a * factors; }
@@ -22,7 +23,7 @@ inline SparseMatrix operator*(const Operand& factors, const SparseMatrix& a) { r
 /// fp32.
 Tensor sum(const SparseMatrix& a, int dim);
 
-/// Over the stored places of each row for `dim` 1, or each column for 0. The result is coalesced,
+/// Over the stored entries of each row for `dim` 1, or each column for 0. The result is coalesced,
 /// and under autocast it is fp32.
 SparseMatrix softmax(const SparseMatrix& a, int dim = -1);
 

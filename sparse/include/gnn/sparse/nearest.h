@@ -7,7 +7,7 @@
 namespace gnn {
 
 // Graphs from positions [N, D], by Euclidean distance in double precision. Each node gets an edge
-// from each of its neighbours, the nearest first; of equal distances the lower node wins. The
+// from each of its neighbours, the nearest first; in a tie, the lower index wins. The
 // search is exact. It uses a k-d tree, built on the host, and takes about N log N in few
 // dimensions.
 
@@ -19,18 +19,18 @@ struct KnnGraphOptions {
   Flow flow = Flow::SourceToTarget;
 };
 
-/// The `k` nearest, or all where a graph has fewer.
+/// Each node's `k` nearest neighbours, or all of them if its graph has fewer.
 EdgeIndex knn_graph(const Tensor& pos, int64_t k, const KnnGraphOptions& options = {});
 
 struct RadiusGraphOptions {
   Tensor batch = {};
   bool loop = false;
-  /// A node with more keeps the nearest. By default it keeps all.
+  /// A node with more neighbours than this keeps the nearest. By default it keeps all.
   std::optional<int64_t> max_num_neighbors = {};
   Flow flow = Flow::SourceToTarget;
 };
 
-/// Those closer than `r`.
+/// Each node's neighbours at a distance below `r`.
 EdgeIndex radius_graph(const Tensor& pos, double r, const RadiusGraphOptions& options = {});
 
 }  // namespace gnn

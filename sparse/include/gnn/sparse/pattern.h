@@ -8,7 +8,7 @@ namespace detail {
 struct PatternSide;
 }
 
-/// Which entries of a rectangular matrix are stored, in the order given, repeats included.
+/// Which entries of a rectangular matrix are stored, in the order given, duplicates included.
 ///
 /// It is immutable and checked once. It sorts itself by row and by column when first needed, and
 /// copies share that work. Rows, columns and entries may each number up to 2^31 - 1.
@@ -27,7 +27,7 @@ class SparsePattern {
   const Tensor& row_indices() const;
   const Tensor& col_indices() const;
 
-  /// The transpose, with the entries in the same order. It costs nothing.
+  /// The transpose, with the entries in the same order. Nothing is copied.
   SparsePattern t() const;
   [[nodiscard]] SparsePattern to(Device device) const;
 

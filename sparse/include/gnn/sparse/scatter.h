@@ -15,11 +15,11 @@ class GroupIndex {
  public:
   /// Integers in any order: a vector with a group for each position along the dimension, or a group
   /// for each element, in a tensor that broadcasts to the source's shape. As in torch_scatter, its
-  /// dimensions are the source's first ones. A sorted index is noticed, and spares the sort.
+  /// dimensions line up with the source's leading ones. An index that is sorted skips the sort.
   GroupIndex(Tensor index) : index_(std::move(index)) {}
 
-  /// CSR: group g is the positions from ptr[g] to ptr[g + 1]. It starts at 0 and never falls.
-  /// With more dimensions, each of its rows is such a ptr, and all end alike.
+  /// CSR: group g is the positions from ptr[g] to ptr[g + 1]. It starts at 0 and never decreases.
+  /// With more dimensions, each of its rows is such a ptr, and all end with the same number.
   static GroupIndex from_ptr(const Tensor& ptr);
 
   const Tensor& index() const { return index_; }
@@ -48,7 +48,7 @@ Tensor scatter(const Tensor& src, const GroupIndex& index, const ScatterOptions&
 
 struct ScatterExtremum {
   Tensor values;
-  /// int64: each value's position along `dim`, or the size of that dimension for an empty group.
+  /// The argmax or argmin along `dim`, as int64; for an empty group, the size of that dimension.
   Tensor arg;
 };
 
@@ -66,7 +66,7 @@ struct ScatterVarianceOptions {
   bool unbiased = true;
 };
 
-/// Both are 0 in a group of fewer than two. Where the deviation is 0, so is its gradient.
+/// Both are 0 in a group of fewer than two. Where the standard deviation is 0, so is its gradient.
 Tensor scatter_var(const Tensor& src, const GroupIndex& index,
                    const ScatterVarianceOptions& options = {});
 Tensor scatter_std(const Tensor& src, const GroupIndex& index,

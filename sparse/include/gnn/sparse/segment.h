@@ -1,10 +1,10 @@
 #pragma once
 
-// torch_scatter's names for groups that lie in order. Every op in scatter.h takes them too, as a
+// torch_scatter's names for contiguous groups. Every op in scatter.h takes them too, as a
 // sorted index or as GroupIndex::from_ptr(ptr).
 //
-// The dimensions of an index or a ptr are the source's first ones, and broadcast. The groups lie
-// along the last of them: along dimension 0 for a vector. An empty ptr has no group.
+// The dimensions of an index or a ptr line up with the source's leading ones, and broadcast. The
+// groups lie along the last of them: along dimension 0 for a vector. An empty ptr has no group.
 
 #include <gnn/sparse/scatter.h>
 

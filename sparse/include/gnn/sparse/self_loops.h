@@ -4,7 +4,7 @@
 
 namespace gnn {
 
-// The edges that these return are computed once and kept with the graph. In a bipartite graph, a
+// The edges that these return are computed once and cached with the graph. In a bipartite graph, a
 // loop joins the nodes that have the same number on both sides.
 
 /// Appends a loop for every node, whether it has one or not, with `fill_value` as its values.

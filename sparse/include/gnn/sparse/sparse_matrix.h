@@ -4,8 +4,8 @@
 
 namespace gnn {
 
-/// A pattern and one floating value for each entry. Entries at one place add up.
-/// Gradients flow to the values, and so have exactly the pattern, stored zeros included.
+/// A pattern and one floating value for each entry. Duplicate entries add up.
+/// Gradients flow to the values, so each stored entry has one, even if its value is 0.
 class SparseMatrix {
  public:
   SparseMatrix() = default;
@@ -38,7 +38,7 @@ class SparseMatrix {
   }
   /// Casts the values alone.
   [[nodiscard]] SparseMatrix to(DType dtype) const { return with_values(values_.to(dtype)); }
-  /// One entry for each place, sorted by row and then by column. The sort is kept with the pattern.
+  /// Sums duplicates, and sorts by row and then by column. The sort is cached with the pattern.
   SparseMatrix coalesce() const;
   /// The rows that a bool mask or an integer index picks.
   SparseMatrix operator[](const Tensor& chosen) const;

@@ -10,7 +10,7 @@ WeightedEdges coalesce(const EdgeIndex& edges, const Tensor& edge_attr = {},
                        Reduce reduce = Reduce::Sum);
 
 /// Adds every edge's reverse, with the same values, and coalesces. As in PyG, a sum therefore
-/// counts twice a loop, and a pair that was given in both directions.
+/// counts a self-loop twice, and also a pair that was given in both directions.
 WeightedEdges to_undirected(const EdgeIndex& edges, const Tensor& edge_attr = {},
                             Reduce reduce = Reduce::Sum);
 
