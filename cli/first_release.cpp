@@ -41,14 +41,14 @@ Architecture first_architecture(const RunConfig& config, bool has_many_graphs) {
 FeatureEncoding first_encoding(const nlohmann::json& saved) {
   using Form = FeatureEncoding::Form;
   const std::string kind = saved.at("kind");
-  FeatureEncoding encoding{.form = detail::choose<Form>("data_shape", "kind", kind,
-                                                        {{"absent", Form::Absent},
-                                                         {"words", Form::Words},
-                                                         {"sparse", Form::Scaled},
-                                                         {"scaled", Form::Scaled},
-                                                         {"categories", Form::Categories},
-                                                         {"node ids", Form::NodeIds},
-                                                         {"degrees", Form::Degrees}}),
+  FeatureEncoding encoding{.form = choose<Form>("data_shape", "kind", kind,
+                                                {{"absent", Form::Absent},
+                                                 {"words", Form::Words},
+                                                 {"sparse", Form::Scaled},
+                                                 {"scaled", Form::Scaled},
+                                                 {"categories", Form::Categories},
+                                                 {"node ids", Form::NodeIds},
+                                                 {"degrees", Form::Degrees}}),
                            .width = saved.at("count"),
                            .is_sparse = kind == "words" || kind == "sparse",
                            .embedding_rows = saved.at("categories")};

@@ -43,6 +43,8 @@ def faults_of(path: str) -> Iterator[str]:
             if is_public and not re.fullmatch("[a-z_]+", name):
                 yield f"a public header may not include {name}"
             continue
+        if is_private and "/" not in name:  # a header in the same folder
+            continue
         if path == UMBRELLA or (folder == "cli" and name in SHARED_WITH_CLI):
             continue
         other = folder_of(name)

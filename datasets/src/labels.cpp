@@ -131,8 +131,6 @@ void set_labels(GraphDataset& dataset, std::string_view file, const Tensor& labe
 
 std::string_view to_string(Task task) { return detail::kTasks[static_cast<size_t>(task)].first; }
 
-Task parse_task(std::string_view name) {
-  return detail::choose("task", "task", name, detail::kTasks);
-}
+Task parse_task(std::string_view name) { return choose("task", "task", name, detail::kTasks); }
 
 }  // namespace gnn

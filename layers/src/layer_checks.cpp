@@ -1,9 +1,11 @@
-#include "layers/src/layer_checks.h"
+#include <gnn/layers/checks.h>
 
 #include "gnn/src/core/tensor_impl.h"
 
-namespace gnn::detail {
+namespace gnn {
 namespace {
+
+using namespace detail;
 
 std::string shape_text(const Features& x) { return x.defined() ? to_string(x.shape()) : "none"; }
 
@@ -18,24 +20,14 @@ bool has_channels(const Features& x, int64_t channels) {
 
 }  // namespace
 
-int64_t positive(std::string_view op, std::string_view name, int64_t value) {
+int64_t require_positive(std::string_view op, std::string_view name, int64_t value) {
   GNN_CHECK(value > 0, op, "{} must be at least 1, got {}", name, value);
   return value;
 }
 
-double fraction(std::string_view op, std::string_view name, double value) {
+double require_fraction(std::string_view op, std::string_view name, double value) {
   GNN_CHECK(value >= 0 && value <= 1, op, "{} must lie in [0, 1], got {}", name, value);
   return value;
-}
-
-MessagePassingOptions one_aggregation(std::string_view op, const Aggregation& aggr, Flow flow) {
-  GNN_CHECK(aggr.count() == 1, op,
-            "takes one aggregation, got {}; SAGEConv and PNAConv take several", to_string(aggr));
-  return {aggr, flow};
-}
-
-void require_epsilon(std::string_view op, double eps) {
-  GNN_CHECK(eps >= 0, op, "eps must not be negative, got {}", eps);
 }
 
 void require_channels(std::string_view op, const Features& x, int64_t channels) {
@@ -61,8 +53,8 @@ void require_pair(std::string_view op, const FeaturePair& x, const EdgeIndex& ed
   }
 }
 
-Tensor edge_features(std::string_view op, const EdgeIndex& edges, const Tensor& edge_attr,
-                     std::optional<int64_t> edge_dim) {
+Tensor require_edge_features(std::string_view op, const EdgeIndex& edges, const Tensor& edge_attr,
+                             std::optional<int64_t> edge_dim) {
   if (!edge_dim) {
     GNN_CHECK(!edge_attr.defined(), op, "got edge features, {}, but was built with no edge_dim",
               describe(edge_attr));
@@ -81,4 +73,4 @@ void require_batch(std::string_view op, const Tensor& x, const Tensor& batch) {
             describe(batch));
 }
 
-}  // namespace gnn::detail
+}  // namespace gnn

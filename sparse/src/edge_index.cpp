@@ -30,4 +30,11 @@ int64_t EdgeIndex::num_nodes() const {
 
 Tensor EdgeIndex::to_tensor() const { return stack({source(), target()}); }
 
+void require_edge_weights(std::string_view op, const EdgeIndex& edges, const Tensor& weights) {
+  GNN_CHECK(!weights.defined() || (weights.is_floating() && weights.device() == edges.device() &&
+                                   weights.shape() == Shape{edges.num_edges()}),
+            op, "needs one floating weight for each of the {} edges on {}, got {}",
+            edges.num_edges(), to_string(edges.device()), describe(weights));
+}
+
 }  // namespace gnn

@@ -15,15 +15,6 @@ inline void require_row_for_each_edge(std::string_view op, const EdgeIndex& edge
             to_string(edges.device()), describe(values));
 }
 
-/// `weights` may be undefined.
-inline void require_edge_weights(std::string_view op, const EdgeIndex& edges,
-                                 const Tensor& weights) {
-  GNN_CHECK(!weights.defined() || (weights.is_floating() && weights.device() == edges.device() &&
-                                   weights.shape() == Shape{edges.num_edges()}),
-            op, "needs one floating weight for each of the {} edges on {}, got {}",
-            edges.num_edges(), to_string(edges.device()), describe(weights));
-}
-
 /// Takes over two int64 vectors that nobody else changes.
 inline EdgeIndex edges_between(const Tensor& sources, const Tensor& targets, int64_t num_sources,
                                int64_t num_targets) {

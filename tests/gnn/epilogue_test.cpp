@@ -26,8 +26,8 @@ Tensor chain(const std::function<Tensor(const Tensors&)>& product, const Tensors
   manual_seed(3);
   if (fused) {
     const EpilogueGuard guard;
-    Tensor h = detail::add_into(product(in), in[3]);
-    h = detail::add_into(std::move(h), in[2]);
+    Tensor h = add_into(product(in), in[3]);
+    h = add_into(std::move(h), in[2]);
     return linear(dropout(relu(std::move(h)), 0.3), in[1]);
   }
   const Tensor summed = product(in) + in[3], biased = summed + in[2], active = relu(biased);

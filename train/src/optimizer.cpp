@@ -3,6 +3,7 @@
 #include <gnn/ops/factories.h>
 #include <gnn/train/optimizer.h>
 
+#include <cctype>
 #include <unordered_set>
 #include <utility>
 
@@ -32,6 +33,13 @@ Optimizer::Optimizer(std::string name, double lr, double weight_decay,
       grad_norm_(zeros({})),
       table_(std::make_shared<ParameterTable>()) {
   set_lr(lr);
+  // They become paths in a checkpoint.
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  for (const std::string& state : state_names_) {
+    GNN_CHECK(!state.empty() && std::ranges::all_of(state, is_plain) &&
+                  std::ranges::count(state_names_, state) == 1,
+              name_, "each state needs its own name of letters, digits and '_', got '{}'", state);
+  }
 }
 
 void Optimizer::add_parameters(const std::vector<Parameter>& parameters) {

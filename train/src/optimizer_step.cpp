@@ -32,6 +32,13 @@ bool is_same_memory(const Tensor& a, const Tensor& b) {
   return a.defined() && b.defined() ? &storage_of(a) == &storage_of(b) : a.defined() == b.defined();
 }
 
+/// A batch whose update counts each parameter's step, and changes no weight.
+ParameterBatch without_tiles(ParameterBatch batch) {
+  std::ranges::fill(batch.first_tile, 0);
+  batch.grad_count = 0;
+  return batch;
+}
+
 Tensor plus(const Tensor& total, const Tensor& part) {
   if (!total.defined() || !part.defined()) return total.defined() ? total : part;
   return total.to(part.device()) + widened(part);
@@ -151,7 +158,8 @@ bool Optimizer::prepare(Slot& slot) const {
   return true;
 }
 
-TrainedParameter Optimizer::view_of(const Slot& slot) const {
+TrainedParameter Optimizer::view_of(size_t slot_number) const {
+  const Slot& slot = slots_[slot_number];
   const bool is_sparse = ParameterState::of(slot.parameter).store != nullptr;
   ParameterView view{.step = address<StepCount>(slot.step_count),
                      .weight = address(slot.weight),
@@ -163,10 +171,13 @@ TrainedParameter Optimizer::view_of(const Slot& slot) const {
                      .weight_decay = static_cast<float>(groups_[slot.group].weight_decay.value_or(
                          groups_[0].weight_decay.value_or(0))),
                      .dtype = slot.weight.dtype()};
-  for (size_t i = 0; i < slot.state.size(); ++i) view.state[i] = address<float>(slot.state[i]);
+  // Only a custom rule has more, and it does not read them through the view.
+  const size_t states = std::min<size_t>(slot.state.size(), kMaxStates);
+  for (size_t i = 0; i < states; ++i) view.state[i] = address<float>(slot.state[i]);
   return {view, is_sparse,
           is_sparse ? gradient_of_held_rows(slot.parameter)
-                    : RowSparseGrad{{}, plus(slot.held, slot.parameter.grad())}};
+                    : RowSparseGrad{{}, plus(slot.held, slot.parameter.grad())},
+          slot_number};
 }
 
 StepControl Optimizer::control_of_step(LossScaler* scaler) const {
@@ -219,13 +230,14 @@ void Optimizer::update(LossScaler* scaler) {
   // Gradients are checked and measured on the device. A table on the host then gets its own there.
   std::vector<TrainedParameter> parameters, shards, host_tables;
   int64_t whole_tiles = 0;
-  for (const Slot& slot : slots_) {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
     if (!slot.trains) continue;
-    TrainedParameter trained = view_of(slot);
+    TrainedParameter trained = view_of(i);
     const RowSparseGrad& grad = trained.grad;
     if (slot.weight.device() != device) {
       if (grad.defined()) {
-        host_tables.push_back({trained.view, true, {on_host(grad.row_ids), on_host(grad.rows)}});
+        host_tables.push_back({trained.view, true, {on_host(grad.row_ids), on_host(grad.rows)}, i});
       }
       trained.view = {.count = trained.view.count};
     }
@@ -238,7 +250,8 @@ void Optimizer::update(LossScaler* scaler) {
   parameters.insert(parameters.end(), shards.begin(), shards.end());
   const std::vector<ParameterBatch> batches = table_->batches_of(parameters, device);
 
-  const UpdateRule chosen = rule();
+  const auto* fused = dynamic_cast<const FusedOptimizer*>(this);
+  const UpdateRule chosen = fused != nullptr ? fused->rule() : UpdateRule();
   StepControl control = control_of_step(scaler);
   for (const ParameterBatch& batch : batches) {
     run(device, FindOverflowKernel{{batch, control}, chosen}, reading_gradients(batch));
@@ -248,19 +261,24 @@ void Optimizer::update(LossScaler* scaler) {
   }
   const Tensor clip = clip_factor(batches, whole_tiles, !shards.empty());
   control.clip = address<float>(clip);
-  for (const ParameterBatch& batch : batches) {
-    run(device, UpdateKernel{{batch, control}, chosen, &batch == &batches.back()},
-        updating_parameters(batch, state_names_.size()));
-  }
+  const auto apply_rule = [&](Device place, const std::vector<TrainedParameter>& trained,
+                              const std::vector<ParameterBatch>& in_batches, bool ends_step) {
+    for (const ParameterBatch& batch : in_batches) {
+      const UpdateKernel kernel{{fused != nullptr ? batch : without_tiles(batch), control},
+                                chosen,
+                                ends_step && &batch == &in_batches.back()};
+      run(place, kernel, updating_parameters(kernel.operands.batch, state_names_.size()));
+    }
+    if (fused != nullptr) return;
+    for (const TrainedParameter& parameter : trained) run_custom_update(parameter, control);
+  };
+  apply_rule(device, parameters, batches, true);
   if (host_tables.empty()) return;
 
   const Tensor host_status = on_host(status_), host_clip = on_host(clip);
   control = {address<StepStatus>(host_status), lr_on_device_.data(), address<float>(host_clip)};
   ParameterTable table;
-  for (const ParameterBatch& batch : table.batches_of(host_tables, Device::cpu())) {
-    run(Device::cpu(), UpdateKernel{{batch, control}, chosen, false},
-        updating_parameters(batch, state_names_.size()));
-  }
+  apply_rule(Device::cpu(), host_tables, table.batches_of(host_tables, Device::cpu()), false);
 }
 
 void Optimizer::finish() {

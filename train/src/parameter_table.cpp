@@ -10,7 +10,7 @@ std::vector<ParameterBatch> ParameterTable::batches_of(
   std::vector<ParameterView> views;
   views.reserve(parameters.size());
   int row_sparse = 0;
-  for (const auto& [view, is_row_sparse, grad] : parameters) {
+  for (const auto& [view, is_row_sparse, grad, slot] : parameters) {
     if (batches.back().size == ParameterBatch::kCapacity ||
         (is_row_sparse && row_sparse == ParameterBatch::kRowSparseCapacity)) {
       batches.emplace_back();

@@ -11,6 +11,8 @@ struct TrainedParameter {
   bool is_row_sparse;
   /// Undefined if it has none in this step. A dense one has no ids.
   RowSparseGrad grad;
+  /// Its place among the optimizer's parameters.
+  size_t slot;
 };
 
 /// Keeps parameters' views on a device, and sends them again only when one has changed.

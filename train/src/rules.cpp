@@ -51,8 +51,8 @@ UpdateRule rmsprop_rule(const RMSpropOptions& options) {
 }  // namespace
 
 SGD::SGD(const SGDOptions& options)
-    : Optimizer("SGD", options.lr, options.weight_decay,
-                options.momentum > 0 ? Names{"momentum_buffer"} : Names()),
+    : FusedOptimizer("SGD", options.lr, options.weight_decay,
+                     options.momentum > 0 ? Names{"momentum_buffer"} : Names()),
       options_(options) {
   not_negative("SGD", "momentum", options.momentum);
   GNN_CHECK(options.dampening >= 0 && options.dampening <= 1, "SGD",
@@ -67,7 +67,7 @@ UpdateRule SGD::rule() const {
 }
 
 Adam::Adam(const AdamOptions& options)
-    : Optimizer("Adam", options.lr, options.weight_decay, {"exp_avg", "exp_avg_sq"}),
+    : FusedOptimizer("Adam", options.lr, options.weight_decay, {"exp_avg", "exp_avg_sq"}),
       options_(options) {
   check_adam("Adam", options);
 }
@@ -75,7 +75,7 @@ Adam::Adam(const AdamOptions& options)
 UpdateRule Adam::rule() const { return {adam_rule(options_, false)}; }
 
 AdamW::AdamW(const AdamWOptions& options)
-    : Optimizer("AdamW", options.lr, options.weight_decay, {"exp_avg", "exp_avg_sq"}),
+    : FusedOptimizer("AdamW", options.lr, options.weight_decay, {"exp_avg", "exp_avg_sq"}),
       options_(options) {
   check_adam("AdamW", options);
 }
@@ -83,7 +83,7 @@ AdamW::AdamW(const AdamWOptions& options)
 UpdateRule AdamW::rule() const { return {adam_rule(options_, true)}; }
 
 Adagrad::Adagrad(const AdagradOptions& options)
-    : Optimizer("Adagrad", options.lr, options.weight_decay, {"sum"}), options_(options) {
+    : FusedOptimizer("Adagrad", options.lr, options.weight_decay, {"sum"}), options_(options) {
   not_negative("Adagrad", "lr_decay", options.lr_decay);
   not_negative("Adagrad", "initial_accumulator_value", options.initial_accumulator_value);
   not_negative("Adagrad", "eps", options.eps);
@@ -95,7 +95,7 @@ UpdateRule Adagrad::rule() const {
 }
 
 RMSprop::RMSprop(const RMSpropOptions& options)
-    : Optimizer("RMSprop", options.lr, options.weight_decay, rmsprop_state(options)),
+    : FusedOptimizer("RMSprop", options.lr, options.weight_decay, rmsprop_state(options)),
       options_(options) {
   GNN_CHECK(options.alpha >= 0 && options.alpha < 1, "RMSprop", "the alpha {} is outside [0, 1)",
             options.alpha);

@@ -21,4 +21,23 @@ void SquaresKernel::run_cpu() const {
   });
 }
 
+void UnscaleKernel::run_cpu() const {
+  const bool skips = control.status->skips();
+  const float factor = control.grad_factor();
+  parallel_for(count, kTaskElements, [&](int64_t begin, int64_t end) {
+    widen(grad, grad_dtype, begin, 1, end - begin, out + begin);
+    for (int64_t i = begin; i < end; ++i) out[i] = skips ? 0 : out[i] * factor;
+  });
+}
+
+void StoreKernel::run_cpu() const {
+  if (status->skips()) return;
+  const int64_t run = row_ids != nullptr ? row_width : kTile;
+  parallel_for(count, run * items_per_task(run), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; i += run) {
+      narrow(values + i, std::min(run, end - i), out, out_dtype, place_of(i), 1);
+    }
+  });
+}
+
 }  // namespace gnn::detail

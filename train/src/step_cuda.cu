@@ -1,11 +1,10 @@
-// A warp takes one tile of one gradient.
-
 #include "gnn/src/backend/launch.cuh"
 #include "train/src/step_kernel.h"
 
 namespace gnn::detail {
 namespace {
 
+// A warp takes one tile of one gradient.
 __global__ void squares_kernel(const __grid_constant__ SquaresKernel kernel) {
   const int64_t number = thread_index() / kWarpLanes;
   if (number >= kernel.batch.tiles()) return;
@@ -24,5 +23,7 @@ __global__ void squares_kernel(const __grid_constant__ SquaresKernel kernel) {
 }  // namespace
 
 void SquaresKernel::run_cuda() const { launch(squares_kernel, batch.tiles() * kWarpLanes, *this); }
+void UnscaleKernel::run_cuda() const { launch_each(count, *this); }
+void StoreKernel::run_cuda() const { launch_each(count, *this); }
 
 }  // namespace gnn::detail

@@ -99,4 +99,44 @@ struct SquaresKernel {
   void run_cuda() const;
 };
 
+// These two stand before and after a rule in tensor ops.
+
+/// A gradient in fp32, unscaled and clipped. In a skipped step it is zero.
+struct UnscaleKernel {
+  StepControl control;
+  const void* grad;
+  DType grad_dtype;
+  float* out;
+  int64_t count;
+
+  GNN_HOST_DEVICE void operator()(int64_t i) const {
+    out[i] =
+        control.status->skips() ? 0 : load_as<float>(grad, grad_dtype, i) * control.grad_factor();
+  }
+
+  void run_cpu() const;
+  void run_cuda() const;
+};
+
+/// Rounds `values` into `out`, or into these rows of it, unless the step is skipped.
+struct StoreKernel {
+  const StepStatus* status;
+  const float* values;
+  int64_t count;
+  const int64_t* row_ids;  ///< null for the whole of `out`
+  int64_t row_width;
+  void* out;
+  DType out_dtype;
+
+  GNN_HOST_DEVICE int64_t place_of(int64_t i) const {
+    return row_ids != nullptr ? row_ids[i / row_width] * row_width + i % row_width : i;
+  }
+  GNN_HOST_DEVICE void operator()(int64_t i) const {
+    if (!status->skips()) store_as(out, out_dtype, place_of(i), values[i]);
+  }
+
+  void run_cpu() const;
+  void run_cuda() const;
+};
+
 }  // namespace gnn::detail

@@ -71,19 +71,19 @@ std::string category_key(std::string_view text) {
 }  // namespace detail
 
 std::string_view to_string(ColumnRole role) {
-  return std::ranges::find(detail::kRoles, role, &detail::Named<ColumnRole>::second)->first;
+  return std::ranges::find(detail::kRoles, role, &Named<ColumnRole>::second)->first;
 }
 
 std::string_view to_string(ColumnKind kind) {
-  return std::ranges::find(detail::kKinds, kind, &detail::Named<ColumnKind>::second)->first;
+  return std::ranges::find(detail::kKinds, kind, &Named<ColumnKind>::second)->first;
 }
 
 ColumnRole parse_column_role(std::string_view name) {
-  return detail::choose("column", "role", name, detail::kRoles);
+  return choose("column", "role", name, detail::kRoles);
 }
 
 ColumnKind parse_column_kind(std::string_view name) {
-  return detail::choose("column", "kind", name, detail::kKinds);
+  return choose("column", "kind", name, detail::kKinds);
 }
 
 }  // namespace gnn

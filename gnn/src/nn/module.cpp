@@ -1,40 +1,148 @@
 #include <gnn/nn/module.h>
 
 #include "gnn/src/base/check.h"
+#include "gnn/src/base/names.h"
 #include "gnn/src/nn/parameter_state.h"
 
 namespace gnn {
+namespace {
+
+template <class Part>
+using NamedParts = std::vector<std::pair<std::string, Part>>;
+
+template <class Part>
+std::vector<Part> without_names(const NamedParts<Part>& named) {
+  std::vector<Part> parts;
+  parts.reserve(named.size());
+  for (const auto& [name, part] : named) parts.push_back(part);
+  return parts;
+}
+
+template <class Part>
+Part part_named(std::string_view op, const NamedParts<Part>& named, const std::string& name) {
+  std::vector<std::string_view> known;
+  for (const auto& [own_name, part] : named) {
+    if (own_name == name) return part;
+    known.push_back(own_name);
+  }
+  detail::fail(op, "there is no '{}'; {}", name, detail::suggestion(name, known));
+}
+
+template <class AnyModule>
+NamedParts<AnyModule*> modules_under(AnyModule& root, const NamedParts<Module*>& below) {
+  NamedParts<AnyModule*> all = {{"", &root}};
+  all.insert(all.end(), below.begin(), below.end());
+  return all;
+}
+
+template <class Pointer>
+NamedParts<Pointer> without_repeats(const NamedParts<Pointer>& named) {
+  std::unordered_set<Pointer> seen;
+  NamedParts<Pointer> first;
+  for (const auto& entry : named) {
+    if (seen.insert(entry.second).second) first.push_back(entry);
+  }
+  return first;
+}
+
+void apply_upwards(Module& module, const std::function<void(Module&)>& function,
+                   std::unordered_set<const Module*>& seen) {
+  if (!seen.insert(&module).second) return;
+  for (Module* child : module.children()) apply_upwards(*child, function, seen);
+  function(module);
+}
+
+}  // namespace
 
 void Module::visit(const std::string& prefix,
-                   const std::function<void(const std::string&, const Module&)>& body) const {
+                   const std::function<void(const std::string&, const Module&)>& body,
+                   bool recurse) const {
   body(prefix, *this);
+  if (!recurse) return;
   for (const auto& [name, child] : children_) child->visit(prefix + name + '.', body);
 }
 
-std::vector<std::pair<std::string, Parameter>> Module::named_parameters() const {
-  std::vector<std::pair<std::string, Parameter>> all;
-  visit("", [&](const std::string& prefix, const Module& module) {
+NamedParts<Module*> Module::descendants() const {
+  NamedParts<Module*> all;
+  for (const auto& [name, child] : children_) {
+    all.emplace_back(name, child.get());
+    const std::string prefix = name + '.';
+    for (const auto& [inner, below] : child->descendants()) all.emplace_back(prefix + inner, below);
+  }
+  return all;
+}
+
+NamedParts<Module*> Module::named_children() const {
+  NamedParts<Module*> all;
+  for (const auto& [name, child] : children_) all.emplace_back(name, child.get());
+  return without_repeats(all);
+}
+
+NamedParts<Module*> Module::named_modules() {
+  return without_repeats(modules_under(*this, descendants()));
+}
+
+NamedParts<const Module*> Module::named_modules() const {
+  return without_repeats(modules_under(*this, descendants()));
+}
+
+std::vector<Module*> Module::children() const { return without_names(named_children()); }
+std::vector<Module*> Module::modules() { return without_names(named_modules()); }
+std::vector<const Module*> Module::modules() const { return without_names(named_modules()); }
+
+Module& Module::apply(const std::function<void(Module&)>& function) {
+  std::unordered_set<const Module*> seen;
+  apply_upwards(*this, function, seen);
+  return *this;
+}
+
+Module& Module::get_submodule(const std::string& name) {
+  return name.empty() ? *this : *part_named("get_submodule", descendants(), name);
+}
+
+const Module& Module::get_submodule(const std::string& name) const {
+  return name.empty() ? *this : *part_named("get_submodule", descendants(), name);
+}
+
+Parameter Module::get_parameter(const std::string& name) const {
+  for (const auto& [alias, first_name] : named_aliases()) {
+    if (alias == name) return get_parameter(first_name);
+  }
+  return part_named("get_parameter", named_parameters(), name);
+}
+
+Tensor Module::get_buffer(const std::string& name) const {
+  return part_named("get_buffer", named_buffers(), name);
+}
+
+NamedParts<Parameter> Module::named_parameters(bool recurse) const {
+  NamedParts<Parameter> all;
+  const auto collect = [&](const std::string& prefix, const Module& module) {
     for (const auto& [name, parameter] : module.parameters_) {
       all.emplace_back(prefix + name, parameter);
     }
-  });
+  };
+  visit("", collect, recurse);
   return all;
 }
 
-std::vector<Parameter> Module::parameters() const {
-  std::vector<Parameter> all;
-  for (const auto& [name, parameter] : named_parameters()) all.push_back(parameter);
-  return all;
+std::vector<Parameter> Module::parameters(bool recurse) const {
+  return without_names(named_parameters(recurse));
 }
 
-std::vector<std::pair<std::string, Tensor>> Module::named_buffers() const {
-  std::vector<std::pair<std::string, Tensor>> all;
-  visit("", [&](const std::string& prefix, const Module& module) {
+NamedParts<Tensor> Module::named_buffers(bool recurse) const {
+  NamedParts<Tensor> all;
+  const auto collect = [&](const std::string& prefix, const Module& module) {
     for (const Buffer& buffer : module.buffers_) {
       if (buffer.tensor) all.emplace_back(prefix + buffer.name, *buffer.tensor);
     }
-  });
+  };
+  visit("", collect, recurse);
   return all;
+}
+
+std::vector<Tensor> Module::buffers(bool recurse) const {
+  return without_names(named_buffers(recurse));
 }
 
 std::vector<std::pair<std::string, std::string>> Module::named_aliases() const {

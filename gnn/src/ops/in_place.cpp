@@ -56,7 +56,7 @@ Tensor record_relu(const Tensor& out, const Tensor& x) {
 
 }  // namespace
 
-Tensor detail::add_into(Tensor a, Tensor b) {
+Tensor add_into(Tensor a, Tensor b) {
   if (a.dtype() != b.dtype() || a.device() != b.device()) return a + b;
   if (a.shape() == b.shape() && can_overwrite(b) && (awaits_epilogue(b) || !can_overwrite(a))) {
     std::swap(a, b);

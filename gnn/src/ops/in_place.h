@@ -6,9 +6,6 @@
 
 namespace gnn::detail {
 
-/// a + b, for a `b` that broadcasts to `a`. It overwrites an operand that only it holds.
-Tensor add_into(Tensor a, Tensor b);
-
 /// drop(), which overwrites an `x` that only the caller holds.
 Tensor drop_in_place(const Tensor& x, const DropMask& mask);
 

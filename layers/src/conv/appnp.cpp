@@ -1,19 +1,19 @@
 #include <gnn/layers/appnp.h>
 #include <gnn/ops/random.h>
 
-#include "layers/src/conv/teleport.h"
+#include "teleport.h"
 
 namespace gnn {
 
-using namespace detail;
+using namespace conv;
 
 APPNP::APPNP(int64_t hops, double alpha, const Options& options)
     : MessagePassing({.flow = options.flow}),
       hops_(hops),
-      alpha_(fraction("APPNP", "alpha", alpha)),
+      alpha_(require_fraction("APPNP", "alpha", alpha)),
       options_(options) {
-  GNN_CHECK(hops >= 0, "APPNP", "K must not be negative, got {}", hops);
-  fraction("APPNP", "dropout", options.dropout);
+  require(hops >= 0, "APPNP", "K must not be negative, got {}", hops);
+  require_fraction("APPNP", "dropout", options.dropout);
 }
 
 Tensor APPNP::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_weight) const {

@@ -1,3 +1,4 @@
+#include <gnn/base/choose.h>
 #include <gnn/core/guards.h>
 #include <gnn/layers/attention.h>
 #include <gnn/ops/arithmetic.h>
@@ -6,17 +7,13 @@
 #include <gnn/sparse/scatter.h>
 #include <gnn/sparse/self_loops.h>
 
-#include "gnn/src/base/names.h"
-#include "gnn/src/ops/random.h"
-#include "layers/src/conv/heads.h"
-#include "layers/src/conv/neighbours.h"
-#include "layers/src/messages/path.h"
-#include "sparse/src/attend.h"
+#include "heads.h"
+#include "neighbours.h"
 
 namespace gnn {
 namespace {
 
-using namespace detail;
+using namespace conv;
 
 constexpr Named<Reduce> kFills[] = {{"mean", Reduce::Mean}, {"sum", Reduce::Sum},
                                     {"add", Reduce::Sum},   {"max", Reduce::Max},
@@ -61,49 +58,36 @@ GraphAttention::GraphAttention(const char* name, const ChannelPair& in_channels,
 
 Tensor GraphAttention::forward(const FeaturePair& x, const EdgeIndex& edges,
                                const Tensor& edge_attr) const {
-  return attend(x, edges, edge_attr, false).out;
+  return run(x, edges, edge_attr, false).out;
 }
 
 Attended GraphAttention::forward_with_attention(const FeaturePair& x, const EdgeIndex& edges,
                                                 const Tensor& edge_attr) const {
-  return attend(x, edges, edge_attr, true);
+  return run(x, edges, edge_attr, true);
 }
 
-Attended GraphAttention::attend(const FeaturePair& x, const EdgeIndex& edges,
-                                const Tensor& edge_attr, bool with_weights) const {
+Attended GraphAttention::run(const FeaturePair& x, const EdgeIndex& edges, const Tensor& edge_attr,
+                             bool with_weights) const {
   require_pair(name_, x, oriented(edges), in_channels_, Receivers::Optional);
   WeightedEdges graph{edges};
   if (edge_attr.defined()) {
-    graph.edge_attr = edge_features(name_, edges, edge_attr, options_.edge_dim);
+    graph.edge_attr = require_edge_features(name_, edges, edge_attr, options_.edge_dim);
   }
   if (options_.add_self_loops) graph = with_new_loops(graph, options_.fill_value.choice());
 
   const EpilogueGuard epilogues;
-  const Edges e(oriented(graph.edge_index));
-  Attention terms = operands(e, x, graph.edge_attr);
-  if (training() && options_.dropout > 0) terms.mask = next_drop_mask(options_.dropout);
+  const AttentionTerms terms = operands(Edges(oriented(graph.edge_index)), x, graph.edge_attr);
+  // Cast first, since any kernel in between would keep the bias out of the aggregation.
   const Tensor own_bias = bias.defined() ? bias.data().to(terms.values.dtype()) : Tensor();
-  const bool is_fused =
-      fusion_enabled() && aggr().count() == 1 && aggr().parts()[0].kind == Aggregation::Kind::Sum;
-  const Tensor weights =
-      with_weights || !is_fused ? attention_weights(e.index().adjacency(), terms) : Tensor();
-  Tensor heads;
-  if (is_fused) {
-    PathNote path(gather_count());
-    heads = detail::attend(e.index().adjacency(), terms);
-    path.finish("fused: source * softmax(edge), sum");
-  } else {
-    heads = propagate(graph.edge_index, [&](const Edges& own) {
-      return own.source(terms.values) * own.edge(weights);
-    });
-  }
+  Attended heads = attend(graph.edge_index, terms,
+                          {.dropout = options_.dropout, .return_weights = with_weights});
 
-  Tensor out = merge_heads(std::exchange(heads, {}), options_.concat);
+  Tensor out = merge_heads(std::exchange(heads.out, {}), options_.concat);
   const bool is_residual = res != nullptr && x.receivers.defined();
   if (is_residual) res->materialize(x.receivers.size(1));
   return {is_residual ? out + linear(x.receivers, res->weight, bias)
                       : plus_bias(std::move(out), own_bias),
-          graph.edge_index, weights};
+          graph.edge_index, heads.weights};
 }
 
 }  // namespace gnn

@@ -5,13 +5,12 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/gather.h>
 
-#include "gnn/src/ops/copy.h"
-#include "layers/src/conv/neighbours.h"
+#include "neighbours.h"
 
 namespace gnn {
 namespace {
 
-using namespace detail;
+using namespace conv;
 
 // One for all entries of the Laplacian, or one for each.
 Tensor largest_eigenvalue(const WeightedEdges& laplacian, const Tensor& batch,
@@ -19,9 +18,9 @@ Tensor largest_eigenvalue(const WeightedEdges& laplacian, const Tensor& batch,
   const auto& [edges, weights] = laplacian;
   if (!given) return edges.num_edges() > 0 ? 2 * amax(weights) : weights;
   if (given->is_number()) return full({}, given->real(), DType::Float32, edges.device());
-  Tensor values = widened(given->tensor()).reshape({-1});
+  Tensor values = given->tensor().to(DType::Float32).reshape({-1});
   if (values.numel() == 1) return values;
-  GNN_CHECK(batch.defined(), "ChebConv", "{} values of lambda_max need a batch", values.numel());
+  require(batch.defined(), "ChebConv", "{} values of lambda_max need a batch", values.numel());
   return gather(gather(values, batch), edges.source());
 }
 
@@ -29,9 +28,9 @@ Tensor largest_eigenvalue(const WeightedEdges& laplacian, const Tensor& batch,
 
 ChebConv::ChebConv(int64_t in_channels, int64_t out_channels, int64_t terms, const Options& options)
     : MessagePassing({.flow = options.flow}), normalization_(options.normalization) {
-  for (int64_t k = 0; k < positive("ChebConv", "K", terms); ++k) {
+  for (int64_t k = 0; k < require_positive("ChebConv", "K", terms); ++k) {
     lins.push_back(
-        &add<Linear>(fmt::format("lins.{}", k), in_channels, out_channels, kGlorotWithoutBias));
+        &add<Linear>("lins." + std::to_string(k), in_channels, out_channels, kGlorotWithoutBias));
   }
   if (options.bias) bias = add_parameter("bias", zeros({out_channels}));
 }

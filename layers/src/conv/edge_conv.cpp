@@ -1,17 +1,17 @@
 #include <gnn/layers/edge_conv.h>
 
-#include "layers/src/layer_checks.h"
+#include "options.h"
 
 namespace gnn {
 
-using namespace detail;
+using namespace conv;
 
 EdgeConv::EdgeConv(const FeatureLayerPtr& network, const Options& options)
     : MessagePassing(one_aggregation("EdgeConv", options.aggr, options.flow)),
       nn(adopt("nn", network)) {
   const int64_t width = nn.input_width().value_or(0);
-  GNN_CHECK(width % 2 == 0, "EdgeConv",
-            "the network must take twice the nodes' features, but takes {}", width);
+  require(width % 2 == 0, "EdgeConv",
+          "the network must take twice the nodes' features, but takes {}", width);
 }
 
 Tensor EdgeConv::forward(const FeaturePair& x, const EdgeIndex& edges) const {

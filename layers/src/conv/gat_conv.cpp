@@ -5,13 +5,12 @@
 #include <gnn/ops/matmul.h>
 #include <gnn/ops/rearrange.h>
 
-#include "layers/src/conv/heads.h"
-#include "sparse/src/attend.h"
+#include "heads.h"
 
 namespace gnn {
 namespace {
 
-using namespace detail;
+using namespace conv;
 
 // [heads, heads * out]: one matrix product then takes every head's dot product with `att`.
 Tensor block_diagonal(const Tensor& att) {
@@ -32,14 +31,14 @@ GATConv::GATConv(const ChannelPair& in_channels, int64_t out_channels, const Opt
       att_edge(options.edge_dim
                    ? add_parameter("att_edge", glorot_init({1, options.heads, out_channels}))
                    : Parameter()) {
-  GNN_CHECK(!options.share_weights, "GATConv", "share_weights is an option of GATv2Conv alone");
+  require(!options.share_weights, "GATConv", "share_weights is an option of GATv2Conv alone");
 }
 
-Attention GATConv::operands(const Edges& /*e*/, const FeaturePair& x,
-                            const Tensor& edge_attr) const {
-  Attention terms{.values = split_heads(lin_src(x.senders), options().heads),
-                  .source_vector = att_src,
-                  .negative_slope = static_cast<float>(options().negative_slope)};
+AttentionTerms GATConv::operands(const Edges& /*e*/, const FeaturePair& x,
+                                 const Tensor& edge_attr) const {
+  AttentionTerms terms{.values = split_heads(lin_src(x.senders), options().heads),
+                       .source_vector = att_src,
+                       .negative_slope = options().negative_slope};
   if (x.receivers.defined()) {
     terms.target_vector = att_dst;
     if (!x.is_one || &lin_src != &lin_dst)

@@ -4,31 +4,31 @@
 
 #include <cmath>
 
-#include "layers/src/conv/teleport.h"
+#include "teleport.h"
 
 namespace gnn {
 namespace {
 
-using namespace detail;
+using namespace conv;
 
 double beta_of(const GCN2ConvOptions& options) {
-  GNN_CHECK(options.theta.has_value() == options.layer.has_value(), "GCN2Conv",
-            "needs both theta and layer, or neither");
-  if (!options.theta) return 1;
-  GNN_CHECK(*options.theta >= 0, "GCN2Conv", "theta must not be negative, got {}", *options.theta);
+  require(options.theta.has_value() == options.layer.has_value(), "GCN2Conv",
+          "needs both theta and layer, or neither");
+  if (!options.theta || !options.layer) return 1;
+  require(*options.theta >= 0, "GCN2Conv", "theta must not be negative, got {}", *options.theta);
   return std::log1p(*options.theta /
-                    static_cast<double>(positive("GCN2Conv", "layer", *options.layer)));
+                    static_cast<double>(require_positive("GCN2Conv", "layer", *options.layer)));
 }
 
 }  // namespace
 
 GCN2Conv::GCN2Conv(int64_t channels, double alpha, const Options& options)
     : MessagePassing({.flow = options.flow}),
-      weight1(add_parameter("weight1",
-                            glorot_init({positive("GCN2Conv", "channels", channels), channels}))),
+      weight1(add_parameter(
+          "weight1", glorot_init({require_positive("GCN2Conv", "channels", channels), channels}))),
       weight2(options.shared_weights ? Parameter()
                                      : add_parameter("weight2", glorot_init({channels, channels}))),
-      alpha_(fraction("GCN2Conv", "alpha", alpha)),
+      alpha_(require_fraction("GCN2Conv", "alpha", alpha)),
       beta_(beta_of(options)),
       options_(options) {}
 
@@ -41,7 +41,8 @@ Tensor GCN2Conv::forward(const Tensor& x, const Tensor& x_0, const EdgeIndex& ed
 
   const auto mapped = [&](const Tensor& h, const Tensor& weight) {
     const Tensor identity = eye(channels, DType::Float32, weight.device());
-    return matmul(h, ((1 - beta_) * identity + beta_ * widened(weight)).to(weight.dtype()));
+    return matmul(h,
+                  ((1 - beta_) * identity + beta_ * weight.to(DType::Float32)).to(weight.dtype()));
   };
   const Tensor spread =
       aggregate_neighbours(*this, damped_edges(edges, edge_weight, alpha_, options_), x);

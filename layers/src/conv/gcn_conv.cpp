@@ -1,21 +1,21 @@
+#include <gnn/core/guards.h>
 #include <gnn/layers/gcn_conv.h>
 #include <gnn/layers/gcn_norm.h>
 #include <gnn/ops/factories.h>
 
-#include <gnn/core/guards.h>
-#include "layers/src/conv/neighbours.h"
+#include "neighbours.h"
 
 namespace gnn {
 
-using namespace detail;
+using namespace conv;
 
 GCNConv::GCNConv(int64_t in_channels, int64_t out_channels, const Options& options)
     : MessagePassing(one_aggregation("GCNConv", options.aggr, options.flow)),
       lin(add<Linear>("lin", in_channels, out_channels, kGlorotWithoutBias)),
       bias(options.bias ? add_parameter("bias", zeros({out_channels})) : Parameter()),
       options_(options) {
-  GNN_CHECK(options.normalize || !options.add_self_loops.value_or(false), "GCNConv",
-            "add_self_loops needs normalize; without it, add the loops to the graph yourself");
+  require(options.normalize || !options.add_self_loops.value_or(false), "GCNConv",
+          "add_self_loops needs normalize; without it, add the loops to the graph yourself");
 }
 
 Tensor GCNConv::forward(const Features& x, const EdgeIndex& edges,

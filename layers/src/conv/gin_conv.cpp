@@ -2,19 +2,18 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 
-#include "gnn/src/ops/copy.h"
-#include "layers/src/layer_checks.h"
+#include "options.h"
 
 namespace gnn {
 namespace {
 
-using namespace detail;
+using namespace conv;
 
 int64_t known_input_width(const FeatureLayer& network) {
-  const std::optional<int64_t> width = network.input_width();
-  GNN_CHECK(width, "GINEConv",
-            "edge_dim needs a network that knows its input width; override its input_width()");
-  return *width;
+  const int64_t width = network.input_width().value_or(kDeferred);
+  require(width != kDeferred, "GINEConv",
+          "edge_dim needs a network that knows its input width; override its input_width()");
+  return width;
 }
 
 void require_inputs(std::string_view op, const GraphIsomorphism& layer, const FeaturePair& x,
@@ -38,12 +37,12 @@ GraphIsomorphism::GraphIsomorphism(const char* name, const FeatureLayerPtr& netw
 Tensor GraphIsomorphism::update(const Tensor& aggregated, const Features& own) const {
   if (!own.defined()) return nn(aggregated);
   // In half precision, 1 + eps would lose a small eps.
-  return nn((aggregated + (1 + widened(eps())) * own).to(aggregated.dtype()));
+  return nn((aggregated + (1 + eps().to(DType::Float32)) * own).to(aggregated.dtype()));
 }
 
 GINConv::GINConv(const FeatureLayerPtr& network, const Options& options)
     : GraphIsomorphism("GINConv", network, options) {
-  GNN_CHECK(!options.edge_dim, "GINConv", "takes no edge features; GINEConv does");
+  require(!options.edge_dim, "GINConv", "takes no edge features; GINEConv does");
 }
 
 Tensor GINConv::forward(const FeaturePair& x, const EdgeIndex& edges) const {
@@ -54,15 +53,15 @@ Tensor GINConv::forward(const FeaturePair& x, const EdgeIndex& edges) const {
 GINEConv::GINEConv(const FeatureLayerPtr& network, const Options& options)
     : GraphIsomorphism("GINEConv", network, options),
       lin(options.edge_dim
-              ? &add<Linear>("lin", positive("GINEConv", "edge_dim", *options.edge_dim),
+              ? &add<Linear>("lin", require_positive("GINEConv", "edge_dim", *options.edge_dim),
                              known_input_width(nn))
               : nullptr) {}
 
 Tensor GINEConv::forward(const FeaturePair& x, const EdgeIndex& edges,
                          const Tensor& edge_attr) const {
   require_inputs("GINEConv", *this, x, edges);
-  const Tensor attr = edge_features("GINEConv", edges, edge_attr,
-                                    lin != nullptr ? lin->input_width() : x.senders.size(1));
+  const Tensor attr = require_edge_features(
+      "GINEConv", edges, edge_attr, lin != nullptr ? lin->input_width() : x.senders.size(1));
   const Tensor shift = lin != nullptr ? lin->forward(attr) : attr;
   return update(
       propagate(edges, [&](const Edges& e) { return relu(e.source(x.senders) + e.edge(shift)); }),

@@ -1,10 +1,10 @@
 #include <gnn/layers/graph_conv.h>
 
-#include "layers/src/conv/neighbours.h"
+#include "neighbours.h"
 
 namespace gnn {
 
-using namespace detail;
+using namespace conv;
 
 GraphConv::GraphConv(const ChannelPair& in_channels, int64_t out_channels, const Options& options)
     : MessagePassing(one_aggregation("GraphConv", options.aggr, options.flow)),

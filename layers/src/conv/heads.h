@@ -3,17 +3,17 @@
 #include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
 
-#include "layers/src/layer_checks.h"
+#include "options.h"
 
-namespace gnn::detail {
+namespace gnn::conv {
 
 /// Checks the options that all attention layers have, and returns them.
 template <class Options>
 Options checked_attention(std::string_view op, int64_t out_channels, const Options& options) {
-  positive(op, "out_channels", out_channels);
-  positive(op, "heads", options.heads);
-  positive(op, "edge_dim", options.edge_dim.value_or(1));
-  fraction(op, "dropout", options.dropout);
+  require_positive(op, "out_channels", out_channels);
+  require_positive(op, "heads", options.heads);
+  require_positive(op, "edge_dim", options.edge_dim.value_or(1));
+  require_fraction(op, "dropout", options.dropout);
   return options;
 }
 
@@ -26,4 +26,4 @@ inline Tensor merge_heads(const Tensor& x, bool concat) {
   return concat || x.size(1) == 1 ? flatten(x, 1) : mean(x, 1).to(x.dtype());
 }
 
-}  // namespace gnn::detail
+}  // namespace gnn::conv

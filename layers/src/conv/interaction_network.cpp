@@ -1,12 +1,9 @@
+#include <gnn/layers/checks.h>
 #include <gnn/layers/interaction_network.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/join.h>
 
-#include "layers/src/layer_checks.h"
-
 namespace gnn {
-
-using namespace detail;
 
 constexpr const char* kName = "InteractionNetwork";
 
@@ -34,7 +31,7 @@ Message InteractionNetwork::message(const Edges& e, const Tensor& x,
   require_rows(kName, x, e.index().num_nodes(), kAnyChannels);
   std::vector<Message> parts = {e.target(x), e.source(x)};
   if (edge_attr.defined()) {
-    parts.push_back(e.edge(edge_features(kName, e.index(), edge_attr, kAnyChannels)));
+    parts.push_back(e.edge(require_edge_features(kName, e.index(), edge_attr, kAnyChannels)));
   }
   return edge_nn(concat(parts));
 }
@@ -45,9 +42,9 @@ Tensor InteractionNetwork::update(const Tensor& x, const Tensor& aggregated) con
 
 Tensor InteractionNetwork::with_residual(const Tensor& old, const Tensor& updated) const {
   if (!residual_ || !old.defined()) return updated;
-  GNN_CHECK(old.shape() == updated.shape(), kName,
-            "residual needs networks that keep the shape, but {} became {}", to_string(old.shape()),
-            to_string(updated.shape()));
+  require(old.shape() == updated.shape(), kName,
+          "residual needs networks that keep the shape, but {} became {}", old.shape(),
+          updated.shape());
   return old + updated;
 }
 

@@ -1,12 +1,11 @@
-#include "layers/src/conv/neighbours.h"
+#include "neighbours.h"
 
 #include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
+#include <gnn/ops/in_place.h>
 #include <gnn/ops/matmul.h>
 
-#include "gnn/src/ops/in_place.h"
-
-namespace gnn::detail {
+namespace gnn::conv {
 
 Tensor aggregate_neighbours(const MessagePassing& layer, const WeightedEdges& graph,
                             const Tensor& x) {
@@ -54,4 +53,4 @@ Tensor plus_bias(Tensor x, const Tensor& bias) {
   return add_into(std::move(x), cast);
 }
 
-}  // namespace gnn::detail
+}  // namespace gnn::conv

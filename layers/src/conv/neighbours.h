@@ -2,10 +2,9 @@
 
 // What the layers whose message is the sender's features, perhaps weighted, have in common.
 
-#include "layers/src/layer_checks.h"
-#include "sparse/src/edge_values.h"
+#include "options.h"
 
-namespace gnn::detail {
+namespace gnn::conv {
 
 /// `graph.edge_attr`, if defined, holds a weight for each edge.
 Tensor aggregate_neighbours(const MessagePassing& layer, const WeightedEdges& graph,
@@ -26,4 +25,4 @@ Tensor neighbours_and_root(const MessagePassing& layer, const WeightedEdges& gra
 /// `bias` may be undefined.
 Tensor plus_bias(Tensor x, const Tensor& bias);
 
-}  // namespace gnn::detail
+}  // namespace gnn::conv

@@ -1,3 +1,5 @@
+#include <gnn/base/choose.h>
+#include <gnn/layers/checks.h>
 #include <gnn/layers/pna_conv.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
@@ -8,17 +10,12 @@
 
 #include <cmath>
 
-#include "gnn/src/base/names.h"
-#include "layers/src/layer_checks.h"
-
 namespace gnn {
 namespace {
 
-using namespace detail;
-
 int64_t share_of_tower(std::string_view name, int64_t channels, const PNAConvOptions& options) {
-  GNN_CHECK(channels % positive("PNAConv", "towers", options.towers) == 0, "PNAConv",
-            "{}, {}, must be a multiple of the {} towers", name, channels, options.towers);
+  require(channels % require_positive("PNAConv", "towers", options.towers) == 0, "PNAConv",
+          "{}, {}, must be a multiple of the {} towers", name, channels, options.towers);
   return channels / options.towers;
 }
 
@@ -27,17 +24,17 @@ int64_t tower_input(int64_t in_channels, const PNAConvOptions& options) {
 }
 
 Tensor average_over_nodes(const Tensor& histogram, double (*of_degree)(double)) {
-  GNN_CHECK(histogram.defined() && histogram.dim() == 1, "PNAConv",
-            "needs deg, a vector from degree_histogram");
+  require(histogram.defined() && histogram.dim() == 1, "PNAConv",
+          "needs deg, a vector from degree_histogram");
   double nodes = 0;
   double total = 0;
   double degree = 0;
   for (const float count : histogram.to_vector()) {
-    GNN_CHECK(count >= 0, "PNAConv", "deg counts {} nodes of degree {}", count, degree);
+    require(count >= 0, "PNAConv", "deg counts {} nodes of degree {}", count, degree);
     nodes += count;
     total += count * of_degree(degree++);
   }
-  GNN_CHECK(total > 0, "PNAConv", "deg must count at least one node that has an edge");
+  require(total > 0, "PNAConv", "deg must count at least one node that has an edge");
   return full({1}, total / nodes);
 }
 
@@ -69,7 +66,7 @@ PNAConv::PNAConv(int64_t in_channels, int64_t out_channels, const Options& optio
     : MessagePassing({options.aggregators, options.flow}),
       edge_encoder(options.edge_dim
                        ? &add<Linear>("edge_encoder",
-                                      positive("PNAConv", "edge_dim", *options.edge_dim),
+                                      require_positive("PNAConv", "edge_dim", *options.edge_dim),
                                       tower_input(in_channels, options))
                        : nullptr),
       lin(add<Linear>("lin", out_channels, out_channels)),
@@ -85,7 +82,7 @@ PNAConv::PNAConv(int64_t in_channels, int64_t out_channels, const Options& optio
                                                {"attenuation", Scaler::Attenuation},
                                                {"linear", Scaler::Linear},
                                                {"inverse_linear", Scaler::InverseLinear}};
-  GNN_CHECK(!options.scalers.empty(), "PNAConv", "needs at least one scaler");
+  require(!options.scalers.empty(), "PNAConv", "needs at least one scaler");
   for (const std::string& name : options.scalers) {
     scalers_.push_back(choose("PNAConv", "scaler", name, kScalers));
   }
@@ -93,14 +90,16 @@ PNAConv::PNAConv(int64_t in_channels, int64_t out_channels, const Options& optio
   const int64_t in = tower_input(in_channels, options);
   const int64_t out = share_of_tower("out_channels", out_channels, options);
   for (int64_t tower = 0; tower < options.towers; ++tower) {
-    pre_nns.push_back(&adopt(
-        fmt::format("pre_nns.{}", tower),
-        stack_of_linears((options.edge_dim ? 3 : 2) * in, in,
-                         positive("PNAConv", "pre_layers", options.pre_layers), options.act)));
-    post_nns.push_back(&adopt(
-        fmt::format("post_nns.{}", tower),
-        stack_of_linears((aggr().count() * std::ssize(scalers_) + 1) * in, out,
-                         positive("PNAConv", "post_layers", options.post_layers), options.act)));
+    pre_nns.push_back(
+        &adopt("pre_nns." + std::to_string(tower),
+               stack_of_linears((options.edge_dim ? 3 : 2) * in, in,
+                                require_positive("PNAConv", "pre_layers", options.pre_layers),
+                                options.act)));
+    post_nns.push_back(
+        &adopt("post_nns." + std::to_string(tower),
+               stack_of_linears((aggr().count() * std::ssize(scalers_) + 1) * in, out,
+                                require_positive("PNAConv", "post_layers", options.post_layers),
+                                options.act)));
   }
 }
 
@@ -116,8 +115,9 @@ Tensor PNAConv::scale(Scaler scaler, const Tensor& degrees) const {
 
 Tensor PNAConv::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_attr) const {
   require_rows("PNAConv", x, edges.num_nodes(), in_channels_);
-  Tensor attr = edge_features("PNAConv", edges, edge_attr,
-                              edge_encoder != nullptr ? edge_encoder->input_width() : std::nullopt);
+  Tensor attr =
+      require_edge_features("PNAConv", edges, edge_attr,
+                            edge_encoder != nullptr ? edge_encoder->input_width() : std::nullopt);
   if (attr.defined()) attr = edge_encoder->forward(attr);
 
   const Tensor degrees = degree(oriented(edges).target(), edges.num_nodes()).unsqueeze(1);

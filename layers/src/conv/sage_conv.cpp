@@ -4,23 +4,26 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
-#include "gnn/src/ops/copy.h"
-#include "layers/src/conv/neighbours.h"
+#include "neighbours.h"
 
 namespace gnn {
 namespace {
 
-using namespace detail;
+using namespace conv;
 
 Tensor unit_rows(const Tensor& x) {
   constexpr double kShortest = 1e-12;
-  const Tensor wide = widened(x);
+  const Tensor wide = x.to(DType::Float32);
   const Tensor squares = sum(square(wide), -1, true);
   return (wide / sqrt(clamp(squares, kShortest * kShortest))).to(x.dtype());
 }
 
+int64_t aggregated_channels(int64_t channels, const Aggregation& aggr) {
+  return channels == kDeferred ? kDeferred : channels * aggr.count();
+}
+
 int64_t projected(int64_t channels) {
-  GNN_CHECK(channels != kDeferred, "SAGEConv", "project needs in_channels, which is -1");
+  require(channels != kDeferred, "SAGEConv", "project needs in_channels, which is -1");
   return channels;
 }
 
@@ -30,7 +33,7 @@ SAGEConv::SAGEConv(const ChannelPair& in_channels, int64_t out_channels, const O
     : MessagePassing({options.aggr, options.flow}),
       lin(options.project ? &add<Linear>("lin", in_channels.senders, projected(in_channels.senders))
                           : nullptr),
-      lin_l(add<Linear>("lin_l", times(in_channels.senders, aggr().count()), out_channels,
+      lin_l(add<Linear>("lin_l", aggregated_channels(in_channels.senders, aggr()), out_channels,
                         {.bias = options.bias})),
       lin_r(options.root_weight
                 ? &add<Linear>("lin_r", in_channels.receivers, out_channels, {.bias = false})

@@ -1,17 +1,17 @@
 #include <gnn/layers/gcn_norm.h>
 #include <gnn/layers/sg_conv.h>
 
-#include "layers/src/conv/neighbours.h"
+#include "neighbours.h"
 
 namespace gnn {
 
-using namespace detail;
+using namespace conv;
 
 SGConv::SGConv(int64_t in_channels, int64_t out_channels, const Options& options)
     : MessagePassing({.flow = options.flow}),
       lin(add<Linear>("lin", in_channels, out_channels, {.bias = options.bias})),
       options_(options) {
-  GNN_CHECK(options.K >= 0, "SGConv", "K must not be negative, got {}", options.K);
+  require(options.K >= 0, "SGConv", "K must not be negative, got {}", options.K);
 }
 
 Tensor SGConv::forward(const Features& x, const EdgeIndex& edges, const Tensor& edge_weight) const {

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <gnn/layers/gcn_norm.h>
+#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 
-#include <gnn/ops/arithmetic.h>
-#include "gnn/src/ops/copy.h"
-#include "layers/src/conv/neighbours.h"
+#include "neighbours.h"
 
-namespace gnn::detail {
+namespace gnn::conv {
 
 /// The edges of APPNP or GCN2Conv, whose weights carry the factor 1 - alpha.
 template <class Options>
@@ -17,8 +16,8 @@ WeightedEdges damped_edges(const EdgeIndex& edges, const Tensor& edge_weight, do
       options.normalize
           ? gcn_norm(edges, edge_weight, {false, options.add_self_loops, options.flow})
           : WeightedEdges{edges, edge_weight};
-  if (weights.defined()) return {graph, widened(weights) * (1 - alpha)};
+  if (weights.defined()) return {graph, weights.to(DType::Float32) * (1 - alpha)};
   return {graph, full({graph.num_edges()}, 1 - alpha, DType::Float32, graph.device())};
 }
 
-}  // namespace gnn::detail
+}  // namespace gnn::conv

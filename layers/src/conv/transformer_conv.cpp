@@ -6,13 +6,12 @@
 
 #include <cmath>
 
-#include "layers/src/conv/heads.h"
-#include "layers/src/layer_checks.h"
+#include "heads.h"
 
 namespace gnn {
 namespace {
 
-using namespace detail;
+using namespace conv;
 
 constexpr const char* kTransformerName = "TransformerConv";
 
@@ -37,14 +36,14 @@ TransformerConv::TransformerConv(const ChannelPair& in_channels, int64_t out_cha
       lin_beta(options.beta
                    ? &add<Linear>("lin_beta", 3 * lin_skip.weight.shape()[0], 1, {.bias = false})
                    : nullptr) {
-  GNN_CHECK(!options.beta || options.root_weight, kTransformerName, "beta needs root_weight");
+  require(!options.beta || options.root_weight, kTransformerName, "beta needs root_weight");
 }
 
 Attended TransformerConv::forward_with_attention(const FeaturePair& x, const EdgeIndex& edges,
                                                  const Tensor& edge_attr) const {
   require_pair(kTransformerName, x, oriented(edges),
                {lin_key.in_channels(), lin_query.in_channels()}, Receivers::Needed);
-  const Tensor attr = edge_features(kTransformerName, edges, edge_attr, options_.edge_dim);
+  const Tensor attr = require_edge_features(kTransformerName, edges, edge_attr, options_.edge_dim);
   const Tensor query = split_heads(lin_query(x.receivers), options_.heads);
   const Tensor key = split_heads(lin_key(x.senders), options_.heads);
   const Tensor value = split_heads(lin_value(x.senders), options_.heads);

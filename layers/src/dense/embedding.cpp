@@ -21,11 +21,11 @@ std::optional<int64_t> padding_row(std::optional<int64_t> index, int64_t rows) {
 // No rank ever holds all of a sharded table, yet it starts as it would in one process.
 Parameter initial_table(int64_t rows, int64_t width, std::optional<int64_t> padding,
                         const EmbeddingOptions& options) {
-  positive("Embedding", "num_embeddings", rows);
+  require_positive("Embedding", "num_embeddings", rows);
   const bool is_in_store =
       options.storage == StorageKind::RowSparse && options.grad_storage == StorageKind::RowSparse;
   const auto [first, count] = is_in_store ? own_rows(rows) : RowRange{0, rows};
-  Tensor table = randn_rows({count, positive("Embedding", "embedding_dim", width)}, first);
+  Tensor table = randn_rows({count, require_positive("Embedding", "embedding_dim", width)}, first);
   if (padding && *padding >= first && *padding < first + count) table[*padding - first].fill_(0);
   if (is_in_store) return Parameter::from_own_rows(std::move(table), rows, options.stays_on_host);
   return Parameter(std::move(table),

@@ -69,9 +69,9 @@ JumpingKnowledge::JumpingKnowledge(const std::string& mode, int64_t channels, in
   constexpr Named<Mode> kModes[] = {{"cat", Mode::Cat}, {"max", Mode::Max}, {"lstm", Mode::Lstm}};
   mode_ = choose(kOp, "mode", mode, kModes);
   if (mode_ != Mode::Lstm) return;
-  const int64_t hidden =
-      positive(kOp, "channels", channels) * positive(kOp, "num_layers", num_layers) / 2;
-  lstm_ = &add<Lstm>("lstm", channels, positive(kOp, "channels * num_layers / 2", hidden));
+  const int64_t hidden = require_positive(kOp, "channels", channels) *
+                         require_positive(kOp, "num_layers", num_layers) / 2;
+  lstm_ = &add<Lstm>("lstm", channels, require_positive(kOp, "channels * num_layers / 2", hidden));
   att_ = &add<Linear>("att", 2 * hidden, 1);
 }
 

@@ -12,9 +12,9 @@ using namespace detail;
 MLP::MLP(const std::vector<int64_t>& channels, const Options& options) : options_(options) {
   GNN_CHECK(channels.size() >= 2, "MLP", "needs at least an input and an output width, got {}",
             channels.size());
-  fraction("MLP", "dropout", options.dropout);
+  require_fraction("MLP", "dropout", options.dropout);
   for (size_t i = channels[0] == kDeferred ? 1 : 0; i < channels.size(); ++i) {
-    positive("MLP", "each width", channels[i]);
+    require_positive("MLP", "each width", channels[i]);
   }
   for (size_t i = 0; i + 1 < channels.size(); ++i) {
     lins.push_back(&add<Linear>(fmt::format("lins.{}", i), channels[i], channels[i + 1],

@@ -24,7 +24,8 @@ Sequential::Sequential(std::vector<Step> steps) : steps_(std::move(steps)) {
     const auto* step = &steps_[i].what;
     if (const auto* layer = std::get_if<FeatureLayerPtr>(step)) adopt(name, *layer);
     if (const auto* conv = std::get_if<GraphLayer>(step)) adopt(name, conv->module());
-    if (const auto* drop = std::get_if<Dropout>(step)) fraction("Sequential", "dropout", drop->p);
+    if (const auto* drop = std::get_if<Dropout>(step))
+      require_fraction("Sequential", "dropout", drop->p);
   }
 }
 

@@ -15,12 +15,12 @@ constexpr int64_t kMaxLayers = 10'000;
 BasicGNN::BasicGNN(std::string name, const BasicGNNOptions& options, EdgeValues takes,
                    const MakeConv& make_conv)
     : name_(std::move(name)), options_(options), takes_(takes) {
-  if (options.in_channels != kDeferred) positive(name_, "in_channels", options.in_channels);
-  const int64_t hidden = positive(name_, "hidden_channels", options.hidden_channels);
-  const int64_t layers = positive(name_, "num_layers", options.num_layers);
+  if (options.in_channels != kDeferred) require_positive(name_, "in_channels", options.in_channels);
+  const int64_t hidden = require_positive(name_, "hidden_channels", options.hidden_channels);
+  const int64_t layers = require_positive(name_, "num_layers", options.num_layers);
   GNN_CHECK(layers <= kMaxLayers, name_, "num_layers is at most {}, got {}", kMaxLayers, layers);
-  positive(name_, "out_channels", out_channels());
-  fraction(name_, "dropout", options.dropout);
+  require_positive(name_, "out_channels", out_channels());
+  require_fraction(name_, "dropout", options.dropout);
   constexpr Named<bool> kCombines[] = {
       {"last", false}, {"cat", true}, {"max", true}, {"lstm", true}};
   const bool combines = options.jk && choose(name_, "jk", *options.jk, kCombines);

@@ -14,7 +14,7 @@ FeatureLayerPtr two_linears(int64_t in, int64_t out, const BasicGNNOptions& opti
 }
 
 GraphLayer attention_layer(int64_t in, int64_t out, const GATOptions& conv, bool v2) {
-  const int64_t shares = conv.concat ? detail::positive("GAT", "heads", conv.heads) : 1;
+  const int64_t shares = conv.concat ? require_positive("GAT", "heads", conv.heads) : 1;
   GNN_CHECK(out % shares == 0, "GAT", "hidden_channels, {}, must be divisible by heads, {}", out,
             shares);
   if (v2) return std::make_shared<GATv2Conv>(in, out / shares, conv);
@@ -51,7 +51,8 @@ GAT::GAT(const BasicGNNOptions& options, const GATOptions& conv, bool v2)
 
 EdgeCNN::EdgeCNN(const BasicGNNOptions& options, const EdgeConvOptions& conv)
     : BasicGNN("EdgeCNN", options, EdgeValues::None, [&](int64_t in, int64_t out, bool) {
-        return std::make_shared<EdgeConv>(two_linears(detail::times(in, 2), out, options), conv);
+        const int64_t pair = in == kDeferred ? kDeferred : 2 * in;
+        return std::make_shared<EdgeConv>(two_linears(pair, out, options), conv);
       }) {}
 
 }  // namespace gnn::models

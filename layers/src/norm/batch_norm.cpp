@@ -20,11 +20,12 @@ BatchNorm::State::State(int64_t channels, const Options& options)
                               : nullptr) {}
 
 BatchNorm::BatchNorm(int64_t in_channels, const Options& options)
-    : module(add<State>("module", positive("BatchNorm", "in_channels", in_channels), options)),
+    : module(
+          add<State>("module", require_positive("BatchNorm", "in_channels", in_channels), options)),
       channels_(in_channels),
       options_(options) {
   require_epsilon("BatchNorm", options.eps);
-  fraction("BatchNorm", "momentum", options.momentum.value_or(0));
+  require_fraction("BatchNorm", "momentum", options.momentum.value_or(0));
   GNN_CHECK(!options.allow_single_element || options.track_running_stats, "BatchNorm",
             "allow_single_element needs track_running_stats");
 }

@@ -12,7 +12,8 @@ namespace gnn {
 using namespace detail;
 
 GraphNorm::GraphNorm(int64_t in_channels, const Options& options)
-    : weight(add_parameter("weight", ones({positive("GraphNorm", "in_channels", in_channels)}))),
+    : weight(add_parameter("weight",
+                           ones({require_positive("GraphNorm", "in_channels", in_channels)}))),
       bias(add_parameter("bias", zeros({in_channels}))),
       mean_scale(add_parameter("mean_scale", ones({in_channels}))),
       eps_(options.eps) {

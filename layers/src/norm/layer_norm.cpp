@@ -9,7 +9,7 @@ namespace gnn {
 using namespace detail;
 
 LayerNorm::LayerNorm(int64_t in_channels, const Options& options)
-    : channels_(positive("LayerNorm", "in_channels", in_channels)),
+    : channels_(require_positive("LayerNorm", "in_channels", in_channels)),
       options_(options),
       weight(options.affine ? add_parameter("weight", ones({in_channels})) : Parameter()),
       bias(options.affine ? add_parameter("bias", zeros({in_channels})) : Parameter()) {

@@ -7,14 +7,14 @@ namespace {
 
 constexpr LayerNormOptions kLayerNormOfPyG = {.mode = LayerNormMode::Graph};
 
-constexpr detail::Named<Norm::Choice> kNorms[] = {
+constexpr Named<Norm::Choice> kNorms[] = {
     {"batch_norm", BatchNormOptions()}, {"layer_norm", kLayerNormOfPyG},
     {"graph_norm", GraphNormOptions()}, {"batch", BatchNormOptions()},
     {"layer", kLayerNormOfPyG},         {"graph", GraphNormOptions()}};
 
 }  // namespace
 
-Norm::Norm(const std::string& name) : choice_(detail::choose("Norm", "norm", name, kNorms)) {}
+Norm::Norm(const std::string& name) : choice_(choose("Norm", "norm", name, kNorms)) {}
 
 FeatureLayerPtr Norm::make(int64_t channels) const {
   if (const auto* options = std::get_if<BatchNormOptions>(&choice_)) {

@@ -59,13 +59,13 @@ Tensor above(const Tensor& score, const Tensor& batch, double min_score) {
 
 TopKPooling::TopKPooling(int64_t in_channels, const Options& options)
     : weight(add_parameter("select.weight",
-                           uniform_init({1, positive(kOp, "in_channels", in_channels)},
+                           uniform_init({1, require_positive(kOp, "in_channels", in_channels)},
                                         1 / std::sqrt(in_channels)))),
       options_(options) {
   GNN_CHECK(options.ratio > 0 && (options.ratio < 1 || options.ratio == std::floor(options.ratio)),
             kOp, "ratio must be a share in (0, 1) or a whole number of nodes, got {}",
             options.ratio);
-  fraction(kOp, "min_score", options.min_score.value_or(0));
+  require_fraction(kOp, "min_score", options.min_score.value_or(0));
 }
 
 Pooled TopKPooling::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_attr,

@@ -4,6 +4,7 @@
 
 #include <gnn/autograd/record.h>
 #include <gnn/backprop/grad.h>
+#include <gnn/base/choose.h>
 #include <gnn/base/device.h>
 #include <gnn/base/dtype.h>
 #include <gnn/base/error.h>
@@ -12,6 +13,7 @@
 #include <gnn/core/memory.h>
 #include <gnn/core/operand.h>
 #include <gnn/core/profile.h>
+#include <gnn/core/require.h>
 #include <gnn/core/runtime.h>
 #include <gnn/core/tensor.h>
 #include <gnn/data/batch.h>
@@ -35,9 +37,11 @@
 #include <gnn/layers/aggregation.h>
 #include <gnn/layers/appnp.h>
 #include <gnn/layers/attention.h>
+#include <gnn/layers/attention_terms.h>
 #include <gnn/layers/batch_norm.h>
 #include <gnn/layers/bipartite.h>
 #include <gnn/layers/cheb_conv.h>
+#include <gnn/layers/checks.h>
 #include <gnn/layers/edge_conv.h>
 #include <gnn/layers/embedding.h>
 #include <gnn/layers/explain.h>
@@ -102,6 +106,7 @@
 #include <gnn/sparse/pattern.h>
 #include <gnn/sparse/products.h>
 #include <gnn/sparse/reduce.h>
+#include <gnn/sparse/relations.h>
 #include <gnn/sparse/scatter.h>
 #include <gnn/sparse/segment.h>
 #include <gnn/sparse/self_loops.h>

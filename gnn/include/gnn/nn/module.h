@@ -25,17 +25,38 @@ class Module {
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
-  /// Its own, then its children's, with PyG's dotted names: "conv1.lin.weight".
-  std::vector<std::pair<std::string, Parameter>> named_parameters() const;
-  std::vector<Parameter> parameters() const;
+  /// Its own, then with `recurse` its children's, with PyG's dotted names: "conv1.lin.weight".
+  std::vector<std::pair<std::string, Parameter>> named_parameters(bool recurse = true) const;
+  std::vector<Parameter> parameters(bool recurse = true) const;
   void zero_grad() const;
   /// The buffers that are tensors, named in the same way.
-  std::vector<std::pair<std::string, Tensor>> named_buffers() const;
+  std::vector<std::pair<std::string, Tensor>> named_buffers(bool recurse = true) const;
+  std::vector<Tensor> buffers(bool recurse = true) const;
   /// The second names of shared parameters, each with its first. A state_dict has both, as
   /// PyTorch's does, and loading needs only the first.
   std::vector<std::pair<std::string, std::string>> named_aliases() const;
   /// `false` freezes all its parameters.
   void requires_grad_(bool required = true) const;
+
+  /// The modules directly below it, in the order in which they were added. One that was added twice
+  /// comes once, under its first name.
+  std::vector<std::pair<std::string, Module*>> named_children() const;
+  std::vector<Module*> children() const;
+  /// Itself, named "", and all modules below it, each once and before its children.
+  std::vector<std::pair<std::string, Module*>> named_modules();
+  std::vector<std::pair<std::string, const Module*>> named_modules() const;
+  std::vector<Module*> modules();
+  std::vector<const Module*> modules() const;
+  /// Calls `function` once on each of modules(), on children before their parent.
+  ///
+  ///     model.apply([](gnn::Module& m) { if (dynamic_cast<gnn::BatchNorm*>(&m)) m.eval(); });
+  Module& apply(const std::function<void(Module&)>& function);
+
+  /// The part with this dotted name. Each throws if there is none.
+  Module& get_submodule(const std::string& name);
+  const Module& get_submodule(const std::string& name) const;
+  Parameter get_parameter(const std::string& name) const;
+  Tensor get_buffer(const std::string& name) const;
 
   /// Its parameters and tensor buffers themselves, not copies. A half parameter that is being
   /// trained gives its fp32 master weights, a row-sparse one its whole table or this rank's shard,
@@ -145,9 +166,13 @@ class Module {
   void add_child(std::string name, std::shared_ptr<Module> child);
   void add_buffer(Buffer buffer);
   void take_name(const std::string& name);
-  /// Calls `body` on this module and all below it, each with the start of its parts' names.
+  /// Calls `body` on this module and with `recurse` all below it, each with the start of its parts'
+  /// names.
   void visit(const std::string& prefix,
-             const std::function<void(const std::string&, const Module&)>& body) const;
+             const std::function<void(const std::string&, const Module&)>& body,
+             bool recurse = true) const;
+  /// All modules below it, parents first. A shared one comes under each of its names.
+  std::vector<std::pair<std::string, Module*>> descendants() const;
 
   std::unordered_set<std::string> names_;
   std::vector<std::pair<std::string, Parameter>> parameters_;

@@ -14,4 +14,8 @@ namespace gnn {
 Tensor relu(Tensor&& x);
 Tensor dropout(Tensor&& x, double p = 0.5, bool training = true);
 
+/// a + b, written into an operand that nothing else can see, if there is one. Pass a temporary, or
+/// `std::move` a variable. Under an EpilogueGuard, the sum joins the product that gave the operand.
+Tensor add_into(Tensor a, Tensor b);
+
 }  // namespace gnn

@@ -10,17 +10,6 @@
 
 namespace gnn {
 
-namespace detail {
-struct Attention;
-}
-
-/// What `forward_with_attention` returns.
-struct Attended {
-  Tensor out;
-  EdgeIndex edge_index;  ///< with the loops that the layer added
-  Tensor weights;        ///< fp32 [E, heads]
-};
-
 /// The features of added loops: a number, or a reduction over the edges that point to the node.
 class FillValue {
  public:
@@ -74,14 +63,14 @@ class GraphAttention : public MessagePassing, public Callable<GraphAttention> {
                  const Options& options);
 
   /// The values and the terms of the scores.
-  virtual detail::Attention operands(const Edges& e, const FeaturePair& x,
-                                     const Tensor& edge_attr) const = 0;
+  virtual AttentionTerms operands(const Edges& e, const FeaturePair& x,
+                                  const Tensor& edge_attr) const = 0;
 
   const Options& options() const { return options_; }
 
  private:
-  Attended attend(const FeaturePair& x, const EdgeIndex& edges, const Tensor& edge_attr,
-                  bool with_weights) const;
+  Attended run(const FeaturePair& x, const EdgeIndex& edges, const Tensor& edge_attr,
+               bool with_weights) const;
 
   const char* name_;
   ChannelPair in_channels_;

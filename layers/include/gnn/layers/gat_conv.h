@@ -18,8 +18,8 @@ class GATConv : public GraphAttention {
   const Parameter att_src, att_dst, att_edge;
 
  private:
-  detail::Attention operands(const Edges& e, const FeaturePair& x,
-                             const Tensor& edge_attr) const override;
+  AttentionTerms operands(const Edges& e, const FeaturePair& x,
+                          const Tensor& edge_attr) const override;
 };
 
 }  // namespace gnn

@@ -16,8 +16,8 @@ class GATv2Conv : public GraphAttention {
   const Parameter att;  ///< [1, heads, out]
 
  private:
-  detail::Attention operands(const Edges& e, const FeaturePair& x,
-                             const Tensor& edge_attr) const override;
+  AttentionTerms operands(const Edges& e, const FeaturePair& x,
+                          const Tensor& edge_attr) const override;
 };
 
 }  // namespace gnn

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gnn/layers/aggregation.h>
+#include <gnn/layers/attention_terms.h>
 #include <gnn/layers/explain.h>
 #include <gnn/layers/message.h>
 #include <gnn/nn/module.h>
@@ -36,6 +37,12 @@ class MessagePassing : public Module {
     const Edges e(oriented(edges));
     return stored(e.index(), Message(message(e)));
   }
+
+  /// Aggregates the senders' values, each times the softmax of its score over the edges that reach
+  /// the node: `out` is [receivers, heads, width]. With a sum, one kernel takes the scores, their
+  /// softmax and its dropout, which is faster than propagate with Edges::softmax.
+  Attended attend(const EdgeIndex& edges, const AttentionTerms& terms,
+                  const AttendOptions& options = {}) const;
 
   const Aggregation& aggr() const { return options_.aggr; }
   Flow flow() const { return options_.flow; }

@@ -2,6 +2,8 @@
 
 #include <gnn/sparse/pattern.h>
 
+#include <string_view>
+
 namespace gnn {
 
 /// A directed graph's edges. It is immutable, checked once, and has no cast to floating point.
@@ -45,6 +47,10 @@ struct WeightedEdges {
   EdgeIndex edge_index;
   Tensor edge_attr;  ///< undefined if none was given
 };
+
+/// Throws an Error that opens with `op`, unless `weights` is undefined or a floating [E] on the
+/// edges' device.
+void require_edge_weights(std::string_view op, const EdgeIndex& edges, const Tensor& weights);
 
 /// The direction in which messages travel along the edges.
 enum class Flow { SourceToTarget, TargetToSource };

@@ -14,7 +14,7 @@ struct AdagradOptions {
 };
 
 /// Duchi, Hazan and Singer:  s += g²;  w -= lr g / (√s + eps).
-class Adagrad : public Optimizer {
+class Adagrad : public FusedOptimizer {
  public:
   /// With no parameters yet, for a Trainer.
   explicit Adagrad(const AdagradOptions& options = {});

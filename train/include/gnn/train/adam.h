@@ -14,7 +14,7 @@ struct AdamOptions {
 };
 
 /// Kingma and Ba's Adam.
-class Adam : public Optimizer {
+class Adam : public FusedOptimizer {
  public:
   /// With no parameters yet, for a Trainer.
   explicit Adam(const AdamOptions& options = {});
@@ -41,7 +41,7 @@ struct AdamWOptions {
 };
 
 /// Loshchilov and Hutter's Adam, whose weight decay stays out of the moments.
-class AdamW : public Optimizer {
+class AdamW : public FusedOptimizer {
  public:
   /// With no parameters yet, for a Trainer.
   explicit AdamW(const AdamWOptions& options = {});

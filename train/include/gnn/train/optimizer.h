@@ -4,6 +4,7 @@
 #include <gnn/train/loss_scaler.h>
 #include <gnn/train/schedule.h>
 
+#include <map>
 #include <string>
 
 namespace gnn {
@@ -23,10 +24,27 @@ struct ParameterGroupOptions {
   std::optional<double> weight_decay = {};
 };
 
-/// What all optimizers share. Their state is fp32, and follows a parameter to another device. One
-/// kernel checks the gradients of up to 288 parameters, and one more unscales, clips, updates and
-/// rounds them. Half parameters are updated through fp32 master copies, which are made again if the
-/// parameter is assigned to.
+/// One parameter in one step, as Optimizer::update_parameter gets it. All tensors are fp32 copies,
+/// on the device that holds the parameter. With a row-sparse gradient, `weight`, `grad` and the
+/// state hold only the rows that have a gradient.
+struct ParameterUpdate {
+  /// The master weights of a half parameter. Leave the new weights here.
+  Tensor weight;
+  /// Unscaled, averaged over accumulated steps and ranks, and clipped.
+  Tensor grad;
+  /// By the names given to Optimizer's constructor, each shaped as `weight`. Leave the new state
+  /// here.
+  std::map<std::string, Tensor> state = {};
+  /// The group's rate after the schedule, and the number of this parameter's update, from 1. They
+  /// are tensors of no dimension, so that a captured step sees them change.
+  Tensor lr, step;
+  /// The group's. It is up to the rule to apply it.
+  double weight_decay;
+};
+
+/// What all optimizers share, and the base of your own, which overrides update_parameter. State is
+/// fp32, and follows a parameter to another device. Half parameters are updated through fp32 master
+/// copies, which are made again if the parameter is assigned to.
 ///
 /// A step is skipped if a gradient is NaN, infinite or past 2^63: no weight and no state changes.
 /// A row-sparse gradient updates only its rows: the others keep their weights and their state.
@@ -72,10 +90,16 @@ class Optimizer {
   int64_t skipped_steps() const { return skipped_steps_.item<int64_t>(); }
 
  protected:
-  // For the library's own rules, which need its private kernels.
-  /// The rule keeps an fp32 tensor of each of these names for each parameter, zero at the start.
-  Optimizer(std::string name, double lr, double weight_decay, std::vector<std::string> state_names);
-  virtual detail::UpdateRule rule() const = 0;
+  /// The rule keeps an fp32 tensor of each of `state_names` for each parameter, zero at the start.
+  /// Checkpoints hold that state under these names, and `name` to tell optimizers apart.
+  Optimizer(std::string name, double lr, double weight_decay,
+            std::vector<std::string> state_names = {});
+
+  /// The rule, in tensor ops. Each step calls it once for each parameter that has a gradient, with
+  /// no gradients recorded and autocast off. A GPU also runs it in a step that is skipped, on
+  /// gradients of zero, and drops what it gives. A replayed StaticStep repeats its ops, and does
+  /// not call it.
+  virtual void update_parameter(ParameterUpdate& update) const = 0;
 
  private:
   friend class StaticStep;
@@ -114,7 +138,10 @@ class Optimizer {
   /// Whether anything of the slot's has moved in memory.
   bool prepare(Slot& slot) const;
   /// The slot as the kernels take it, with its gradient.
-  detail::TrainedParameter view_of(const Slot& slot) const;
+  detail::TrainedParameter view_of(size_t slot_number) const;
+  /// Calls update_parameter, once the step has been checked and counted, and stores its results.
+  void run_custom_update(const detail::TrainedParameter& trained,
+                         const detail::StepControl& control) const;
   detail::StepControl control_of_step(LossScaler* scaler) const;
   /// Every rank has the gradients of the first `whole_tiles`, and its own of the rest.
   Tensor clip_factor(const std::vector<detail::ParameterBatch>& batches, int64_t whole_tiles,
@@ -140,6 +167,19 @@ class Optimizer {
   /// The loads that had replaced a graph or a sparse matrix by the last step.
   uint64_t buffer_replacements_ = 0;
   bool has_warned_ = false;
+};
+
+/// The base of the built-in optimizers, whose rules are compiled into the step. One kernel checks
+/// the gradients of up to 288 parameters, and one more unscales, clips, updates and rounds them.
+class FusedOptimizer : public Optimizer {
+ protected:
+  using Optimizer::Optimizer;
+
+ private:
+  friend class Optimizer;
+  virtual detail::UpdateRule rule() const = 0;
+  /// Never called. It is final, so that no override is silently passed over.
+  void update_parameter(ParameterUpdate& /*update*/) const final {}
 };
 
 }  // namespace gnn

@@ -15,7 +15,7 @@ struct RMSpropOptions {
 };
 
 /// s = alpha s + (1 - alpha) g²;  w -= lr g / (√s + eps).
-class RMSprop : public Optimizer {
+class RMSprop : public FusedOptimizer {
  public:
   /// With no parameters yet, for a Trainer.
   explicit RMSprop(const RMSpropOptions& options = {});

@@ -14,7 +14,7 @@ struct SGDOptions {
 };
 
 /// Gradient descent:  v = momentum v + (1 - dampening) g;  w -= lr v.
-class SGD : public Optimizer {
+class SGD : public FusedOptimizer {
  public:
   /// With no parameters yet, for a Trainer.
   explicit SGD(const SGDOptions& options = {});

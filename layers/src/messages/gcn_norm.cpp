@@ -3,8 +3,7 @@
 #include <gnn/sparse/scatter.h>
 
 #include "sparse/src/degree.h"
-#include "sparse/src/edge_values.h"
-#include "sparse/src/gather.h"
+#include "sparse/src/pattern.h"
 
 namespace gnn {
 namespace {

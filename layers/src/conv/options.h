@@ -1,0 +1,20 @@
+#pragma once
+
+// What the layers' constructors have in common.
+
+#include <gnn/layers/checks.h>
+#include <gnn/layers/linear.h>
+#include <gnn/layers/message_passing.h>
+
+namespace gnn::conv {
+
+inline constexpr LinearOptions kGlorotWithoutBias = {false, WeightInit::Glorot};
+
+inline MessagePassingOptions one_aggregation(std::string_view op, const Aggregation& aggr,
+                                             Flow flow) {
+  require(aggr.count() == 1, op, "takes one aggregation, got {}; SAGEConv and PNAConv take several",
+          aggr);
+  return {aggr, flow};
+}
+
+}  // namespace gnn::conv

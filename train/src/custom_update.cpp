@@ -1,0 +1,88 @@
+// One parameter's update by a rule that is written in tensor ops.
+
+#include <gnn/core/guards.h>
+#include <gnn/ops/factories.h>
+#include <gnn/train/optimizer.h>
+
+#include "gnn/src/backend/dispatch.h"
+#include "gnn/src/nn/parameter_state.h"
+#include "gnn/src/ops/copy.h"
+#include "sparse/src/gather.h"
+#include "train/src/parameter_table.h"
+#include "train/src/step_kernel.h"
+
+namespace gnn {
+
+using namespace detail;
+
+namespace {
+
+Tensor final_gradient(const Tensor& grad, const StepControl& control) {
+  Tensor out = empty(grad.shape(), DType::Float32, grad.device());
+  run(grad.device(),
+      UnscaleKernel{control, address(grad), grad.dtype(), address<float>(out), out.numel()});
+  return out;
+}
+
+/// A copy in fp32 of these rows, or of the whole if there are no ids.
+Tensor copy_of_rows(const Tensor& stored, const Tensor& row_ids) {
+  if (row_ids.defined()) return widened(take_rows(stored, row_ids));
+  return stored.dtype() == DType::Float32 ? stored.clone() : widened(stored);
+}
+
+void store_rows(const Tensor& stored, const Tensor& row_ids, const Tensor& rows,
+                const StepControl& control) {
+  const Tensor values = packed(rows, DType::Float32);
+  run(stored.device(),
+      StoreKernel{control.status, address<float>(values), values.numel(), address<int64_t>(row_ids),
+                  row_ids.defined() ? row_width(stored.shape()) : 0, address(stored),
+                  stored.dtype()});
+}
+
+}  // namespace
+
+// The rule works on copies, since on a GPU the host does not know whether the step is skipped.
+void Optimizer::run_custom_update(const TrainedParameter& trained,
+                                  const StepControl& control) const {
+  const Slot& slot = slots_[trained.slot];
+  const auto& [row_ids, grad] = trained.grad;
+  const Device device = slot.weight.device();
+  if (trained.view.step == nullptr || !grad.defined() || grad.numel() == 0) return;
+  if (!device.is_cuda() && control.status->skips()) return;
+
+  const NoGradGuard no_grad;
+  const FullPrecisionGuard full_precision;
+  ParameterUpdate update{
+      .weight = copy_of_rows(slot.master.defined() ? slot.master : slot.weight, row_ids),
+      .grad = final_gradient(grad, control),
+      .lr = device == device_lr_.device() ? device_lr_[slot.group].clone()
+                                          : full({}, lr_on_device_[slot.group]),
+      .step = widened(slot.step_count[0]),
+      .weight_decay = trained.view.weight_decay};
+  for (size_t i = 0; i < slot.state.size(); ++i) {
+    update.state[state_names_[i]] = copy_of_rows(slot.state[i], row_ids);
+  }
+  update_parameter(update);
+
+  const auto require_result = [&, &given = grad](std::string_view what, const Tensor& result) {
+    GNN_CHECK(result.defined() && result.is_floating() && result.shape() == given.shape() &&
+                  result.device() == device,
+              name_, "for {}, update_parameter must leave '{}' floating {} on {}, but left {}",
+              ParameterState::of(slot.parameter).title(), what, to_string(given.shape()),
+              to_string(device), describe(result));
+  };
+  require_result("weight", update.weight);
+  for (const std::string& name : state_names_) require_result(name, update.state[name]);
+  for (const auto& [name, values] : update.state) {
+    GNN_CHECK(std::ranges::count(state_names_, name) == 1, name_,
+              "there is no state '{}'; name it in the call of Optimizer's constructor", name);
+  }
+
+  store_rows(slot.weight, row_ids, update.weight, control);
+  if (slot.master.defined()) store_rows(slot.master, row_ids, update.weight, control);
+  for (size_t i = 0; i < slot.state.size(); ++i) {
+    store_rows(slot.state[i], row_ids, update.state[state_names_[i]], control);
+  }
+}
+
+}  // namespace gnn
