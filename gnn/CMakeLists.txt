@@ -24,6 +24,7 @@ gnn_unity_group(gnn_tensor_objects core
   src/core/generator.cpp
   src/core/guards.cpp
   src/core/profiler.cpp
+  src/core/require.cpp
   src/core/runtime.cpp
   src/core/storage.cpp
   src/core/tensor.cpp)

@@ -9,8 +9,10 @@ gnn_unity_group(gnn_layers_objects layers
   src/dense/sequential.cpp
   src/message/aggregation.cpp
   src/message/arithmetic.cpp
+  src/message/attend.cpp
   src/message/concat.cpp
   src/message/edges.cpp
+  src/message/gcn_norm.cpp
   src/message/linear.cpp
   src/message/message_node.cpp
   src/message/message_passing.cpp
@@ -26,7 +28,7 @@ target_sources(gnn_layers_objects PRIVATE src/norm/standardize_cpu.cpp)
 gnn_cuda_kernels(gnn_layers_objects src/norm/standardize_cuda.cu)
 
 # The graph layers are built as a user's own would be, so a user can write any of them.
-gnn_object_library(gnn_conv_objects USES gnn_layers_objects)
+gnn_object_library(gnn_conv_objects PUBLIC_HEADERS_ONLY USES gnn_layers_objects)
 gnn_unity_group(gnn_conv_objects conv
   src/conv/appnp.cpp
   src/conv/attention.cpp
@@ -36,7 +38,6 @@ gnn_unity_group(gnn_conv_objects conv
   src/conv/gatv2_conv.cpp
   src/conv/gcn2_conv.cpp
   src/conv/gcn_conv.cpp
-  src/conv/gcn_norm.cpp
   src/conv/gin_conv.cpp
   src/conv/graph_conv.cpp
   src/conv/interaction_network.cpp
@@ -44,7 +45,6 @@ gnn_unity_group(gnn_conv_objects conv
   src/conv/pna_conv.cpp
   src/conv/rgcn_conv.cpp
   src/conv/sage_conv.cpp
-  src/conv/segment_matmul.cpp
   src/conv/sg_conv.cpp
   src/conv/transformer_conv.cpp)
 

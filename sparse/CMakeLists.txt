@@ -10,11 +10,13 @@ gnn_unity_group(gnn_sparse_objects sparse
   src/graph/degree.cpp
   src/graph/dropout_edge.cpp
   src/graph/laplacian.cpp
+  src/graph/relations.cpp
   src/graph/self_loops.cpp
   src/graph/subgraph.cpp
   src/graph/undirected.cpp
   src/matmul/products.cpp
   src/matmul/sddmm.cpp
+  src/matmul/segment_matmul.cpp
   src/matmul/spgemm.cpp
   src/matmul/spmm.cpp
   src/neighbors/kd_tree.cpp

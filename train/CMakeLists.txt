@@ -10,6 +10,7 @@ gnn_unity_group(gnn_train_objects train
   src/capture/static_step.cpp
   src/metrics/metrics.cpp
   src/metrics/ranking_metrics.cpp
+  src/optimizers/custom_update.cpp
   src/optimizers/loss_scaler.cpp
   src/optimizers/optimizer.cpp
   src/optimizers/optimizer_step.cpp

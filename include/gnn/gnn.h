@@ -4,6 +4,7 @@
 
 #include <gnn/autograd/record.h>
 #include <gnn/backprop/grad.h>
+#include <gnn/base/choose.h>
 #include <gnn/base/device.h>
 #include <gnn/base/dtype.h>
 #include <gnn/base/error.h>
@@ -12,6 +13,7 @@
 #include <gnn/core/memory.h>
 #include <gnn/core/operand.h>
 #include <gnn/core/profile.h>
+#include <gnn/core/require.h>
 #include <gnn/core/runtime.h>
 #include <gnn/core/tensor.h>
 #include <gnn/data/batch.h>
@@ -35,8 +37,10 @@
 #include <gnn/io/state_dict.h>
 #include <gnn/layers/activation.h>
 #include <gnn/layers/aggregation.h>
+#include <gnn/layers/attention_terms.h>
 #include <gnn/layers/batch_norm.h>
 #include <gnn/layers/bipartite.h>
+#include <gnn/layers/checks.h>
 #include <gnn/layers/conv/appnp.h>
 #include <gnn/layers/conv/attention.h>
 #include <gnn/layers/conv/cheb_conv.h>
@@ -103,6 +107,7 @@
 #include <gnn/sparse/pattern.h>
 #include <gnn/sparse/products.h>
 #include <gnn/sparse/reduce.h>
+#include <gnn/sparse/relations.h>
 #include <gnn/sparse/scatter.h>
 #include <gnn/sparse/segment.h>
 #include <gnn/sparse/self_loops.h>

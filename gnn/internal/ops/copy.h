@@ -8,9 +8,6 @@ namespace gnn::detail {
 Tensor contiguous(const Tensor& x, DType dtype);
 inline Tensor contiguous(const Tensor& x) { return contiguous(x, x.dtype()); }
 
-/// In fp32, with a gradient: for an op of several steps that should round only once.
-inline Tensor upcast(const Tensor& x) { return x.to(DType::Float32); }
-
 /// Casts a floating tensor to the autocast type, if autocast is on.
 Tensor autocast_input(const Tensor& x);
 

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <gnn/layers/conv/gcn_norm.h>
+#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 
-#include <gnn/ops/arithmetic.h>
-#include "gnn/internal/ops/copy.h"
-#include "layers/src/conv/neighbours.h"
+#include "neighbours.h"
 
-namespace gnn::detail {
+namespace gnn::conv {
 
 /// The edges of APPNP or GCN2Conv, whose weights carry the factor 1 - alpha.
 template <class Options>
@@ -21,4 +20,4 @@ WeightedEdges damped_edges(const EdgeIndex& edges, const Tensor& edge_weight, do
   return {graph, full({graph.num_edges()}, 1 - alpha, DType::Float32, graph.device())};
 }
 
-}  // namespace gnn::detail
+}  // namespace gnn::conv

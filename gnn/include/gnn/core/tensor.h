@@ -162,4 +162,7 @@ Tensor tensor(std::initializer_list<std::initializer_list<T>> rows) {
   return tensor(values, {static_cast<int64_t>(rows.size()), static_cast<int64_t>(width)});
 }
 
+/// In fp32, with a gradient: for a computation of several steps that should round only once.
+inline Tensor upcast(const Tensor& x) { return x.to(DType::Float32); }
+
 }  // namespace gnn

@@ -2,9 +2,8 @@
 #include <gnn/ops/factories.h>
 #include <gnn/sparse/scatter.h>
 
-#include "gnn/internal/indexing/gather.h"
 #include "sparse/internal/degree.h"
-#include "sparse/internal/edge_values.h"
+#include "sparse/internal/pattern.h"
 
 namespace gnn {
 namespace {
