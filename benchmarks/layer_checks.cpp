@@ -68,7 +68,7 @@ void check_against(const std::string& what, const Tensor& actual, const Tensor& 
   });
 }
 
-void check_layers(const cli::Stack& model, const Data& data, const Precision& precision) {
+void check_layers(const LayerStack& model, const Data& data, const Precision& precision) {
   Features h = data.x;
   for (const GraphLayer& conv : model.convs) {
     const Tensor out = conv(h, data.edge_index);

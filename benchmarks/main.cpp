@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
   std::string name;
   std::vector<std::string> graphs;
   int64_t rows = 10'000'000;
-  gnn::cli::ComputeFlags compute;
+  gnn::ComputeOptions compute;
   bool epoch = false, profile = false;
   double scale = 1;
   std::string form = "power-law";
@@ -67,11 +67,12 @@ int main(int argc, char** argv) {
                  "Of a generated graph: power-law, or a star or a chain of its size")
       ->transform(CLI::IsMember({"power-law", "star", "chain"}, CLI::ignore_case));
   app.add_flag("--profile", profile, "Print one step's ops to stderr");
-  add_compute_flags(app, compute);
+  gnn::cli::add_compute_flags(app, compute);
   app.add_flag("--json", json, "Print the result as one JSON object");
   const auto measure = [&] {
     if (graphs.empty())
       graphs = {name.starts_with("sampl") || name == "ranks" ? "products" : "arxiv"};
+    if (compute.threads) gnn::set_num_threads(*compute.threads);
     const Setting setting{compute.select_device(),
                           compute.select_precision(),
                           graphs,
@@ -84,7 +85,7 @@ int main(int argc, char** argv) {
                      {"device", to_string(setting.device)},
                      {"hardware", device_name(setting.device)},
                      {"threads", gnn::num_threads()},
-                     {"precision", gnn::cli::describe(setting.precision)}};
+                     {"precision", to_string(setting.precision)}};
     report.update(kWorkloads.at(name)(setting));
     report["process_mb"] = gnn::bench::process_mb();
     if (gnn::rank() > 0) return;

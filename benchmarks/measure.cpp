@@ -8,8 +8,8 @@
 
 #include <chrono>
 
-#include "cli/notice.h"
-#include "cli/statistics.h"
+#include <gnn/ranks/ranks.h>
+#include "benchmarks/statistics.h"
 
 namespace gnn::bench {
 
@@ -33,7 +33,7 @@ double median_of_groups(Device device, const std::function<void()>& work) {
   };
   std::vector<double> times(once > 1000 ? 3 : 7);
   for (double& time : times) time = elapsed_ms(device, group) / calls;
-  return cli::median(times);
+  return median(times);
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ double median_latency_ms(Device device, const std::function<void()>& work) {
 void print_profile(const std::function<void()>& step) {
   const ProfileGuard profile;
   step();
-  cli::notice(profile.table(SIZE_MAX));
+  if (rank() == 0) std::fputs(profile.table(SIZE_MAX).c_str(), stderr);
 }
 
 double peak_mb(Device device) { return static_cast<double>(memory_stats(device).peak_bytes) / 1e6; }

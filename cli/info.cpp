@@ -2,7 +2,7 @@
 #include <gnn/datasets/summary.h>
 
 #include "cli/commands.h"
-#include "cli/run_config.h"
+#include "cli/json_output.h"
 
 namespace gnn::cli {
 namespace {
@@ -98,8 +98,8 @@ std::string plainly(const Json& fact, const GraphDataset& dataset) {
 
 }  // namespace
 
-void info(const InfoFlags& flags) {
-  const GraphDataset dataset = data_source_of(flags.settings).load();
+void info(const Flags& flags) {
+  const GraphDataset dataset = load_dataset(flags.settings);
   Json facts = facts_of(dataset);
   if (flags.json) {
     facts["class_names"] = dataset.class_names;

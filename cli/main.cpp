@@ -2,11 +2,11 @@
 
 #include "cli/commands.h"
 #include "cli/program.h"
-#include "cli/run_config.h"
 
 namespace {
 
 using namespace gnn::cli;
+using gnn::Settings;
 
 constexpr const char* kJsonHelp = "Print the result as one JSON object";
 constexpr const char* kLastHelp = "Take the last epoch's weights, not the best epoch's";
@@ -15,142 +15,141 @@ const CLI::Validator kPath([](std::string& text) { return text.empty() ? "needs 
                            "");
 
 CLI::IsMember one_of(const char* section) {
-  return CLI::IsMember(names_in_section(section), CLI::ignore_case);
+  return CLI::IsMember(gnn::names_in_section(section), CLI::ignore_case);
 }
 
 template <class T>
-auto store_at(nlohmann::json& settings, const char* pointer) {
-  return [&settings, pointer](const T& value) {
-    settings[nlohmann::json::json_pointer(pointer)] = value;
-  };
+auto store_at(Settings& settings, const char* key) {
+  return [&settings, key](const T& value) { settings.values[key] = value; };
 }
 
-/// A flag that stands for the config's key at `pointer`.
+/// A flag that stands for the setting `key`.
 template <class T>
-CLI::Option* add_setting(CLI::App& app, nlohmann::json& settings, const char* flag,
-                         const char* pointer, const char* help) {
-  CLI::Option* option = app.add_option_function<T>(flag, store_at<T>(settings, pointer), help);
+CLI::Option* add_setting(CLI::App& app, Settings& settings, const char* flag, const char* key,
+                         const char* help) {
+  CLI::Option* option = app.add_option_function<T>(flag, store_at<T>(settings, key), help);
   return std::is_arithmetic_v<T> ? option->transform(decimal()) : option;
 }
 
 /// Returns the option of the dataset itself, whose names are `flag`.
-CLI::Option* add_data_settings(CLI::App& app, nlohmann::json& settings, const char* flag) {
+CLI::Option* add_data_settings(CLI::App& app, Settings& settings, const char* flag) {
   CLI::Option* dataset = add_setting<std::string>(
-      app, settings, flag, "/data/name",
+      app, settings, flag, "data.name",
       "A file or folder; or cora, citeseer, pubmed, or generated, which needs no files");
-  add_setting<std::string>(app, settings, "--nodes", "/data/nodes",
+  add_setting<std::string>(app, settings, "--nodes", "data.nodes",
                            "A table of the nodes' ids, features and labels")
       ->check(kPath);
-  const auto add_text = [&](const char* name, const char* pointer, const char* help) {
-    add_setting<std::string>(app, settings, name, pointer, help);
+  const auto add_text = [&](const char* name, const char* key, const char* help) {
+    add_setting<std::string>(app, settings, name, key, help);
   };
-  const auto add_list = [&](const char* name, const char* pointer, const char* help) {
-    add_setting<std::vector<std::string>>(app, settings, name, pointer, help)
+  const auto add_list = [&](const char* name, const char* key, const char* help) {
+    add_setting<std::vector<std::string>>(app, settings, name, key, help)
         ->delimiter(',')
         ->allow_extra_args(false);
   };
-  add_text("--label", "/data/label", "Its column of labels, by name or by number from 0");
-  add_list("--features", "/data/features",
+  add_text("--label", "data.label", "Its column of labels, by name or by number from 0");
+  add_list("--features", "data.features",
            "Its columns of features; by default all but ids and free text");
-  add_text("--id", "/data/id", "Its column of ids; by default names and values decide");
-  add_text("--source", "/data/source", "The edge table's column where edges start");
-  add_text("--target", "/data/target", "Its column where they end");
-  add_text("--weight", "/data/weight", "Its column of weights");
-  add_text("--time", "/data/time", "Its column of times");
-  add_list("--ignore", "/data/ignore", "Columns of either table to leave out");
-  add_list("--missing", "/data/missing",
+  add_text("--id", "data.id", "Its column of ids; by default names and values decide");
+  add_text("--source", "data.source", "The edge table's column where edges start");
+  add_text("--target", "data.target", "Its column where they end");
+  add_text("--weight", "data.weight", "Its column of weights");
+  add_text("--time", "data.time", "Its column of times");
+  add_list("--ignore", "data.ignore", "Columns of either table to leave out");
+  add_list("--missing", "data.missing",
            "Words for a gap, each as WORD or COLUMN=WORD; '' if labels have only empty gaps");
-  add_text("--encoding", "/data/encoding", "Of the text, such as windows-1252; by default UTF-8");
-  const auto add_switch = [&](const char* names, const char* pointer, const char* help) {
+  add_text("--encoding", "data.encoding", "Of the text, such as windows-1252; by default UTF-8");
+  const auto add_switch = [&](const char* names, const char* key, const char* help) {
     app.add_flag_function(
-        names, [store = store_at<bool>(settings, pointer)](int64_t count) { store(count > 0); },
-        help);
+        names, [store = store_at<bool>(settings, key)](int64_t count) { store(count > 0); }, help);
   };
-  add_switch("--header,!--no-header", "/data/header",
+  add_switch("--header,!--no-header", "data.header",
              "Whether an edge list's first row names its columns; by default its content decides");
-  add_switch("--bipartite,!--no-bipartite", "/data/bipartite",
+  add_switch("--bipartite,!--no-bipartite", "data.bipartite",
              "Whether sources and targets are two kinds of node, each with ids of its own");
-  add_switch("--day-first,!--month-first", "/data/day_first",
+  add_switch("--day-first,!--month-first", "data.day_first",
              "How to read 01/02/2024, if no cell tells");
-  add_switch("--decimal-comma,!--decimal-point", "/data/decimal_comma",
+  add_switch("--decimal-comma,!--decimal-point", "data.decimal_comma",
              "How to read 1,234, if no cell tells");
-  add_switch("--undirected", "/data/undirected", "Join linked nodes in both directions");
+  add_switch("--undirected", "data.undirected", "Join linked nodes in both directions");
   add_setting<std::string>(
-      app, settings, "--task", "/data/task",
+      app, settings, "--task", "data.task",
       "classification, regression or multilabel; by default the labels decide");
-  add_setting<int64_t>(app, settings, "--split", "/data/split",
+  add_setting<int64_t>(app, settings, "--split", "data.split",
                        "Which of the file's splits, or the seed of a drawn one; by default 0");
   return dataset;
 }
 
-void add_settings(CLI::App& app, nlohmann::json& settings) {
-  const auto name = [&](const char* flag, const char* section, const char* pointer,
-                        const char* help) {
-    add_setting<std::string>(app, settings, flag, pointer, help)->transform(one_of(section));
+void add_settings(CLI::App& app, Settings& settings) {
+  const auto name = [&](const char* flag, const char* section, const char* key, const char* help) {
+    add_setting<std::string>(app, settings, flag, key, help)->transform(one_of(section));
   };
-  const auto count = [&](const char* flag, const char* pointer, const char* help) {
-    add_setting<int64_t>(app, settings, flag, pointer, help)->check(kAtLeastOne);
+  const auto count = [&](const char* flag, const char* key, const char* help) {
+    add_setting<int64_t>(app, settings, flag, key, help)->check(kAtLeastOne);
   };
-  const auto number = [&](const char* flag, const char* pointer, const char* help) {
-    add_setting<double>(app, settings, flag, pointer, help);
+  const auto number = [&](const char* flag, const char* key, const char* help) {
+    add_setting<double>(app, settings, flag, key, help);
   };
   add_data_settings(app, settings, "--dataset");
-  name("--model", "model", "/model/name",
+  name("--model", "model", "model.name",
        "The model, with its usual recipe; by default edge_sage for tables with features, gin or "
        "gine for many graphs, and else gcn");
-  count("--hidden", "/model/hidden",
+  count("--hidden", "model.hidden",
         "Hidden channels, for each head in gat and gatv2; by default the model's own");
-  name("--optimizer", "optimizer", "/optimizer/name", "By default adam");
-  number("--lr", "/optimizer/lr", "The learning rate; by default the model's own");
-  number("--weight-decay", "/optimizer/weight_decay", "By default 5e-4, or 0 for many graphs");
-  number("--max-grad-norm", "/optimizer/max_grad_norm", "Clip the gradients to this norm");
-  name("--schedule", "schedule", "/schedule/name", "Of the learning rate; by default constant");
-  add_setting<int64_t>(app, settings, "--warmup", "/schedule/warmup",
+  name("--optimizer", "optimizer", "optimizer.name", "By default adam");
+  number("--lr", "optimizer.lr", "The learning rate; by default the model's own");
+  number("--weight-decay", "optimizer.weight_decay", "By default 5e-4, or 0 for many graphs");
+  number("--max-grad-norm", "optimizer.max_grad_norm", "Clip the gradients to this norm");
+  name("--schedule", "schedule", "schedule.name", "Of the learning rate; by default constant");
+  add_setting<int64_t>(app, settings, "--warmup", "schedule.warmup",
                        "Epochs in which the rate rises");
-  count("--epochs", "/epochs", "By default 200, or 100 for many graphs");
+  count("--epochs", "epochs", "By default 200, or 100 for many graphs");
   add_setting<std::vector<int64_t>>(
-      app, settings, "--fanout", "/fanout",
+      app, settings, "--fanout", "fanout",
       "Sample this many neighbours in each hop, such as 10,10; -1 is all")
       ->delimiter(',')
       ->transform(decimal());
-  count("--batch-size", "/batch_size",
+  count("--batch-size", "batch_size",
         "Graphs in a step, by default 32; or with --fanout, nodes, by default 1024");
   app.add_flag_function(
       "--balance",
-      [store = store_at<bool>(settings, "/balance")](int64_t times) { store(times > 0); },
+      [store = store_at<bool>(settings, "balance")](int64_t times) { store(times > 0); },
       "Weigh the classes so that a rare one counts as much as a common one");
-  count("--patience", "/patience", "Stop after this many epochs with no better validation score");
-  add_setting<int64_t>(app, settings, "--seed", "/seed",
+  count("--patience", "patience", "Stop after this many epochs with no better validation score");
+  add_setting<int64_t>(app, settings, "--seed", "seed",
                        "The first run's seed, by default 0; each later run adds 1");
-  count("--runs", "/runs", "Runs to average; by default 1");
+  count("--runs", "runs", "Runs to average; by default 1");
 }
 
-void add_train(CLI::App& program, TrainFlags& flags) {
+void add_train(CLI::App& program, Flags& flags) {
   CLI::App& app = *program.add_subcommand("train", "Train a model and report its test score");
-  app.add_option("--config", flags.config, "A JSON file of settings, which flags override")
+  app.add_option("--config", flags.settings.file, "A JSON file of settings, which flags override")
       ->check(kPath);
   add_settings(app, flags.settings);
   add_compute_flags(app, flags.compute);
-  CLI::Option* checkpoint = app.add_option("--checkpoint", flags.checkpoint,
+  CLI::Option* checkpoint = app.add_option("--checkpoint", flags.training.checkpoint,
                                            "An HDF5 file, saved at the end and on Ctrl-C")
                                 ->check(kPath);
-  app.add_option("--checkpoint-every", flags.checkpoint_every, "Also save it every so many epochs")
+  app.add_option("--checkpoint-every", flags.training.checkpoint_every,
+                 "Also save it every so many epochs")
       ->check(kAtLeastOne)
       ->transform(decimal())
       ->needs(checkpoint);
-  app.add_flag("--resume", flags.resume, "Go on from the checkpoint, if it exists")
+  app.add_flag("--resume", flags.training.resume, "Go on from the checkpoint, if it exists")
       ->needs(checkpoint);
-  app.add_option("--out", flags.out, "A folder for config.json, metrics.jsonl and report.html")
+  app.add_option("--out", flags.training.out,
+                 "A folder for config.json, metrics.jsonl and report.html")
       ->check(kPath);
   app.add_flag(
-      "--shard-features", flags.shard_features,
+      "--shard-features", flags.training.shard_features,
       "Under mpirun, with --fanout: each rank reads only its part of an HDF5 file's features");
-  app.add_flag("--profile", flags.profile, "Print each op's time, bytes and path to stderr");
+  app.add_flag("--profile", flags.training.profile,
+               "Print each op's time, bytes and path to stderr");
   app.add_flag("--json", flags.json, kJsonHelp);
   app.callback([&] { on_all_ranks([&] { train(flags); }); });
 }
 
-void add_eval(CLI::App& program, EvalFlags& flags) {
+void add_eval(CLI::App& program, Flags& flags) {
   CLI::App& app =
       *program.add_subcommand("eval", "Score a saved model, by default in its own precision");
   app.add_option("--checkpoint", flags.checkpoint, "A file that gnn train saved")
@@ -163,7 +162,7 @@ void add_eval(CLI::App& program, EvalFlags& flags) {
   app.callback([&] { eval(flags); });
 }
 
-void add_predict(CLI::App& program, PredictFlags& flags) {
+void add_predict(CLI::App& program, Flags& flags) {
   CLI::App& app = *program.add_subcommand("predict", "Run a saved model, and write its outputs");
   CLI::Option* model =
       app.add_option("--model", flags.model, "A JSON file of a ready-made model's arguments")
@@ -188,14 +187,14 @@ void add_predict(CLI::App& program, PredictFlags& flags) {
   app.callback([&] { predict(flags); });
 }
 
-void add_info(CLI::App& program, InfoFlags& flags) {
+void add_info(CLI::App& program, Flags& flags) {
   CLI::App& app = *program.add_subcommand("info", "Describe a dataset");
   add_data_settings(app, flags.settings, "dataset,--dataset")->required();
   app.add_flag("--json", flags.json, kJsonHelp);
   app.callback([&] { info(flags); });
 }
 
-void add_convert(CLI::App& program, ConvertFlags& flags) {
+void add_convert(CLI::App& program, Flags& flags) {
   CLI::App& app = *program.add_subcommand(
       "convert", "Write a dataset as an HDF5 graph file, or weights as safetensors");
   add_data_settings(app, flags.settings, "input,--dataset")
@@ -220,15 +219,7 @@ int main(int argc, char** argv) {
     if (app.get_subcommands().empty())
       throw CLI::RequiredError("A command, convert, eval, predict, train or info,");
   });
-  TrainFlags training;
-  EvalFlags scoring;
-  PredictFlags prediction;
-  InfoFlags inspection;
-  ConvertFlags conversion;
-  add_train(app, training);
-  add_eval(app, scoring);
-  add_predict(app, prediction);
-  add_info(app, inspection);
-  add_convert(app, conversion);
+  Flags flags;
+  for (const auto add : {add_train, add_eval, add_predict, add_info, add_convert}) add(app, flags);
   return run(app, argc, argv);
 }

@@ -3,17 +3,24 @@
 // What the `gnn` and `gnn-bench` programs share.
 
 #include <fmt/core.h>
+#include <gnn/core/runtime.h>
 #include <gnn/datasets/error.h>
 #include <gnn/distributed/process_group.h>
+#include <gnn/pipeline/settings.h>
+#include <gnn/ranks/ranks.h>
 
 #include <CLI/CLI.hpp>
 #include <thread>
 
-#include "cli/compute_flags.h"
-#include "cli/errors.h"
-#include "cli/notice.h"
-
 namespace gnn::cli {
+
+/// A signal has ended the work, and what was to be saved is saved.
+class Interrupted : public Error {
+ public:
+  Interrupted(const std::string& message, int number) : Error(message), signal(number) {}
+
+  int signal;
+};
 
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
@@ -34,7 +41,7 @@ inline CLI::Validator decimal() {
   return {normalize, ""};
 }
 
-inline void add_compute_flags(CLI::App& app, ComputeFlags& flags) {
+inline void add_compute_flags(CLI::App& app, ComputeOptions& flags) {
   app.add_option("--device", flags.device,
                  "cpu, cuda, cuda:N, or auto (the default): a GPU if there is one");
   app.add_option("--precision", flags.precision, "fp32 (the default), tf32, fp16 or bf16");
@@ -61,7 +68,7 @@ inline void on_all_ranks(const std::function<void()>& work) {
 /// Parses the arguments, which runs the app's callbacks, and returns the exit status.
 inline int run(CLI::App& app, int argc, char** argv) {
   const auto report = [&](const std::exception& error, int status) {
-    notice(fmt::format("{}: {}\n", app.get_name(), error.what()));
+    print_note(fmt::format("{}: {}", app.get_name(), error.what()));
     return status;
   };
   try {

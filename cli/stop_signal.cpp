@@ -38,6 +38,8 @@ void defer_stop_signals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
+bool has_stop_signal() { return received != 0; }
+
 int stop_signal() { return amax(all_gather(tensor({received.load()}))).item<int32_t>(); }
 
 }  // namespace gnn::cli

@@ -6,6 +6,8 @@ namespace gnn::cli {
 /// the process.
 void defer_stop_signals();
 
+/// Whether this process has noted one.
+bool has_stop_signal();
 /// The signal that any rank has noted, or 0. All ranks must ask together.
 int stop_signal();
 

@@ -38,7 +38,7 @@ endif()
 gnn_library(checkpoints OBJECTS gnn_hdf5_objects gnn_checkpoint_objects USES gnn::core)
 gnn_library(datasets OBJECTS gnn_table_objects gnn_datasets_objects USES gnn::checkpoints)
 gnn_library(distributed OBJECTS gnn_process_group_objects USES gnn::core)
-gnn_library(pipeline OBJECTS gnn_pipeline_objects USES gnn::datasets)
+gnn_library(pipeline OBJECTS gnn_pipeline_objects gnn_run_objects USES gnn::datasets)
 
 add_library(gnn_all INTERFACE)
 add_library(gnn::gnn ALIAS gnn_all)

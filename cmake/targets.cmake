@@ -1,11 +1,12 @@
 # The functions with which each folder's CMakeLists.txt declares what it builds.
 
-# gnn_object_library(<name> [PUBLIC_HEADERS_ONLY] [USES <object library>...] [LINKS <library>...])
+# gnn_object_library(<name> [PUBLIC_HEADERS_ONLY] [UNOPTIMIZED] [USES <object library>...]
+#                    [LINKS <library>...])
 #
 # It sees the public headers of those that it USES. When the tests are built, it is also linked with
 # those alone, so a call into any other folder fails the build.
 function(gnn_object_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg PUBLIC_HEADERS_ONLY "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PUBLIC_HEADERS_ONLY;UNOPTIMIZED" "" "USES;LINKS")
   add_library(${name} OBJECT EXCLUDE_FROM_ALL)
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
   target_link_libraries(${name} PUBLIC ${arg_USES})
@@ -14,7 +15,9 @@ function(gnn_object_library name)
   if(NOT arg_PUBLIC_HEADERS_ONLY)
     gnn_include_from_root(${name})
     target_compile_definitions(${name} PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
-    if(arg_USES)
+    if(arg_UNOPTIMIZED)
+      target_compile_options(${name} PRIVATE -O0)
+    elseif(arg_USES)
       target_precompile_headers(${name} REUSE_FROM gnn_tensor_objects)
     endif()
   endif()

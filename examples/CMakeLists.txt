@@ -7,7 +7,8 @@ foreach(example
   learned_edge_weights
   link_prediction
   many_ranks
-  mutag_gin)
+  mutag_gin
+  serve_checkpoint)
   gnn_program(${example} gnn::gnn ${example}.cpp)
 endforeach()
 

@@ -1,11 +1,49 @@
 gnn_object_library(gnn_pipeline_objects
   USES gnn_models_objects gnn_datasets_objects gnn_checkpoint_objects)
 target_link_libraries(gnn_pipeline_objects PRIVATE nlohmann_json::nlohmann_json)
-gnn_unity_group(gnn_pipeline_objects pipeline
-  src/array_encoding.cpp
-  src/column_encoding.cpp
-  src/encoder_json.cpp
-  src/feature_encoder.cpp
-  src/node_split.cpp
-  src/predictions.cpp
-  src/table_encoding.cpp)
+gnn_unity_group(gnn_pipeline_objects features
+  src/features/array_encoding.cpp
+  src/features/column_encoding.cpp
+  src/features/encoder_json.cpp
+  src/features/feature_encoder.cpp
+  src/features/node_split.cpp
+  src/features/table_encoding.cpp
+  src/serving/predictions.cpp)
+
+gnn_unity_group(gnn_pipeline_objects models
+  src/compute_options.cpp
+  src/notes.cpp
+  src/models/edge_sage.cpp
+  src/models/graph_models.cpp
+  src/models/layer_stack.cpp
+  src/models/model_registry.cpp
+  src/models/network.cpp
+  src/models/node_models.cpp)
+
+# These run once for a run or a request. Their JSON takes long to optimise, and no time to run.
+gnn_object_library(gnn_run_objects UNOPTIMIZED USES gnn_pipeline_objects)
+target_link_libraries(gnn_run_objects PRIVATE nlohmann_json::nlohmann_json)
+gnn_unity_group(gnn_run_objects runs
+  src/config/config_keys.cpp
+  src/config/data_source.cpp
+  src/config/run_config.cpp
+  src/config/run_parts.cpp
+  src/config/settings.cpp
+  src/saved/first_release.cpp
+  src/saved/model_spec.cpp
+  src/saved/saved_run.cpp
+  src/serving/convert.cpp
+  src/serving/evaluate.cpp
+  src/serving/plain_model.cpp
+  src/serving/predictor.cpp
+  src/serving/served_model.cpp
+  src/serving/trained_model.cpp
+  src/training/chart.cpp
+  src/training/checkpoint_file.cpp
+  src/training/out_folder.cpp
+  src/training/output_lock.cpp
+  src/training/report.cpp
+  src/training/run_scores.cpp
+  src/training/run_training.cpp
+  src/training/scores.cpp
+  src/training/training_data.cpp)

@@ -8,11 +8,11 @@
 #include <gnn/ranks/ranks.h>
 #include <gnn/train/trainer.h>
 
+#include <gnn/pipeline/layer_stack.h>
 #include "benchmarks/measure.h"
+#include "benchmarks/recipe.h"
+#include "benchmarks/statistics.h"
 #include "benchmarks/workloads.h"
-#include "cli/models.h"
-#include "cli/recipe.h"
-#include "cli/statistics.h"
 
 namespace gnn::bench {
 namespace {
@@ -29,11 +29,11 @@ void require_same_weights(const Module& model) {
 }
 
 /// The input is `table`'s rows if it is defined, and else the graph's features.
-Report time_sampled_steps(const char* input, const Data& data, cli::Stack& model,
+Report time_sampled_steps(const char* input, const Data& data, LayerStack& model,
                           const Parameter& table, const Setting& setting) {
   model.drops_input = false;
   model.to(setting.device);
-  Trainer trainer(model, cli::recipe_adam(0.01), {.precision = setting.precision});
+  Trainer trainer(model, recipe_adam(0.01), {.precision = setting.precision});
   // With no worker, a rank of one thread has one core.
   NeighborLoader loader(data, {.num_neighbors = {25, 10},
                                .input_nodes = data.train_mask,
@@ -62,7 +62,7 @@ Report time_sampled_steps(const char* input, const Data& data, cli::Stack& model
   std::vector<double> times(kTimedSteps);
   for (double& time : times) time = elapsed_ms(setting.device, step);
   return {{"input", input},
-          {"ms", cli::median(times)},
+          {"ms", median(times)},
           {"peak_mb", peak_mb(setting.device)},
           {"sent_mb", static_cast<double>(bytes_sent() - sent_before) / kTimedSteps / 1e6},
           {"nodes", nodes / kTimedSteps}};
@@ -71,10 +71,10 @@ Report time_sampled_steps(const char* input, const Data& data, cli::Stack& model
 }  // namespace
 
 Report ranks(const Setting& setting) {
-  Data data = cli::placed(shaped_graph(setting.graphs[0], true, setting), setting.device,
-                          setting.precision);
+  Data data =
+      placed(shaped_graph(setting.graphs[0], true, setting), setting.device, setting.precision);
   const int64_t nodes = data.num_nodes(), width = data.num_features();
-  const auto new_model = [&] { return cli::sage_stack({width, 256, data.num_classes()}); };
+  const auto new_model = [&] { return sage_stack({width, 256, data.num_classes()}); };
   Report cases = Report::array();
   cases.push_back(time_sampled_steps("features", data, *new_model(), {}, setting));
   {

@@ -8,15 +8,15 @@
 
 #include "benchmarks/layer_checks.h"
 #include "benchmarks/measure.h"
+#include "benchmarks/recipe.h"
 #include "benchmarks/workloads/sampled_batches.h"
 #include "benchmarks/workloads/training_work.h"
-#include "cli/recipe.h"
 
 namespace gnn::bench {
 namespace {
 
 /// Against gather and scatter over all of the batch's edges, sorted and checked afresh.
-void check_seed_rows(const cli::Stack& model, const SampledBatch& batch,
+void check_seed_rows(const LayerStack& model, const SampledBatch& batch,
                      const Precision& precision) {
   const Tensor rows = model.forward_sampled(batch);
   const NoFusionGuard no_fusion;
@@ -28,12 +28,12 @@ void check_seed_rows(const cli::Stack& model, const SampledBatch& batch,
 
 Report sampled_sage(const Setting& setting) {
   constexpr int64_t kHiddenWidth = 256;
-  const Data data = cli::placed(shaped_graph(setting.graphs[0], true, setting), setting.device,
-                                setting.precision);
-  const auto model = cli::sage_stack({data.num_features(), kHiddenWidth, data.num_classes()});
+  const Data data =
+      placed(shaped_graph(setting.graphs[0], true, setting), setting.device, setting.precision);
+  const auto model = sage_stack({data.num_features(), kHiddenWidth, data.num_classes()});
   model->drops_input = false;
   model->to(setting.device);
-  Trainer trainer(*model, cli::recipe_adam(0.01), {.precision = setting.precision});
+  Trainer trainer(*model, recipe_adam(0.01), {.precision = setting.precision});
 
   // With no worker, all of a batch's cost falls into its own step.
   std::unique_ptr<NeighborLoader> loader;

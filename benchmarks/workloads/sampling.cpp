@@ -4,12 +4,12 @@
 #include <gnn/ops/losses.h>
 #include <gnn/train/trainer.h>
 
+#include <gnn/pipeline/layer_stack.h>
 #include "benchmarks/measure.h"
+#include "benchmarks/recipe.h"
+#include "benchmarks/statistics.h"
 #include "benchmarks/workloads.h"
 #include "benchmarks/workloads/sampled_batches.h"
-#include "cli/models.h"
-#include "cli/recipe.h"
-#include "cli/statistics.h"
 
 namespace gnn::bench {
 namespace {
@@ -31,10 +31,10 @@ double batch_ms(const Data& data, Device device) {
 }
 
 Report train_epoch(const Data& data, const Setting& setting) {
-  const auto model = cli::sage_stack({data.num_features(), kHidden, data.num_classes()});
+  const auto model = sage_stack({data.num_features(), kHidden, data.num_classes()});
   model->drops_input = false;
   model->to(setting.device);
-  Trainer trainer(*model, cli::recipe_adam(0.01), {.precision = setting.precision});
+  Trainer trainer(*model, recipe_adam(0.01), {.precision = setting.precision});
   NeighborLoader loader = two_hop_loader(data, data.train_mask, 1);
   const double ms = elapsed_ms(setting.device, [&] {
     for (const SampledBatch& batch : loader) {
@@ -49,8 +49,8 @@ Report train_epoch(const Data& data, const Setting& setting) {
 }  // namespace
 
 Report sampling(const Setting& setting) {
-  const Data data = cli::placed(shaped_graph(setting.graphs[0], true, setting), setting.device,
-                                setting.precision);
+  const Data data =
+      placed(shaped_graph(setting.graphs[0], true, setting), setting.device, setting.precision);
   empty_cache();
   reset_peak_memory(setting.device);
   SampledBatch first;

@@ -6,8 +6,8 @@
 #include "benchmarks/limit.h"
 #include "benchmarks/measure.h"
 #include "benchmarks/reference_rows.h"
+#include "benchmarks/statistics.h"
 #include "benchmarks/workloads.h"
-#include "cli/statistics.h"
 
 namespace gnn::bench {
 namespace {
@@ -44,7 +44,7 @@ Report time_product(const SparseMatrix& matrix, const HostMatrix& reference, int
 double geometric_mean(const Report& cases, const char* key) {
   std::vector<double> logarithms;
   for (const Report& one : cases) logarithms.push_back(std::log(one[key].get<double>()));
-  return std::exp(cli::average(logarithms));
+  return std::exp(average(logarithms));
 }
 
 }  // namespace

@@ -2,22 +2,23 @@
 #include <gnn/core/memory.h>
 #include <gnn/datasets/planetoid.h>
 #include <gnn/ops/losses.h>
+#include <gnn/pipeline/model_registry.h>
 #include <gnn/train/static_step.h>
 
 #include <cmath>
 
 #include "benchmarks/layer_checks.h"
 #include "benchmarks/measure.h"
+#include "benchmarks/recipe.h"
 #include "benchmarks/workloads.h"
 #include "benchmarks/workloads/training_work.h"
-#include "cli/recipe.h"
 
 namespace gnn::bench {
 namespace {
 
-Report time_training(const Data& data, cli::Stack& model, double lr, const Setting& setting) {
+Report time_training(const Data& data, LayerStack& model, double lr, const Setting& setting) {
   model.to(setting.device);
-  Trainer trainer(model, cli::recipe_adam(lr), {.precision = setting.precision});
+  Trainer trainer(model, recipe_adam(lr), {.precision = setting.precision});
   const Tensor labels = data.y[data.train_mask];
   const LossFunction loss_function = [&] {
     return cross_entropy(model.forward(data)[data.train_mask], labels);
@@ -49,24 +50,23 @@ Report time_training(const Data& data, cli::Stack& model, double lr, const Setti
 }  // namespace
 
 Report citation(const std::string& dataset, const std::string& model, const Setting& setting) {
-  const Data data = cli::placed(cli::with_recipe_features(load_planetoid(dataset)), setting.device,
-                                setting.precision);
-  const cli::ModelRecipe& recipe = cli::model_recipes().at(model);
-  const auto made = recipe.make({data.num_features(), recipe.hidden, data.num_classes()});
-  return time_training(data, dynamic_cast<cli::Stack&>(*made), recipe.lr, setting);
+  const Data data =
+      placed(with_recipe_features(load_planetoid(dataset)), setting.device, setting.precision);
+  const ModelRecipe& recipe = model_recipe(model);
+  const auto made = recipe.build(recipe.architecture, {data.num_features(), data.num_classes()});
+  return time_training(data, dynamic_cast<LayerStack&>(*made), recipe.lr, setting);
 }
 
 Report shaped(const std::string& graph, const std::string& model, const Setting& setting) {
-  const Data data =
-      cli::placed(shaped_graph(graph, true, setting), setting.device, setting.precision);
+  const Data data = placed(shaped_graph(graph, true, setting), setting.device, setting.precision);
   const int64_t hidden = model == "gat" ? 64 : 256;
   std::vector<int64_t> widths = {data.num_features(), hidden, hidden, data.num_classes()};
   if (graph == "reddit") widths.erase(widths.begin() + 1);
-  const cli::AttentionRecipe attention = {
+  const GATStackOptions attention = {
       .heads = 4, .activation = "relu", .dropout = 0.5, .attention_dropout = 0};
-  const auto stack = model == "gat"    ? cli::gat_stack(widths, attention)
-                     : model == "sage" ? cli::sage_stack(widths)
-                                       : cli::gcn_stack(widths);
+  const auto stack = model == "gat"    ? gat_stack(widths, attention)
+                     : model == "sage" ? sage_stack(widths)
+                                       : gcn_stack(widths);
   stack->drops_input = false;
   return time_training(data, *stack, 0.01, setting);
 }

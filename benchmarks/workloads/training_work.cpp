@@ -7,7 +7,7 @@ LayerGraph size_of_graph(const EdgeIndex& edges) {
           static_cast<double>(edges.num_edges())};
 }
 
-TaskWork training_work(const cli::Stack& model, const Features& x,
+TaskWork training_work(const LayerStack& model, const Features& x,
                        const std::vector<LayerGraph>& graphs, DType dtype) {
   constexpr double kIndexBytes = 4;
   // A weight and its two moments are read and written, in fp32.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <gnn/pipeline/layer_stack.h>
 #include "benchmarks/limit.h"
-#include "cli/models.h"
 
 namespace gnn::bench {
 
@@ -14,7 +14,7 @@ LayerGraph size_of_graph(const EdgeIndex& edges);
 
 /// Of a step of Adam on a stack of GCN, SAGE or GAT layers, with a graph for each, on the input
 /// `x`.
-TaskWork training_work(const cli::Stack& model, const Features& x,
+TaskWork training_work(const LayerStack& model, const Features& x,
                        const std::vector<LayerGraph>& graphs, DType dtype);
 
 }  // namespace gnn::bench

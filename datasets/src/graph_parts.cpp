@@ -7,6 +7,8 @@
 #include <gnn/sparse/undirected.h>
 
 #include "data/internal/fields.h"
+#include "datasets/internal/columns.h"
+#include "datasets/internal/undirected.h"
 #include "gnn/internal/indexing/gather.h"
 #include "sparse/internal/edge_values.h"
 #include "sparse/internal/ranges.h"
@@ -82,12 +84,18 @@ void cut_into_graphs(Batch& data, std::string_view file, const Tensor& ptr) {
   }
 }
 
-Tensor make_undirected(Batch& data) {
+int64_t make_undirected(GraphDataset& dataset) {
+  Batch& data = dataset.data;
+  std::vector<bool> is_kept(data.num_edges());
   const auto [edges, first] = to_undirected(data.edge_index, arange(data.num_edges()), Reduce::Min);
   data.edge_index = edges;
   take_edge_values(data, first);
   if (data.ptr.defined()) cut_into_graphs(data, "undirected", data.ptr);
-  return first;
+  if (std::ranges::none_of(dataset.edge_columns, &Column::has_cells)) return 0;
+  const std::vector<int64_t> rows = first.to_vector<int64_t>();
+  for (Column& column : dataset.edge_columns) take_cells(column, rows);
+  for (const int64_t row : rows) is_kept[row] = true;
+  return std::count(is_kept.begin(), is_kept.end(), false);
 }
 
 }  // namespace gnn::detail

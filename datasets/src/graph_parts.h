@@ -36,8 +36,4 @@ void set_edges(Data& data, const SparseMatrix& matrix);
 /// their order. Each graph is to have one label.
 void cut_into_graphs(Batch& data, std::string_view file, const Tensor& ptr);
 
-/// Each pair of linked nodes gets one edge each way, with the values of its first edge. Returns
-/// those first edges, for one graph.
-Tensor make_undirected(Batch& data);
-
 }  // namespace gnn::detail

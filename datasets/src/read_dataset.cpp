@@ -3,7 +3,7 @@
 #include <gnn/ops/reduce.h>
 
 #include "data/internal/fields.h"
-#include "datasets/internal/columns.h"
+#include "datasets/internal/undirected.h"
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/other_formats.h"
 #include "datasets/src/graph_parts.h"
@@ -113,21 +113,10 @@ GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) try 
   require_finite(file, "x", data.x.is_sparse() ? data.x.sparse().values() : Tensor(data.x));
   require_finite(file, "this rank's part of x", dataset.own_features);
   for (const auto& [name, field] : kEdgeFields) require_finite(file, name, data.*field);
-  if (options.undirected) {
-    const int64_t given = data.num_edges();
-    const Tensor kept = make_undirected(data);
-    if (std::ranges::any_of(dataset.edge_columns, &Column::has_cells)) {
-      const std::vector<int64_t> rows = kept.to_vector<int64_t>();
-      for (Column& column : dataset.edge_columns) take_cells(column, rows);
-      std::vector<bool> is_kept(given);
-      for (const int64_t row : rows) is_kept[row] = true;
-      if (const auto merged = std::count(is_kept.begin(), is_kept.end(), false); merged > 0) {
-        dataset.notes.push_back(
-            fmt::format("{}: made undirected, each pair keeps the cells of its first row; later "
-                        "rows left out: {}",
-                        file, merged));
-      }
-    }
+  if (const int64_t merged = options.undirected ? make_undirected(dataset) : 0; merged > 0) {
+    dataset.notes.push_back(fmt::format(
+        "{}: made undirected, each pair keeps the cells of its first row; later rows left out: {}",
+        file, merged));
   }
   settle_split(dataset, options);
   return dataset;

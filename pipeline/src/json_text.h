@@ -2,11 +2,19 @@
 
 #include <nlohmann/json.hpp>
 
-namespace gnn::detail {
+namespace gnn::pipeline {
 
-/// Names from a graph file need not be UTF-8.
-inline std::string json_text(const nlohmann::json& value) {
-  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+/// Keeps its keys in order, for people to read.
+using Json = nlohmann::ordered_json;
+
+/// Names from users' files need not be UTF-8.
+template <class AnyJson = nlohmann::json>
+std::string json_text(const AnyJson& value, int indent = -1) {
+  if constexpr (requires { value.dump(); }) {
+    return value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
+  } else {
+    return json_text(nlohmann::json(value), indent);
+  }
 }
 
-}  // namespace gnn::detail
+}  // namespace gnn::pipeline

@@ -183,7 +183,12 @@ TEST_F(TableCells, AreOneNameInAnyUnicodeForm) {
 }
 
 TEST_F(TableCells, AreNoIdsOnceAnExportHasSpoiledThem) {
-  EXPECT_REFUSED(read("from,to\nann,bob\nbob,NULL\n"), "line 3, column 'to'", "--missing ''");
+  EXPECT_REFUSED(read("from,to\nann,bob\nbob,NULL\n"), "line 3, column 'to'", "--missing COLUMN=");
+  const GraphDataset with_null =
+      read("from,to\nann,NULL\nbob,cy\n", "id,label\nann,a\nbob,b\ncy,N/A\nNULL,a\n",
+           {.missing = {"to=", "id="}});
+  EXPECT_THAT(with_null.node_ids, ElementsAre("ann", "bob", "cy", "NULL"));
+  EXPECT_THAT(with_null.class_names, ElementsAre("a", "b"));
   EXPECT_EQ(edges_in("from,to\nann,NULL\n", {.missing = {""}}), "ann>NULL");
   EXPECT_REFUSED(read("from,to\n7,4.12346E+15\n"), "line 2, column 'to'", "rounded");
   EXPECT_EQ(edges_in("from,to\n7,4.12345678901E+11\n"), "7>412345678901");

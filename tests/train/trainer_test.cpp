@@ -183,6 +183,15 @@ TEST_P(Training, ReportsTheFirstBestValidationEpoch) {
   });
   EXPECT_EQ(history.best_epoch, best->epoch);
   EXPECT_EQ(history.epochs.size(), 8);
+  // A replay would not see what `forward` does on the host.
+  int training_calls = 0;
+  plan = node_classification(session.data, [&] {
+    training_calls += session.model.training() ? 1 : 0;
+    return forward();
+  });
+  plan.epochs = 6;
+  session.trainer.fit(plan);
+  EXPECT_EQ(training_calls, 6);
   const Tensor scores = floats({1, 0, 0, 1, 1, 0}).reshape({3, 2});
   EXPECT_EQ(accuracy(scores, indices({0, 1, 1})), 2.0 / 3);
   EXPECT_REFUSED(accuracy(scores, indices({0, -1, 1})), "label -1 in row 1");

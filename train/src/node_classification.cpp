@@ -24,7 +24,6 @@ FitPlan node_classification(const Data& data, const std::function<Tensor()>& for
                    {"test_accuracy", accuracy(logits[data.test_mask], test_labels)}};
   };
   return {.loss = [=, &data] { return cross_entropy(forward()[data.train_mask], train_labels); },
-          .is_static = true,
           .validate = validate,
           .monitor = Monitor{"val_accuracy", Goal::Maximize}};
 }

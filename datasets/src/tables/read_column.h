@@ -18,6 +18,8 @@ class ListedGaps {
     return cell.empty() || std::ranges::find(words_, cell) != words_.end();
   }
   bool has(double number) const { return std::ranges::find(numbers_, number) != numbers_.end(); }
+  /// Whether "" is listed, by which the user says that no other word is a gap.
+  bool lists_no_word() const { return std::ranges::count(words_, "") > 0; }
   bool is_given() const { return !words_.empty(); }
 
  private:

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "datasets/src/tables/read_column.h"
+
 namespace gnn::detail {
 namespace {
 
@@ -45,10 +47,12 @@ std::vector<int64_t> read_ids(const TextTable& table, size_t column, NamesInFile
           row, column,
           in_quotes(id) + " is an id that a spreadsheet has rounded; export the column as text");
     }
-    if (!are_numbers && is_word_for_no_id(id) && std::ranges::count(options.missing, "") == 0) {
+    if (!are_numbers && is_word_for_no_id(id) &&
+        !ListedGaps(table, column, options).lists_no_word()) {
       table.refuse(
           row, column,
-          fmt::format("an id is {}; remove the row, or add --missing '' if that names a node",
+          fmt::format("an id is {}; remove the row, or add --missing COLUMN= with this column's "
+                      "name if that names a node",
                       in_quotes(id)));
     }
     if (!are_numbers || is_whole(id)) continue;

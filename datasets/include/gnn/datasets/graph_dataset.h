@@ -77,7 +77,7 @@ struct ReadOptions {
   std::vector<std::string> ignore = {};
   /// More words that mean a missing value, each as "WORD" or "COLUMN=WORD". If any applies to the
   /// label, even "", labels such as "NA" among words, or -1, are classes unless they are listed.
-  /// "" also lets a word such as "NULL" be an id.
+  /// "COLUMN=" lets a word such as "NULL" be an id in that column.
   std::vector<std::string> missing = {};
   /// The encoding of text with no byte-order mark, as iconv names it. By default UTF-8.
   std::string encoding = {};

@@ -1,0 +1,90 @@
+#include "cli/commands.h"
+
+#include <gnn/pipeline/convert.h>
+
+#include "cli/json_output.h"
+#include "cli/program.h"
+#include "cli/progress_bar.h"
+#include "cli/stop_signal.h"
+
+namespace gnn::cli {
+namespace {
+
+TrainingResult train_with_progress_bar(const Flags& flags) {
+  Settings settings = flags.settings;
+  settings.set(flags.compute);
+  TrainingOptions options = flags.training;
+  std::optional<ProgressBar> bar;
+  options.on_progress = [&](const TrainingProgress& progress) {
+    if (!bar) {
+      // Until now there was nothing to save, so Ctrl-C could end the process at once.
+      if (!options.checkpoint.empty() || !options.out.empty()) defer_stop_signals();
+      bar.emplace();
+    }
+    bar->show(progress);
+  };
+  options.should_stop = has_stop_signal;
+  return run_training(settings, options);
+}
+
+PredictorOptions predictor_options(const Flags& flags) {
+  return {flags.compute, flags.last ? SavedWeights::Last : SavedWeights::Best};
+}
+
+void print_json(Json result, Device device, const Precision& precision) {
+  result["device"] = to_string(device);
+  result["precision"] = to_string(precision);
+  fmt::print("{}\n", json_text(result));
+}
+
+}  // namespace
+
+void train(const Flags& flags) {
+  const TrainingResult result = train_with_progress_bar(flags);
+  if (rank() == 0) std::fputs(result.profile.c_str(), stderr);
+  if (!result.is_finished) throw Interrupted(result.summary, stop_signal());
+  if (rank() > 0) return;
+  if (!flags.json) return fmt::print("{}\n", result.summary);
+  Json figures = result.scores;
+  figures.update({{"step_ms", result.step_ms},
+                  {"peak_mb", result.peak_mb},
+                  {"ranks", world_size()},
+                  {"runs", result.runs},
+                  {"epochs", result.epochs}});
+  print_json(figures, result.device, result.precision);
+}
+
+void eval(const Flags& flags) {
+  const Evaluation result =
+      evaluate_checkpoint(flags.checkpoint, flags.settings, predictor_options(flags));
+  if (!flags.json) return fmt::print("{}\n", result.summary);
+  print_json(result.scores, result.device, result.precision);
+}
+
+void predict(const Flags& flags) {
+  if (flags.checkpoint.empty() && flags.model.empty())
+    throw UsageError("--model and --weights, or --checkpoint, are required");
+  const PredictorOptions options = predictor_options(flags);
+  const Predictor predictor = flags.checkpoint.empty()
+                                  ? Predictor::from_weights(flags.model, flags.weights, options)
+                                  : Predictor(flags.checkpoint, options);
+  const auto [rows, outputs, guarded_cells] = predictor.predict_to_file(flags.settings, flags.out);
+  if (!flags.json)
+    return fmt::print("Wrote {}: {} rows, from {} outputs each\n", flags.out, rows, outputs);
+  print_json(
+      {{"out", flags.out}, {"rows", rows}, {"outputs", outputs}, {"guarded_cells", guarded_cells}},
+      predictor.device(), predictor.precision());
+}
+
+void convert(const Flags& flags) {
+  Json result;
+  std::string line = "Wrote " + flags.out;
+  for (const auto& [what, count] : gnn::convert(flags.settings, flags.out)) {
+    result[what] = count;
+    line += fmt::format(", {} {}", what, count);
+  }
+  result["out"] = flags.out;
+  fmt::print("{}\n", flags.json ? json_text(result) : line);
+}
+
+}  // namespace gnn::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <gnn/datasets/graph_dataset.h>
+
+namespace gnn::detail {
+
+/// Each pair of linked nodes gets one edge each way, with the values and cells of its first edge.
+/// Returns the count of later edges whose cells are thus left out.
+int64_t make_undirected(GraphDataset& dataset);
+
+}  // namespace gnn::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace gnn {
+
+/// Takes one sentence on what was assumed, left out or filled in, for the user to read.
+using NoteHandler = std::function<void(const std::string&)>;
+
+/// The default handler. It writes a line to stderr, on rank 0 alone.
+void print_note(const std::string& note);
+
+}  // namespace gnn

@@ -1,0 +1,85 @@
+#include "pipeline/src/features/table_encoding.h"
+
+#include "gnn/internal/base/check.h"
+#include "gnn/internal/core/tensor_impl.h"
+#include "io/internal/table/unicode.h"
+#include "pipeline/src/features/column_encoding.h"
+
+namespace gnn::detail {
+
+TableInputs::TableInputs(const std::vector<Column>& columns, int64_t rows, std::string_view noun)
+    : columns_(columns), rows_(rows), noun_(noun) {
+  for (const Column& column : columns) {
+    const size_t cells = column.has_numbers() ? column.numbers.size() : column.codes.size();
+    GNN_CHECK(!column.has_cells() || std::cmp_equal(cells, rows * column.width), "FeatureEncoder",
+              "the column {} needs a cell for each of the {} {}s", in_quotes(column.name), rows,
+              noun);
+    by_name_.emplace(column.name, &column);
+    by_folded_name_.emplace(folded(column.name), &column);
+  }
+}
+
+void TableInputs::add(ColumnEncoding::Origin origin, std::string name,
+                      std::vector<double> numbers) {
+  derived_.emplace_back(origin, Column{{std::move(name)}, std::move(numbers)});
+}
+
+const Column& TableInputs::find(const ColumnEncoding& encoding) const {
+  for (const auto& [origin, column] : derived_) {
+    if (origin == encoding.origin) return column;
+  }
+  if (by_name_.contains(encoding.name)) return *by_name_.at(encoding.name);
+  const auto found = by_folded_name_.find(folded(encoding.name));
+  if (found != by_folded_name_.end()) return *found->second;
+  throw Error(fmt::format("the {}s have no column {}, on which the model was trained", noun_,
+                          in_quotes(encoding.name)));
+}
+
+FeatureEncoding TableInputs::fit(const std::vector<bool>& is_training) const {
+  FeatureEncoding encoding{FeatureEncoding::Form::Table};
+  FeatureSink counter;
+  const auto add = [&](const Column& column, ColumnEncoding::Origin origin) {
+    ColumnEncoding fitted = fit_column(column, is_training);
+    fitted.origin = origin;
+    if (fitted.width() == 0) return;
+    encode_column(fitted, column, rows_, counter);
+    encoding.width += fitted.width();
+    encoding.columns.push_back(std::move(fitted));
+  };
+  for (const Column& column : columns_) {
+    if (column.has_cells()) add(column, ColumnEncoding::Origin::Cells);
+  }
+  for (const auto& [origin, column] : derived_) {
+    if (encoding.width > 0 || origin == ColumnEncoding::Origin::EdgeWeight) add(column, origin);
+  }
+  if (encoding.width == 0) return {};
+  encoding.is_sparse = encoding.width >= kNarrowestSparse &&
+                       static_cast<double>(counter.count) <=
+                           kSparseShare * static_cast<double>(rows_ * encoding.width);
+  return encoding;
+}
+
+Features TableInputs::encode(const FeatureEncoding& encoding,
+                             std::vector<std::string>& notes) const {
+  FeatureSink sink{.width = encoding.width, .keeps_entries = encoding.is_sparse};
+  const Tensor dense = encoding.is_sparse ? Tensor() : empty({rows_, encoding.width});
+  if (dense.defined()) {
+    sink.dense = address<float>(dense);
+    std::fill_n(sink.dense, dense.numel(), 0);
+  }
+  for (const ColumnEncoding& column : encoding.columns) {
+    if (const int64_t others = encode_column(column, find(column), rows_, sink); others > 0) {
+      notes.push_back(
+          fmt::format("In the column {}, {}s whose category is rare or absent in the "
+                      "training rows count as other: {}",
+                      in_quotes(column.name), noun_, others));
+    }
+    sink.first += column.width();
+  }
+  if (dense.defined()) return dense;
+  return SparseMatrix::from_coo(tensor(sink.rows), tensor(sink.features), tensor(sink.values),
+                                rows_, encoding.width)
+      .coalesce();
+}
+
+}  // namespace gnn::detail

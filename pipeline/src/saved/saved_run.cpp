@@ -1,0 +1,104 @@
+#include "pipeline/src/saved/saved_run.h"
+
+#include <fmt/core.h>
+#include <gnn/train/checkpoint.h>
+
+#include "gnn/internal/base/config.h"
+#include "pipeline/src/models/network.h"
+
+namespace gnn::pipeline {
+namespace {
+
+/// Beside the settings, in the config of a checkpoint.
+constexpr const char *kSpecKey = "model_spec", *kFirstSpecKey = "data_shape";
+
+bool has_column(const std::vector<ColumnType>& columns, ColumnRole role) {
+  return std::ranges::count(columns, role, &ColumnType::role) > 0;
+}
+
+/// With no name to know it by, only the flag tells whether a first row is the header.
+bool has_nameless_ends(const Schema& schema) {
+  return std::ranges::any_of(schema.edges, [](const ColumnType& column) {
+    return column.role == ColumnRole::Source && column.name == "0" && column.kind == ColumnKind::Id;
+  });
+}
+
+bool gives_data_key(const std::vector<ConfigLayer>& layers, std::string_view key) {
+  return std::ranges::any_of(layers, [&](const ConfigLayer& layer) {
+    detail::Config config(layer.origin, layer.values);
+    const nlohmann::json* data = config.find("data");
+    if (data == nullptr) return false;
+    return data->is_object() ? config.nested("data").find(key) != nullptr : key == "name";
+  });
+}
+
+}  // namespace
+
+SavedRun SavedRun::read(const std::string& path) {
+  nlohmann::json values = nlohmann::json::parse(checkpoint_config(path), nullptr, false);
+  if (!values.contains("data") || !(values.contains(kSpecKey) || values.contains(kFirstSpecKey))) {
+    throw Error(fmt::format(
+        "{}: its config names no data, so it was not saved by gnn train; load it in the program "
+        "that saved it",
+        path));
+  }
+  const bool is_first_release = !values.contains(kSpecKey);
+  const char* key = is_first_release ? kFirstSpecKey : kSpecKey;
+  const nlohmann::json spec = std::move(values[key]);
+  values.erase(key);
+  SavedRun run{path, {path, values}};
+  try {
+    run.spec = is_first_release ? spec_of_first_release(spec, RunConfig({run.settings}))
+                                : ModelSpec::from_json(spec);
+  } catch (const std::exception& error) {
+    throw Error(fmt::format("{}: its {} cannot be read: {}", path, key, error.what()));
+  }
+  if (is_first_release) {
+    const Network network(run.spec);
+    if (!network.holds_input_scalings()) return run;
+    load_weights(path, network.module());
+    network.copy_input_scalings_to(run.spec.encoder);
+  }
+  return run;
+}
+
+std::string SavedRun::text_of(const RunConfig& config, const ModelSpec& spec) {
+  Json saved = config.json();
+  // These two belong to a machine.
+  saved.erase("device");
+  saved.erase("threads");
+  const std::string text = json_text(saved, 2);
+  return fmt::format("{},\n  \"{}\": {}\n}}", text.substr(0, text.rfind('\n')), kSpecKey,
+                     spec.to_json());
+}
+
+DataSource SavedRun::data_source(const Settings& given, Use use) const {
+  const Schema& schema = spec.encoder.schema;
+  std::vector<ConfigLayer> layers = layers_of(given);
+  const bool is_other_graph = gives_data_key(layers, "name");
+  const bool has_other_nodes = gives_data_key(layers, "nodes");
+  ConfigLayer trained = settings;
+  nlohmann::json& data = trained.values["data"];
+  // The schema has these by now, and other files need not have the columns that they name.
+  for (const char* key :
+       {"id", "source", "target", "weight", "time", "ignore", "bipartite", "decimal_comma"}) {
+    data.erase(key);
+  }
+  if (has_column(schema.nodes, ColumnRole::Feature)) data.erase("features");
+  if (is_other_graph && !has_nameless_ends(schema)) data.erase("header");
+  if (use == Use::Predicting) {
+    if (is_other_graph || has_other_nodes) data.erase("label");
+    if (is_other_graph) {
+      for (const char* key : {"nodes", "task", "split"}) data.erase(key);
+      if (!has_other_nodes) data.erase("features");
+    }
+  }
+  layers.insert(layers.begin(), trained);
+  DataSource source = RunConfig(layers).data_source();
+  source.options.schema = schema;
+  source.options.skip_labels = use == Use::Predicting;
+  if (use == Use::Scoring && source.is_file()) source.options.task = spec.task;
+  return source;
+}
+
+}  // namespace gnn::pipeline

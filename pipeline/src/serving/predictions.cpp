@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+#include <gnn/ops/activations.h>
+#include <gnn/ops/reduce.h>
+#include <gnn/ops/softmax.h>
+#include <gnn/pipeline/predictions.h>
+
+#include <cmath>
+
+#include "pipeline/src/json_text.h"
+
+namespace gnn {
+namespace {
+
+/// The cells of each row after its id: a class, if the task has any, and some numbers.
+struct PredictedCells {
+  explicit PredictedCells(const Predictions& all) {
+    if (all.task == Task::Classification) {
+      classes = argmax(all.out, 1).to_vector<int64_t>();
+      numbers = amax(softmax(all.out, 1), 1).to_vector();
+      // Only rounding could make a model certain.
+      for (float& confidence : numbers)
+        confidence = std::min(confidence, std::nextafter(1.0F, 0.0F));
+      keys = {"confidence"};
+      return;
+    }
+    numbers = (all.task == Task::MultiLabel ? sigmoid(all.out) : all.out).to_vector();
+    const std::string key = all.task == Task::MultiLabel ? "probability" : "value";
+    for (int64_t i = 0; i < all.out.size(1); ++i) {
+      keys.push_back(all.out.size(1) > 1 ? fmt::format("{}_{}", key, i) : key);
+    }
+  }
+
+  std::vector<int64_t> classes;
+  std::vector<std::string> keys;
+  std::vector<float> numbers;
+};
+
+std::string id_of_row(const Predictions& all, int64_t row) {
+  return all.ids.empty() ? std::to_string(all.first_id + row) : all.ids.at(row);
+}
+
+std::string name_of_class(const Predictions& all, int64_t number) {
+  return std::ssize(all.class_names) == all.out.size(1) ? all.class_names[number]
+                                                        : std::to_string(number);
+}
+
+// A spreadsheet would run a field that starts like a formula, unless an apostrophe comes first.
+void add_csv_field(Predictions::Csv& csv, std::string text) {
+  const bool is_number = text.size() > 1 && text.find_first_not_of("0123456789.", 1) == text.npos &&
+                         (text[0] == '-' || text[0] == '+');
+  const size_t first = text.find_first_not_of(' ');
+  if (first != text.npos && text.find_first_of("=+-@\t\r") == first && !is_number) {
+    if (csv.guarded_cells++ == 0) csv.first_guarded = text;
+    text.insert(0, 1, '\'');
+  }
+  if (text.find_first_of(",;\"\t\r\n") == text.npos) {
+    csv.text += text;
+    return;
+  }
+  csv.text += '"';
+  for (const char letter : text) csv.text.append(letter == '"' ? 2 : 1, letter);
+  csv.text += '"';
+}
+
+}  // namespace
+
+Predictions::Csv Predictions::to_csv() const {
+  const PredictedCells cells(*this);
+  const bool has_classes = task == Task::Classification;
+  Csv csv{fmt::format("id,{}{}\n", has_classes ? "class," : "", fmt::join(cells.keys, ","))};
+  const size_t width = cells.keys.size();
+  for (int64_t row = 0; row < out.size(0); ++row) {
+    add_csv_field(csv, id_of_row(*this, row));
+    if (has_classes) {
+      csv.text += ',';
+      add_csv_field(csv, name_of_class(*this, cells.classes[row]));
+    }
+    fmt::format_to(std::back_inserter(csv.text), ",{}\n",
+                   fmt::join(std::span(cells.numbers).subspan(row * width, width), ","));
+  }
+  return csv;
+}
+
+std::string Predictions::to_jsonl() const {
+  const PredictedCells cells(*this);
+  std::string text;
+  const float* number = cells.numbers.data();
+  for (int64_t row = 0; row < out.size(0); ++row) {
+    text += "{\"id\":" + pipeline::json_text(id_of_row(*this, row));
+    if (task == Task::Classification) {
+      text += ",\"class\":" + pipeline::json_text(name_of_class(*this, cells.classes[row]));
+    }
+    for (const std::string& key : cells.keys) {
+      const float value = *number++;
+      text += fmt::format(",\"{}\":{}", key, std::isfinite(value) ? fmt::to_string(value) : "null");
+    }
+    text += "}\n";
+  }
+  return text;
+}
+
+}  // namespace gnn

@@ -1,0 +1,34 @@
+#include "pipeline/src/serving/served_model.h"
+
+#include "pipeline/src/serving/plain_model.h"
+#include "pipeline/src/serving/trained_model.h"
+
+namespace gnn::pipeline {
+
+ServedModel::ServedModel(const ComputeOptions& compute, NoteHandler handler)
+    : device(compute.select_device()),
+      precision(compute.select_precision()),
+      threads(compute.threads),
+      on_note(std::move(handler)) {}
+
+void ServedModel::place(Module& model) const {
+  model.eval();
+  model.to(device);
+  model.to(precision.weights.value_or(DType::Float32));
+}
+
+GraphDataset ServedModel::load(DataSource source, const std::string& output) const {
+  if (!output.empty()) source.protect_from(output);
+  source.options.draw_split = false;
+  return source.load(on_note);
+}
+
+std::unique_ptr<ServedModel> open_checkpoint(const std::string& path,
+                                             const PredictorOptions& options) {
+  const std::string config = checkpoint_config(path);
+  if (nlohmann::json::parse(config, nullptr, false).contains("data"))
+    return std::make_unique<TrainedModel>(SavedRun::read(path), options);
+  return plain_model_of_checkpoint(path, config, options);
+}
+
+}  // namespace gnn::pipeline

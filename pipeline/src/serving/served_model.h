@@ -1,0 +1,39 @@
+#pragma once
+
+#include <gnn/pipeline/predictor.h>
+
+#include "pipeline/src/config/data_source.h"
+
+namespace gnn::pipeline {
+
+/// What a Predictor holds: a model on its device, in evaluation mode. Nothing in it changes.
+class ServedModel {
+ public:
+  virtual ~ServedModel() = default;
+
+  virtual const Module& module() const = 0;
+  /// Reads data as this model needs it. `output`, if any, must not be one of the inputs.
+  virtual GraphDataset read(const Settings& settings, const std::string& output) const = 0;
+  /// Gives data that read() has not seen the form that read() would have given it.
+  virtual GraphDataset adapted(GraphDataset dataset) const { return dataset; }
+  /// The caller holds the precision and the NoGradGuard. `out` is as the model gave it.
+  virtual Predictions run(const GraphDataset& dataset) const = 0;
+
+  const Device device;
+  const Precision precision;
+  const std::optional<int> threads;
+  const NoteHandler on_note;
+
+ protected:
+  ServedModel(const ComputeOptions& compute, NoteHandler handler);
+
+  /// Moves and casts the model, and ends its training mode.
+  void place(Module& model) const;
+  GraphDataset load(DataSource source, const std::string& output) const;
+};
+
+/// For any checkpoint.
+std::unique_ptr<ServedModel> open_checkpoint(const std::string& path,
+                                             const PredictorOptions& options);
+
+}  // namespace gnn::pipeline

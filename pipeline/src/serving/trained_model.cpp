@@ -1,0 +1,59 @@
+#include "pipeline/src/serving/trained_model.h"
+
+#include "datasets/internal/undirected.h"
+#include "pipeline/src/training/training_data.h"
+
+namespace gnn::pipeline {
+namespace {
+
+ComputeOptions compute_options_of(const SavedRun& run, const ComputeOptions& given) {
+  Settings settings;
+  settings.set(given);
+  return RunConfig({run.settings, layers_of(settings).back()}).compute();
+}
+
+}  // namespace
+
+TrainedModel::TrainedModel(SavedRun saved, const PredictorOptions& options)
+    : ServedModel(compute_options_of(saved, options.compute), options.on_note),
+      saved_(std::move(saved)),
+      training_data_(RunConfig({saved_.settings}).data_source()),
+      network_(saved_.spec) {
+  load_weights(saved_.path, network_.module(), options.weights);
+  place(network_.module());
+  saved_.path = std::filesystem::absolute(saved_.path);
+}
+
+GraphDataset TrainedModel::read(const Settings& settings, const std::string& output) const {
+  if (!output.empty()) {
+    refuse_to_replace(saved_.path, output);
+    training_data_.protect_from(output);
+  }
+  return load(saved_.data_source(settings, SavedRun::Use::Predicting), output);
+}
+
+GraphDataset TrainedModel::adapted(GraphDataset dataset) const {
+  dataset.data = dataset.data.to(Device::cpu());
+  if (training_data_.options.undirected) detail::make_undirected(dataset);
+  return dataset;
+}
+
+std::pair<Batch, SideInputs> TrainedModel::inputs_of(const GraphDataset& dataset) const {
+  const ModelSpec& spec = saved_.spec;
+  if (spec.encoder.keeps_edge_weights && !dataset.data.edge_weight.defined() &&
+      (spec.recipe().takes_edge_weights || spec.encodes_edge_weights())) {
+    on_note("The model was trained with edge weights, and this data has none, so each is 1");
+  }
+  const EncodedGraph encoded = spec.encode(dataset, on_note);
+  return {placed(encoded.data, device, precision), side_inputs(spec, encoded, device, precision)};
+}
+
+Predictions TrainedModel::run(const GraphDataset& dataset) const {
+  const ModelSpec& spec = saved_.spec;
+  const auto [data, side] = inputs_of(dataset);
+  return {network_.predict(data, side), spec.task,
+          spec.encoder.has_many_graphs ? std::vector<std::string>() : dataset.node_ids,
+          dataset.first_id, spec.class_names()};
+}
+
+}  // namespace gnn::pipeline
