@@ -48,9 +48,16 @@ gnn_unity_group(gnn_test_objects layers
   layers/layer_cases.cpp
   layers/make_model_test.cpp
   layers/message_passing_test.cpp
+  layers/own_module_test.cpp
   layers/pair_message_test.cpp
   layers/pool_and_norm_test.cpp
   layers/standardize_test.cpp)
+
+gnn_unity_group(gnn_test_objects data
+  data/batch_test.cpp
+  data/data_test.cpp
+  data/negative_pairs_test.cpp
+  data/sampling_test.cpp)
 
 gnn_unity_group(gnn_test_objects io
   io/hdf5_test.cpp
@@ -82,6 +89,7 @@ gnn_unity_group(gnn_test_objects train
   train/amp_levels_test.cpp
   train/capture_threads_test.cpp
   train/checkpoint_test.cpp
+  train/custom_optimizer_test.cpp
   train/deep_models_test.cpp
   train/fit_test.cpp
   train/memory_test.cpp
@@ -91,7 +99,9 @@ gnn_unity_group(gnn_test_objects train
   train/static_forward_test.cpp
   train/trainer_test.cpp)
 
-gnn_unity_group(gnn_test_objects pipeline pipeline/feature_encoder_test.cpp)
+gnn_unity_group(gnn_test_objects pipeline
+  pipeline/feature_encoder_test.cpp
+  pipeline/predictor_test.cpp)
 
 if(GNN_BUILD_PROGRAMS)
   gnn_unity_group(gnn_test_objects cli

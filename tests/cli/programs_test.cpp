@@ -3,6 +3,7 @@
 #include "tests/cli/run_program.h"
 #include "tests/support/devices.h"
 #include "tests/support/planetoid.h"
+#include "tests/support/tables.h"
 
 namespace gnn::test {
 namespace {
@@ -121,6 +122,30 @@ TEST(Examples, LearnEdgeWeightsAndForces) {
   const std::string errors = run("energy_forces").out;
   EXPECT_LT(number_after(errors, "force error"),
             number_after(errors.substr(0, errors.find('\n')), "force error") / 100);
+}
+
+TEST(Examples, ServeACheckpointAsPredictDoes) {
+  const Scratch scratch;
+  const auto write_nodes = [&](const char* name, int step) {
+    return scratch.write(name, table_text("id,age,plan,label", 30, [&](int i) {
+                           return fmt::format("n{},{},{},{}", i, i * step % 50,
+                                              i % 3 > 0 ? "basic" : "pro", i % 2);
+                         }));
+  };
+  const std::string edges = scratch.write("edges.csv", loops(30)),
+                    nodes = write_nodes("new.csv", 3);
+  const std::string saved = scratch / "run.h5";
+  run(fmt::format("gnn train --dataset {} --nodes {} --epochs 3 --json --checkpoint {}", edges,
+                  write_nodes("old.csv", 7), saved))
+      .json();
+  run(fmt::format("gnn predict --checkpoint {} --dataset {} --nodes {} --json --out {}", saved,
+                  edges, nodes, scratch / "cli.npy"))
+      .json();
+  EXPECT_EQ(
+      run(fmt::format("serve_checkpoint {} {} {} {}", saved, edges, nodes, scratch / "served.npy"))
+          .out,
+      "30 rows of 2 outputs\n");
+  EXPECT_EQ(bytes_of(scratch / "served.npy"), bytes_of(scratch / "cli.npy"));
 }
 
 TEST(Examples, PredictLinks) {
