@@ -1,7 +1,6 @@
 gnn_object_library(gnn_tensor_objects LINKS hwy::hwy gnn_imported::dnnl Threads::Threads)
 target_link_libraries(gnn_tensor_objects PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_include_directories(gnn_tensor_objects SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
-target_compile_definitions(gnn_tensor_objects PRIVATE GNN_VERSION="${PROJECT_VERSION}")
 gnn_precompile(gnn_tensor_objects filesystem)
 
 gnn_unity_group(gnn_tensor_objects base

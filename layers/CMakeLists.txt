@@ -7,6 +7,14 @@ gnn_unity_group(gnn_layers_objects layers
   src/dense/linear.cpp
   src/dense/mlp.cpp
   src/dense/sequential.cpp
+  src/norm/batch_norm.cpp
+  src/norm/graph_norm.cpp
+  src/norm/layer_norm.cpp
+  src/norm/norm.cpp
+  src/norm/standardize.cpp
+  src/pool/global_pool.cpp
+  src/pool/topk_pooling.cpp)
+gnn_unity_group(gnn_layers_objects message
   src/message/aggregation.cpp
   src/message/arithmetic.cpp
   src/message/attend.cpp
@@ -16,14 +24,7 @@ gnn_unity_group(gnn_layers_objects layers
   src/message/linear.cpp
   src/message/message_node.cpp
   src/message/message_passing.cpp
-  src/message/path.cpp
-  src/norm/batch_norm.cpp
-  src/norm/graph_norm.cpp
-  src/norm/layer_norm.cpp
-  src/norm/norm.cpp
-  src/norm/standardize.cpp
-  src/pool/global_pool.cpp
-  src/pool/topk_pooling.cpp)
+  src/message/path.cpp)
 target_sources(gnn_layers_objects PRIVATE src/norm/standardize_cpu.cpp)
 gnn_cuda_kernels(gnn_layers_objects src/norm/standardize_cuda.cu)
 

@@ -18,7 +18,7 @@ namespace gnn {
 
 using namespace detail;
 
-constexpr std::string_view kOp = "JumpingKnowledge";
+constexpr std::string_view kJumpingKnowledgeOp = "JumpingKnowledge";
 
 // One bidirectional layer, with the parameter names and gate order of torch.nn.LSTM.
 class JumpingKnowledge::Lstm : public Module {
@@ -67,16 +67,17 @@ class JumpingKnowledge::Lstm : public Module {
 
 JumpingKnowledge::JumpingKnowledge(const std::string& mode, int64_t channels, int64_t num_layers) {
   constexpr Named<Mode> kModes[] = {{"cat", Mode::Cat}, {"max", Mode::Max}, {"lstm", Mode::Lstm}};
-  mode_ = choose(kOp, "mode", mode, kModes);
+  mode_ = choose(kJumpingKnowledgeOp, "mode", mode, kModes);
   if (mode_ != Mode::Lstm) return;
-  const int64_t hidden = require_positive(kOp, "channels", channels) *
-                         require_positive(kOp, "num_layers", num_layers) / 2;
-  lstm_ = &add<Lstm>("lstm", channels, require_positive(kOp, "channels * num_layers / 2", hidden));
+  const int64_t hidden = require_positive(kJumpingKnowledgeOp, "channels", channels) *
+                         require_positive(kJumpingKnowledgeOp, "num_layers", num_layers) / 2;
+  lstm_ = &add<Lstm>("lstm", channels,
+                     require_positive(kJumpingKnowledgeOp, "channels * num_layers / 2", hidden));
   att_ = &add<Linear>("att", 2 * hidden, 1);
 }
 
 Tensor JumpingKnowledge::forward(const std::vector<Tensor>& xs) const {
-  GNN_CHECK(!xs.empty(), kOp, "needs the output of at least one layer");
+  GNN_CHECK(!xs.empty(), kJumpingKnowledgeOp, "needs the output of at least one layer");
   if (mode_ == Mode::Cat) return cat(xs, -1);
   const Tensor all = stack(xs, -2);
   if (mode_ == Mode::Max) return amax(all, -2);

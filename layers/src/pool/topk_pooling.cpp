@@ -22,7 +22,7 @@ namespace {
 
 using namespace detail;
 
-constexpr std::string_view kOp = "TopKPooling";
+constexpr std::string_view kTopkPoolingOp = "TopKPooling";
 
 Tensor best_share(const Tensor& score, const Tensor& batch, double ratio) {
   const std::vector<float> scores = score.to_vector();
@@ -58,23 +58,24 @@ Tensor above(const Tensor& score, const Tensor& batch, double min_score) {
 }  // namespace
 
 TopKPooling::TopKPooling(int64_t in_channels, const Options& options)
-    : weight(add_parameter("select.weight",
-                           uniform_init({1, require_positive(kOp, "in_channels", in_channels)},
-                                        1 / std::sqrt(in_channels)))),
+    : weight(add_parameter(
+          "select.weight",
+          uniform_init({1, require_positive(kTopkPoolingOp, "in_channels", in_channels)},
+                       1 / std::sqrt(in_channels)))),
       options_(options) {
   GNN_CHECK(options.ratio > 0 && (options.ratio < 1 || options.ratio == std::floor(options.ratio)),
-            kOp, "ratio must be a share in (0, 1) or a whole number of nodes, got {}",
+            kTopkPoolingOp, "ratio must be a share in (0, 1) or a whole number of nodes, got {}",
             options.ratio);
-  require_fraction(kOp, "min_score", options.min_score.value_or(0));
+  require_fraction(kTopkPoolingOp, "min_score", options.min_score.value_or(0));
 }
 
 Pooled TopKPooling::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_attr,
                             const Tensor& batch, const Tensor& attn) const {
   const Tensor given = attn.defined() ? attn : x;
   const Tensor scored = given.defined() && given.dim() == 1 ? given.unsqueeze(1) : given;
-  require_rows(kOp, x, edges.num_nodes(), kAnyChannels);
-  require_rows(kOp, scored, edges.num_nodes(), weight.data().size(1));
-  require_batch(kOp, x, batch);
+  require_rows(kTopkPoolingOp, x, edges.num_nodes(), kAnyChannels);
+  require_rows(kTopkPoolingOp, scored, edges.num_nodes(), weight.data().size(1));
+  require_batch(kTopkPoolingOp, x, batch);
   const Tensor graph = batch.defined() ? batch : zeros({x.size(0)}, DType::Int64, x.device());
 
   const Tensor direction = upcast(weight);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gnn/layers/linear.h>
+#include <gnn/layers/message_passing.h>
 #include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/random.h>

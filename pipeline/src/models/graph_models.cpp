@@ -6,6 +6,7 @@
 #include <gnn/layers/conv/gcn_conv.h>
 #include <gnn/layers/conv/gin_conv.h>
 #include <gnn/layers/conv/sage_conv.h>
+#include <gnn/layers/graph_layer.h>
 #include <gnn/layers/mlp.h>
 #include <gnn/ops/activations.h>
 

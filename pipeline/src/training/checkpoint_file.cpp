@@ -1,6 +1,7 @@
 #include "pipeline/src/training/checkpoint_file.h"
 
 #include <fmt/format.h>
+#include <gnn/ranks/ranks.h>
 #include <gnn/train/checkpoint.h>
 
 #include "io/internal/file.h"

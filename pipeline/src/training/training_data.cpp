@@ -6,6 +6,7 @@
 #include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/ranks/ranks.h>
 
 namespace gnn::pipeline {
 namespace {

@@ -194,7 +194,7 @@ Tensor attention_weights(const SparsePattern& pattern, const Attention& in) {
   const auto of_nodes = [](const Tensor& x, const Tensor& vector) {
     return sum(upcast(x) * vector.reshape({x.size(1), x.size(2)}), -1);
   };
-  std::vector<Term> terms;
+  std::vector<ExpressionOperand> terms;
   if (in.source_vector.defined())
     terms.push_back({Side::Column, of_nodes(in.values, in.source_vector)});
   if (in.target_vector.defined()) {
@@ -203,8 +203,8 @@ Tensor attention_weights(const SparsePattern& pattern, const Attention& in) {
   }
   if (in.of_edges.defined()) terms.push_back({Side::Entry, in.of_edges});
   Expression scores(EntrySet(pattern), terms[0]);
-  for (size_t i = 1; i < terms.size(); ++i) scores = scores.then(Rule::Add, terms[i]);
-  scores = scores.then(Rule::LeakyRelu, {.constant = in.negative_slope});
+  for (size_t i = 1; i < terms.size(); ++i) scores = scores.then(Opcode::Add, terms[i]);
+  scores = scores.then(Opcode::LeakyRelu, {.constant = in.negative_slope});
   const Tensor weights =
       row_softmax(map_entries(scores, DType::Float32), row_groups(pattern), DType::Float32);
   return in.mask ? drop(weights, *in.mask) : weights;

@@ -25,7 +25,7 @@ void UnscaleKernel::run_cpu() const {
   const bool skips = control.status->skips();
   const float factor = control.grad_factor();
   parallel_for(count, kTaskElements, [&](int64_t begin, int64_t end) {
-    widen(grad, grad_dtype, begin, 1, end - begin, out + begin);
+    upcast_elements(grad, grad_dtype, begin, 1, end - begin, out + begin);
     for (int64_t i = begin; i < end; ++i) out[i] = skips ? 0 : out[i] * factor;
   });
 }
@@ -35,7 +35,7 @@ void StoreKernel::run_cpu() const {
   const int64_t run = row_ids != nullptr ? row_width : kTile;
   parallel_for(count, run * items_per_task(run), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; i += run) {
-      narrow(values + i, std::min(run, end - i), out, out_dtype, place_of(i), 1);
+      downcast_elements(values + i, std::min(run, end - i), out, out_dtype, place_of(i), 1);
     }
   });
 }

@@ -55,7 +55,7 @@ Tensor Tensor::to(DType dtype) const {
 Tensor Tensor::to(Device device) const {
   const Device home = this->device();
   if (device == home) return *this;
-  return record("to", transfer(contiguous(*this), device),
+  return record("to", transfer(detail::contiguous(*this), device),
                 {{*this, [home](const Tensor& grad) { return grad.to(home); }}});
 }
 
@@ -82,7 +82,7 @@ void Tensor::fill_(double value) {
 
 template <class T>
 std::vector<T> Tensor::read_all() const {
-  const Tensor host = contiguous(detach().to(Device::cpu()), dtype_of<T>());
+  const Tensor host = detail::contiguous(detach().to(Device::cpu()), dtype_of<T>());
   const auto* first = static_cast<const T*>(host.raw_data());
   return std::vector<T>(first, first + host.numel());
 }

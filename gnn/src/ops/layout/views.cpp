@@ -37,7 +37,8 @@ Tensor Tensor::reshape(Shape shape) const {
   GNN_CHECK(element_count(shape) == numel() && (free == shape.end() || known > 0), "reshape",
             "{} cannot take shape {}", describe(*this), to_string(asked));
   if (shape == this->shape()) return *this;
-  return record_reshape(*this, restride(contiguous(*this), shape, contiguous_strides(shape)));
+  return record_reshape(*this,
+                        restride(detail::contiguous(*this), shape, contiguous_strides(shape)));
 }
 
 Tensor Tensor::transpose(int dim0, int dim1) const {
