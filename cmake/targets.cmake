@@ -14,6 +14,8 @@ function(gnn_object_library name)
   gnn_compile_options(${name})
   if(NOT arg_PUBLIC_HEADERS_ONLY)
     gnn_include_from_root(${name})
+    # These share one precompiled header, and so need the same definitions.
+    gnn_link(${name} hwy::hwy)
     target_compile_definitions(${name} PRIVATE
       HWY_DISABLED_TARGETS=HWY_SSSE3 GNN_VERSION="${PROJECT_VERSION}")
     if(arg_UNOPTIMIZED)

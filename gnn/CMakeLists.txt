@@ -1,4 +1,4 @@
-gnn_object_library(gnn_tensor_objects LINKS hwy::hwy gnn_imported::dnnl Threads::Threads)
+gnn_object_library(gnn_tensor_objects LINKS gnn_imported::dnnl Threads::Threads)
 target_link_libraries(gnn_tensor_objects PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json)
 target_include_directories(gnn_tensor_objects SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 gnn_precompile(gnn_tensor_objects filesystem)

@@ -1,4 +1,4 @@
-gnn_object_library(gnn_layers_objects USES gnn_sparse_objects LINKS hwy::hwy)
+gnn_object_library(gnn_layers_objects USES gnn_sparse_objects)
 gnn_unity_group(gnn_layers_objects layers
   src/layer_checks.cpp
   src/dense/activation.cpp

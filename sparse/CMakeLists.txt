@@ -1,4 +1,4 @@
-gnn_object_library(gnn_sparse_objects USES gnn_tensor_objects LINKS hwy::hwy)
+gnn_object_library(gnn_sparse_objects USES gnn_tensor_objects)
 
 gnn_unity_group(gnn_sparse_objects sparse
   src/attention/attend.cpp

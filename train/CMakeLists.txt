@@ -1,5 +1,5 @@
 gnn_object_library(gnn_train_objects
-  USES gnn_layers_objects gnn_data_objects gnn_distributed_objects LINKS hwy::hwy)
+  USES gnn_layers_objects gnn_data_objects gnn_distributed_objects)
 gnn_unity_group(gnn_train_objects train
   src/fit.cpp
   src/node_classification.cpp
