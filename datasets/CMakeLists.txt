@@ -4,6 +4,7 @@ gnn_object_library(gnn_datasets_objects
 
 gnn_unity_group(gnn_datasets_objects datasets
   src/adjacency.cpp
+  src/consistency.cpp
   src/graph_parts.cpp
   src/labels.cpp
   src/plain_graph.cpp

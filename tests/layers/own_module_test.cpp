@@ -38,12 +38,12 @@ TEST(ModuleWalk, VisitsEachModuleOnceInPyTorchsOrder) {
   TwiceUsedBlock model;
   EXPECT_THAT(names_in(model.named_children()), ElementsAre("first", "head"));
   EXPECT_THAT(names_in(model.named_modules()),
-              ElementsAre("", "first", "first.lin", "first.norm", "head"));
+              ElementsAre("", "first", "first.lin", "first.norm", "first.norm.module", "head"));
   std::vector<Module*> visited;
   model.apply([&](Module& module) { visited.push_back(&module); });
   const auto part = [&](const char* name) { return &model.get_submodule(name); };
-  EXPECT_THAT(visited, ElementsAre(part("first.lin"), part("again.norm"), part("first"),
-                                   part("head"), &model));
+  EXPECT_THAT(visited, ElementsAre(part("first.lin"), part("again.norm.module"), part("again.norm"),
+                                   part("first"), part("head"), &model));
   EXPECT_TRUE(model.parameters(false).empty());
   EXPECT_EQ(model.parameters().size(), 6);
 }
@@ -53,7 +53,7 @@ TEST(ModuleWalk, FindsAPartByName) {
   const auto& block = dynamic_cast<const NormedBlock&>(model.get_submodule("first"));
   model.get_parameter("first.lin.weight").assign(ones({2, 2}));
   EXPECT_TRUE(has_values(block.lin.weight, {1, 1, 1, 1}));
-  EXPECT_TRUE(has_values(model.get_buffer("first.norm.running_var"), {1, 1}));
+  EXPECT_TRUE(has_values(model.get_buffer("first.norm.module.running_var"), {1, 1}));
   EXPECT_REFUSED(model.get_submodule("first.nrom"), "first.nrom");
   EXPECT_REFUSED(model.get_parameter("head"), "head");
 }

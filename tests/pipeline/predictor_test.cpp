@@ -13,8 +13,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-void ignore_note(const std::string& /*note*/) {}
-
 /// Forty customers in a ring, whose label follows from their age.
 class ServedRun : public TargetTest {
  protected:
@@ -44,12 +42,11 @@ class ServedRun : public TargetTest {
   }
 
   TrainingResult train(const Settings& settings) const {
-    return run_training(with_tables(settings),
-                        {.checkpoint = checkpoint(), .on_note = ignore_note});
+    return run_training(with_tables(settings), {.checkpoint = checkpoint(), .on_note = nullptr});
   }
 
   std::string checkpoint() const { return scratch / "run.h5"; }
-  static PredictorOptions options() { return {.compute = compute(), .on_note = ignore_note}; }
+  static PredictorOptions options() { return {.compute = compute(), .on_note = nullptr}; }
 
   /// The tables' raw values, as a host program would hold them.
   static Data in_memory() {
@@ -101,6 +98,27 @@ TEST_P(ServedRun, AppliesTheSavedWeightsToScaledFeatures) {
   EXPECT_TRUE(is_close(predictor.predict(in_memory()).out, h, 2 * tolerance(dtype())));
 }
 
+TEST_P(ServedRun, RefusesARequestWhosePartsDisagree) {
+  train({});
+  const Predictor predictor(checkpoint(), options());
+  GraphDataset request = {.node_columns = {{{"age"}, {34, 51, NAN}}}};
+  EXPECT_REFUSED(predictor.predict(request), "no edge_index");
+  request.data.edge_index = EdgeIndex(tensor<int64_t>({{0, 1}, {1, 2}}), 3);
+  EXPECT_EQ(predictor.predict(request).out.shape(), Shape({3, 2}));
+
+  const auto with = [&](const Column& column) {
+    GraphDataset changed = request;
+    changed.node_columns = {column};
+    return predictor.predict(changed);
+  };
+  const ColumnType plan = {"plan", ColumnRole::Feature, ColumnKind::Category};
+  EXPECT_REFUSED(with({{"age"}, {34, 51}}), "'age'", "each of 3 rows", "has 2 numbers");
+  EXPECT_REFUSED(with({{"age"}, {34, 51, INFINITY}}), "'age'", "finite");
+  EXPECT_REFUSED(with({plan, {}, {0, 2, -1}, {"basic", "pro"}}), "'plan'", "its 2 texts");
+  request.node_ids = {"ann", "bob"};
+  EXPECT_REFUSED(predictor.predict(request), "node_ids has 2 names, and needs 3");
+}
+
 TEST_P(ServedRun, ServesManyThreadsAtOnce) {
   const std::vector<std::string> no_features;
   const std::vector<int64_t> hops = {2, 2};
@@ -130,7 +148,7 @@ TEST_P(ServedRun, StopsWhenAskedAndResumes) {
   TrainingOptions stopping = {
       .checkpoint = checkpoint(),
       .resume = true,
-      .on_note = ignore_note,
+      .on_note = nullptr,
       .on_progress = [&](const TrainingProgress& progress) { done = progress.done; },
       .should_stop = [&] { return done == 2; }};
   const TrainingResult stopped = run_training(with_tables({}), stopping);
@@ -203,7 +221,7 @@ TEST(PygPredictor, EqualsPygAndLeavesTheThreadCount) {
   const std::string stem = source_file("tests/files/GraphSAGE");
   const Threads two(2);
   const Predictor predictor = Predictor::from_weights(
-      stem + ".json", stem + ".pt", {.compute = {.threads = 1}, .on_note = ignore_note});
+      stem + ".json", stem + ".pt", {.compute = {.threads = 1}, .on_note = nullptr});
   const Tensor out = predictor.predict(source_file("tests/files/graph.npz")).out;
   EXPECT_TRUE(is_close(out, Array(read_npy(stem + ".npy")), 1e-4));
   EXPECT_EQ(num_threads(), 2);

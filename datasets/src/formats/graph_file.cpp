@@ -3,6 +3,7 @@
 #include <set>
 
 #include "data/internal/fields.h"
+#include "datasets/internal/consistency.h"
 #include "datasets/internal/labels.h"
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/named_arrays.h"
@@ -51,22 +52,6 @@ Texts take_texts(Datasets& datasets, const std::string& file, std::string_view n
     numbers.push_back(std::to_string(number));
   }
   return numbers;
-}
-
-void require_names_to_fit(const std::string& file, const GraphDataset& dataset) {
-  const auto require = [&](const Texts& names, bool fits, std::string_view name, int64_t count) {
-    GNN_CHECK(names.empty() || fits, file, "{} has {} names, and needs {}", name, names.size(),
-              count);
-  };
-  const Batch& data = dataset.data;
-  const int64_t classes = data.y.defined() && !data.y.is_floating() ? data.num_classes() : 0;
-  require(dataset.node_ids, std::ssize(dataset.node_ids) == data.num_nodes(), "node_ids",
-          data.num_nodes());
-  require(dataset.class_names, std::ssize(dataset.class_names) >= classes, "class_names", classes);
-  const int64_t features =
-      dataset.own_features.defined() ? dataset.own_features.size(1) : data.num_features();
-  require(dataset.feature_names, std::ssize(dataset.feature_names) == features, "feature_names",
-          features);
 }
 
 void drop_node_columns(const std::string& file, GraphDataset& dataset) {
@@ -152,10 +137,8 @@ using namespace detail;
 void write_graph_file(const std::filesystem::path& path, const GraphDataset& dataset) {
   const Batch& data = dataset.data;
   const std::string op = path.string() + ": cannot be written";
-  GNN_CHECK(data.edge_index.defined(), op, "the graph has no edge_index");
   GNN_CHECK(!dataset.own_features.defined(), op, "it holds only a shard of its features");
-  require_consistent(op, data);
-  require_names_to_fit(op, dataset);
+  require_consistent(op, dataset);
   GNN_CHECK(count_labels(data) == 0 || count_labels(data) == count_label_rows(dataset), op,
             "it has {} labels, and needs one for each {}", count_labels(data),
             dataset.has_many_graphs() ? "graph" : "node");
@@ -175,8 +158,8 @@ void write_graph_file(const std::filesystem::path& path, const GraphDataset& dat
   for (const auto& [name, field] : kTextFields) {
     if (!(dataset.*field).empty()) datasets[std::string(name)] = dataset.*field;
   }
-  store_columns(op, kNodeColumns, dataset.node_columns, data.num_nodes(), datasets);
-  store_columns(op, kEdgeColumns, dataset.edge_columns, data.num_edges(), datasets);
+  store_columns(kNodeColumns, dataset.node_columns, data.num_nodes(), datasets);
+  store_columns(kEdgeColumns, dataset.edge_columns, data.num_edges(), datasets);
   write_hdf5(path, {{kVersionAttribute, kGraphFileVersion}, {"first_id", dataset.first_id}},
              datasets);
 }

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "datasets/internal/consistency.h"
 #include "gnn/internal/base/check.h"
-#include "io/internal/table/unicode.h"
 
 namespace gnn::detail {
 namespace {
@@ -15,18 +15,6 @@ int64_t stored_choice(std::optional<bool> choice) { return choice ? int64_t{*cho
 
 std::optional<bool> choice_of(int64_t stored) {
   return stored < 0 ? std::nullopt : std::optional(stored != 0);
-}
-
-void require_cells_to_fit(const std::string& where, const Column& column, int64_t rows) {
-  const auto is_code = [&](int32_t code) { return code >= -1 && code < std::ssize(column.texts); };
-  const auto is_infinite = [](double value) { return std::isinf(value); };
-  const int64_t numbers = std::ssize(column.numbers);
-  GNN_CHECK(
-      column.has_numbers()
-          ? column.width > 0 && numbers % column.width == 0 && numbers / column.width == rows &&
-                std::ranges::none_of(column.numbers, is_infinite)
-          : std::ssize(column.codes) == rows && std::ranges::all_of(column.codes, is_code),
-      where, "the column {} needs a valid cell for each of {} rows", in_quotes(column.name), rows);
 }
 
 Dataset smallest_form(const Column& column, int64_t rows) {
@@ -70,8 +58,8 @@ class StoredGroup {
 
 }  // namespace
 
-void store_columns(const std::string& where, const std::string& group,
-                   const std::vector<Column>& columns, int64_t rows, Datasets& into) {
+void store_columns(const std::string& group, const std::vector<Column>& columns, int64_t rows,
+                   Datasets& into) {
   if (columns.empty()) return;
   Texts names, roles, kinds;
   std::vector<int64_t> forms;
@@ -83,7 +71,6 @@ void store_columns(const std::string& where, const std::string& group,
     forms.insert(forms.end(), {column.width, stored_choice(column.day_first),
                                stored_choice(column.decimal_comma), int64_t{column.has_own_ids}});
     if (!column.has_cells()) continue;
-    require_cells_to_fit(where, column, rows);
     if (column.has_numbers()) into[path + "numbers"] = smallest_form(column, rows);
     if (!column.has_numbers()) into[path + "codes"] = tensor(column.codes);
     if (!column.texts.empty()) into[path + "texts"] = column.texts;

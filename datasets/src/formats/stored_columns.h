@@ -8,8 +8,8 @@
 
 namespace gnn::detail {
 
-void store_columns(const std::string& where, const std::string& group,
-                   const std::vector<Column>& columns, int64_t rows, Datasets& into);
+void store_columns(const std::string& group, const std::vector<Column>& columns, int64_t rows,
+                   Datasets& into);
 
 /// Takes them out of `datasets`. With no count of rows, it gives the types alone.
 std::vector<Column> take_columns(const std::string& file, const std::string& group,

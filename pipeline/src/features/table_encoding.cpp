@@ -1,5 +1,6 @@
 #include "pipeline/src/features/table_encoding.h"
 
+#include "datasets/internal/consistency.h"
 #include "gnn/internal/base/check.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "io/internal/table/unicode.h"
@@ -10,10 +11,7 @@ namespace gnn::detail {
 TableInputs::TableInputs(const std::vector<Column>& columns, int64_t rows, std::string_view noun)
     : columns_(columns), rows_(rows), noun_(noun) {
   for (const Column& column : columns) {
-    const size_t cells = column.has_numbers() ? column.numbers.size() : column.codes.size();
-    GNN_CHECK(!column.has_cells() || std::cmp_equal(cells, rows * column.width), "FeatureEncoder",
-              "the column {} needs a cell for each of the {} {}s", in_quotes(column.name), rows,
-              noun);
+    require_cells_to_fit("FeatureEncoder", column, rows);
     by_name_.emplace(column.name, &column);
     by_folded_name_.emplace(folded(column.name), &column);
   }

@@ -4,7 +4,7 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/pipeline/predictor.h>
 
-#include "data/internal/fields.h"
+#include "datasets/internal/consistency.h"
 #include "gnn/internal/base/text.h"
 #include "io/internal/file.h"
 #include "pipeline/src/json_text.h"
@@ -66,7 +66,7 @@ GraphDataset Predictor::read(const Settings& settings) const {
 
 Predictions Predictor::predict(const GraphDataset& dataset) const {
   const ThreadCountGuard threads(model_->threads);
-  detail::require_consistent("Predictor", dataset.data);
+  detail::require_consistent("Predictor", dataset);
   return predictions_for(*model_, model_->adapted(dataset));
 }
 

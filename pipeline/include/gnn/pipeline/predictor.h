@@ -29,8 +29,7 @@ struct WrittenPredictions {
 /// A saved model with its feature preparation. Any number of threads may use one at once, and
 /// copies share the model.
 ///
-///     const gnn::Predictions predictions = gnn::Predictor("run.h5").predict("edges.csv",
-///     "nodes.csv");
+///     const auto predictions = gnn::Predictor("run.h5").predict("edges.csv", "nodes.csv");
 class Predictor {
  public:
   /// A checkpoint of `gnn train` or run_training, or one whose config is a model's JSON.
