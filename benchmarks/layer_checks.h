@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gnn/pipeline/layer_stack.h>
+
 #include "benchmarks/workloads.h"
 
 namespace gnn::bench {

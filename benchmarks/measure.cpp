@@ -4,11 +4,11 @@
 #include <gnn/core/memory.h>
 #include <gnn/core/profile.h>
 #include <gnn/core/runtime.h>
+#include <gnn/ranks/ranks.h>
 #include <sys/resource.h>
 
 #include <chrono>
 
-#include <gnn/ranks/ranks.h>
 #include "benchmarks/statistics.h"
 
 namespace gnn::bench {

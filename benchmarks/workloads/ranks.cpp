@@ -5,10 +5,10 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/losses.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/pipeline/layer_stack.h>
 #include <gnn/ranks/ranks.h>
 #include <gnn/train/trainer.h>
 
-#include <gnn/pipeline/layer_stack.h>
 #include "benchmarks/measure.h"
 #include "benchmarks/recipe.h"
 #include "benchmarks/statistics.h"

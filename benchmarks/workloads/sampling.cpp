@@ -2,9 +2,9 @@
 #include <gnn/core/runtime.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/losses.h>
+#include <gnn/pipeline/layer_stack.h>
 #include <gnn/train/trainer.h>
 
-#include <gnn/pipeline/layer_stack.h>
 #include "benchmarks/measure.h"
 #include "benchmarks/recipe.h"
 #include "benchmarks/statistics.h"

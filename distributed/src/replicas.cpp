@@ -4,10 +4,10 @@
 #include <gnn/ops/factories.h>
 
 #include <bit>
+#include <cstring>
 #include <numeric>
 #include <unordered_set>
 
-#include <cstring>
 #include "distributed/src/gradient_buckets.h"
 #include "gnn/internal/core/generator.h"
 #include "gnn/internal/core/tensor_impl.h"

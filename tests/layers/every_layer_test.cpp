@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <set>
+
 #include "tests/layers/layer_cases.h"
 
 namespace gnn::test {

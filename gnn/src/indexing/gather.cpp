@@ -1,8 +1,8 @@
 #include "gnn/internal/indexing/gather.h"
-#include <gnn/ops/arithmetic.h>
-#include <gnn/ops/factories.h>
 
 #include <gnn/autograd/record.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
 #include <gnn/ops/reduce.h>
 
 #include "gnn/internal/backend/dispatch.h"

@@ -1,11 +1,11 @@
 #include "pipeline/src/config/config_keys.h"
 
+#include <gnn/pipeline/model_registry.h>
 #include <gnn/train/adagrad.h>
 #include <gnn/train/adam.h>
 #include <gnn/train/rmsprop.h>
 #include <gnn/train/sgd.h>
 
-#include <gnn/pipeline/model_registry.h>
 #include "pipeline/src/config/data_source.h"
 
 namespace gnn::pipeline {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <gnn/pipeline/settings.h>
 #include <gnn/train/trainer.h>
 
 #include <nlohmann/json.hpp>
 
-#include <gnn/pipeline/settings.h>
 #include "pipeline/src/config/data_source.h"
 #include "pipeline/src/json_text.h"
 

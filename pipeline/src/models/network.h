@@ -3,8 +3,8 @@
 #include <gnn/data/neighbor_loader.h>
 #include <gnn/layers/embedding.h>
 #include <gnn/layers/mlp.h>
-
 #include <gnn/pipeline/model_registry.h>
+
 #include "pipeline/src/saved/model_spec.h"
 
 namespace gnn::pipeline {

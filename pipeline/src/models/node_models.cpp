@@ -12,9 +12,9 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/random.h>
 #include <gnn/ops/reduce.h>
-
 #include <gnn/pipeline/layer_stack.h>
 #include <gnn/pipeline/settings.h>
+
 #include "pipeline/src/models/edge_sage.h"
 
 namespace gnn::pipeline {

@@ -6,10 +6,10 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/pipeline/settings.h>
 #include <gnn/sparse/scatter.h>
 #include <gnn/train/metrics.h>
 
-#include <gnn/pipeline/settings.h>
 #include "pipeline/src/json_text.h"
 
 namespace gnn::pipeline {

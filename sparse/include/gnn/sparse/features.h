@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gnn/sparse/sparse_matrix.h>
+
 #include <concepts>
 
 namespace gnn {
