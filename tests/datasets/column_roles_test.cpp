@@ -78,6 +78,16 @@ TEST_F(ColumnRoles, TakeNoRowNumbersForIds) {
   EXPECT_EQ(roles_of(read("from,to\n0,1\n", ",who\n0,1\n1,0\n", {}).node_columns), "ignored id");
 }
 
+TEST_F(ColumnRoles, AreFoundInOneColumnSavedWithItsIndex) {
+  for (const std::string above : {"", "Ages,\n", ",Ages\n"}) {
+    const GraphDataset dataset = read("0 1\n", above + ",age\n0,30\n1,40\n", {});
+    EXPECT_EQ(roles_of(dataset.node_columns), "id feature") << above;
+    EXPECT_THAT(dataset.feature_names, ElementsAre("age")) << above;
+  }
+  EXPECT_EQ(roles_of(read("0 1\n", ",city\n0,Rome\n1,Oslo\n", {}).node_columns), "id feature");
+  EXPECT_EQ(roles_of(read("0 1\n", ",label\n0,a\n1,b\n", {}).node_columns), "id label");
+}
+
 TEST_F(ColumnRoles, AreAskedForWhereANameMayMislead) {
   for (const char* edges : {"Author,To,Subject\nann,bob,hi\nbob,ann,re\n",
                             "user_a,user_b,from_year,to_year\n1,2,2001,2003\n2,3,2003,2004\n",

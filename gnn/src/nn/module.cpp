@@ -127,7 +127,12 @@ NamedParts<Parameter> Module::named_parameters(bool recurse) const {
 }
 
 std::vector<Parameter> Module::parameters(bool recurse) const {
-  return without_names(named_parameters(recurse));
+  std::unordered_set<const detail::ParameterState*> seen;
+  std::vector<Parameter> distinct;
+  for (const auto& [name, parameter] : named_parameters(recurse)) {
+    if (seen.insert(&detail::ParameterState::of(parameter)).second) distinct.push_back(parameter);
+  }
+  return distinct;
 }
 
 NamedParts<Tensor> Module::named_buffers(bool recurse) const {

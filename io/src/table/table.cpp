@@ -120,7 +120,10 @@ void Table::measure() {
 }
 
 bool Table::is_header(const Row& row) const {
-  if (filled(row) < std::min<size_t>(width_, 2)) return false;
+  // pandas and R give no name to the column of the index.
+  const bool starts_unnamed =
+      width_ == 2 && has_width(row, 2) && row.fields[0].empty() && !is_number(row.fields[1]);
+  if (filled(row) + (starts_unnamed ? 1 : 0) < std::min<size_t>(width_, 2)) return false;
   if (options_.names_columns(row.fields)) return true;
   if (!has_width(row, width_)) return false;
   if (options_.first_column_decides && is_numeric_[0] && !is_number(row.fields[0])) return true;

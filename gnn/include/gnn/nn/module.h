@@ -27,6 +27,7 @@ class Module {
 
   /// Its own, then with `recurse` its children's, with PyG's dotted names: "conv1.lin.weight".
   std::vector<std::pair<std::string, Parameter>> named_parameters(bool recurse = true) const;
+  /// Each once, though a module that was added twice gives its parameters two names.
   std::vector<Parameter> parameters(bool recurse = true) const;
   void zero_grad() const;
   /// The buffers that are tensors, named in the same way.
