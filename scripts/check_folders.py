@@ -10,7 +10,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 # The subfolders of gnn/.
-CORE = ["base", "backend", "core", "autograd", "ops", "indexing", "linalg", "backprop", "ranks", "nn"]
+CORE = [
+    "base",
+    "backend",
+    "core",
+    "autograd",
+    "ops",
+    "indexing",
+    "linalg",
+    "backprop",
+    "ranks",
+    "nn",
+]
 LIBRARY = ["sparse", "layers", "data", "io", "datasets", "distributed", "train", "pipeline"]
 PROGRAMS = ["cli", "examples", "benchmarks"]
 ORDER = [*CORE, *LIBRARY, "include", *PROGRAMS, "tests"]
@@ -65,7 +76,10 @@ def faults_of(path: str) -> Iterator[str]:
     yield from faults_of_includes(path)
     if path.endswith((".cpp", ".cu")) and not is_listed(ROOT / path):
         yield "its CMakeLists.txt does not list it"
-    if "/include/" in path and f"<{path.split('/include/')[1]}>" not in (ROOT / UMBRELLA).read_text():
+    if (
+        "/include/" in path
+        and f"<{path.split('/include/')[1]}>" not in (ROOT / UMBRELLA).read_text()
+    ):
         yield f"{UMBRELLA} does not include it"
 
 
