@@ -15,4 +15,8 @@ void require_names_to_fit(std::string_view where, const GraphDataset& dataset);
 /// Both of those, and an edge_index with which all fields agree.
 void require_consistent(std::string_view where, const GraphDataset& dataset);
 
+/// Works out where each graph's nodes and edges start, from `batch` or `ptr`, and checks one
+/// against the other. With neither, it does nothing. Each graph is to have one label.
+void find_graphs(std::string_view where, Batch& data);
+
 }  // namespace gnn::detail

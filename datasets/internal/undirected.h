@@ -8,4 +8,7 @@ namespace gnn::detail {
 /// Returns the count of later edges whose cells are thus left out.
 int64_t make_undirected(GraphDataset& dataset);
 
+/// As is_undirected, by a checksum in one pass. The edges are on the CPU.
+bool seems_undirected(const EdgeIndex& edges);
+
 }  // namespace gnn::detail

@@ -1,9 +1,14 @@
 #include "datasets/internal/consistency.h"
 
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/reduce.h>
+
 #include <cmath>
 
 #include "data/internal/fields.h"
+#include "datasets/src/graph_parts.h"
 #include "gnn/internal/base/check.h"
+#include "gnn/internal/indexing/groups.h"
 #include "io/internal/table/unicode.h"
 
 namespace gnn::detail {
@@ -47,12 +52,33 @@ void require_names_to_fit(std::string_view where, const GraphDataset& dataset) {
 void require_consistent(std::string_view where, const GraphDataset& dataset) {
   const Batch& data = dataset.data;
   GNN_CHECK(data.edge_index.defined(), where, "the graph has no edge_index");
+  GNN_CHECK(!data.x.defined() || data.x.is_sparse() || data.x.to_dense().dim() == 2, where,
+            "x has the shape {}, and needs [nodes, features]",
+            to_string(data.x.to_dense().shape()));
   require_consistent(where, data);
   require_names_to_fit(where, dataset);
   for (const Column& column : dataset.node_columns)
     require_cells_to_fit(where, column, data.num_nodes());
   for (const Column& column : dataset.edge_columns)
     require_cells_to_fit(where, column, data.num_edges());
+}
+
+void find_graphs(std::string_view where, Batch& data) {
+  const Tensor given = data.batch;
+  if (!given.defined() && !data.ptr.defined()) return;
+  GNN_CHECK(!given.defined() || (given.dim() == 1 && given.numel() == data.num_nodes()), where,
+            "batch has the shape {}, and needs a graph's number for each of the {} nodes",
+            to_string(given.shape()), data.num_nodes());
+  if (!data.ptr.defined()) {
+    const int64_t graphs = given.numel() == 0 ? 1 : amax(given).item<int64_t>() + 1;
+    const GroupsPtr by_graph =
+        Groups::of(where, given, plausible_nodes(where, graphs, given.numel()));
+    GNN_CHECK(!by_graph->order().defined(), where, "batch must be sorted");
+    data.ptr = by_graph->offsets().to(DType::Int64);
+  }
+  cut_into_graphs(data, where, data.ptr);
+  GNN_CHECK(!given.defined() || all(given.to(DType::Int64) == data.batch).item<bool>(), where,
+            "batch and ptr put the nodes into different graphs");
 }
 
 }  // namespace gnn::detail

@@ -98,4 +98,18 @@ int64_t make_undirected(GraphDataset& dataset) {
   return std::count(is_kept.begin(), is_kept.end(), false);
 }
 
+bool seems_undirected(const EdgeIndex& edges) {
+  const auto hash = [](uint64_t from, uint64_t to) {
+    uint64_t bits = (from << 32U | to) * 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 32U) * 0x9E3779B97F4A7C15;
+    return bits ^ bits >> 32U;
+  };
+  const Tensor sources = edges.source().contiguous(), targets = edges.target().contiguous();
+  const int64_t *from = address<int64_t>(sources), *to = address<int64_t>(targets);
+  uint64_t balance = 0;
+  for (int64_t e = 0, count = edges.num_edges(); e < count; ++e)
+    balance += hash(from[e], to[e]) - hash(to[e], from[e]);
+  return balance == 0;
+}
+
 }  // namespace gnn::detail

@@ -119,6 +119,69 @@ TEST_P(ServedRun, RefusesARequestWhosePartsDisagree) {
   EXPECT_REFUSED(predictor.predict(request), "node_ids has 2 names, and needs 3");
 }
 
+TEST_P(ServedRun, RefusesADataThatLacksTheIdsOrCategories) {
+  train({{"data.features", std::vector<std::string>()}});
+  EXPECT_REFUSED(Predictor(checkpoint(), options()).predict(in_memory()), "'n0'", "node_ids");
+
+  scratch.write("nodes.csv", table_text("id,plan,label", 40, [](int i) {
+                  return fmt::format("n{},{},{}", i, i % 3 == 0 ? "pro" : "basic", i % 2);
+                }));
+  train({});
+  const Predictor predictor(checkpoint(), options());
+  EXPECT_REFUSED(predictor.predict(in_memory()), "'plan'", "node_columns");
+  EXPECT_REFUSED(predictor.predict(scratch / "edges.csv"), "node table", "--nodes");
+  GraphDataset request = {.data = {in_memory()}};
+  request.node_columns = {{{.name = "plan", .width = 8}, std::vector<double>(320, 1)}};
+  EXPECT_REFUSED(predictor.predict(request), "'plan'", "8 numbers in a cell");
+  request.data.x = zeros({40}).to(device());
+  EXPECT_REFUSED(predictor.predict(request), "[nodes, features]");
+}
+
+TEST_P(ServedRun, SaysWhenEdgesLackTheReversesThatTrainingHad) {
+  for (const bool is_declared : {false, true}) {
+    scratch.write("edges.csv", table_text("source,target,type", 40, [&](int i) {
+                    return fmt::format("n{},n{},{}directed", i, (i + 1) % 40,
+                                       is_declared ? "un" : "");
+                  }));
+    train({});
+    std::string notes;
+    const Predictor predictor(
+        checkpoint(),
+        {.compute = compute(), .on_note = [&](const std::string& note) { notes += note; }});
+    const Predictions of_files = predictor.predict(predictor.read());
+    Data graph = in_memory();
+    if (is_declared) graph.edge_index = to_undirected(graph.edge_index).edge_index;
+    EXPECT_TRUE(is_close(predictor.predict(graph).out, Array(of_files.out), tolerance(dtype())));
+    EXPECT_THAT(notes, ::testing::Not(HasSubstr("one way")));
+    predictor.predict(in_memory());
+    EXPECT_EQ(notes.find("one way") != notes.npos, is_declared);
+  }
+}
+
+TEST_P(ServedRun, FindsTheGraphsOfABatchThatWasPutTogetherByHand) {
+  std::vector<Data> graphs;
+  for (int i = 0; i < 20; ++i) {
+    graphs.push_back({.x = randn({2 + i % 3, 2}),
+                      .edge_index = EdgeIndex(tensor<int64_t>({{0, 1}, {1, 0}}), 2 + i % 3),
+                      .y = tensor<int64_t>({i % 2})});
+  }
+  const Batch whole = Batch::from_data_list(graphs);
+  write_graph_file(scratch / "graphs.h5", {whole});
+  Settings settings = {{"data", scratch / "graphs.h5"}, {"epochs", 2}};
+  settings.set(compute());
+  run_training(settings, {.checkpoint = checkpoint(), .on_note = nullptr});
+  const Predictor predictor(checkpoint(), options());
+  const Tensor expected = predictor.predict(whole).out;
+  ASSERT_EQ(expected.shape(), Shape({20, 2}));
+
+  const Data joined{whole.x, whole.edge_index};
+  EXPECT_TRUE(has_same_bits(predictor.predict(Batch{joined, whole.batch}).out, expected));
+  EXPECT_TRUE(has_same_bits(predictor.predict(Batch{joined, {}, whole.ptr}).out, expected));
+  EXPECT_REFUSED(predictor.predict(Batch{joined, 19 - whole.batch}), "sorted");
+  EXPECT_REFUSED(predictor.predict(Batch{joined, whole.batch * 0, whole.ptr}), "different graphs");
+  EXPECT_REFUSED(predictor.predict(Batch{joined, arange(whole.num_nodes())}), "joins two graphs");
+}
+
 TEST_P(ServedRun, ServesManyThreadsAtOnce) {
   const std::vector<std::string> no_features;
   const std::vector<int64_t> hops = {2, 2};
@@ -197,6 +260,16 @@ TEST_P(ServedRun, TakesARegisteredModel) {
   for (int i = 0; i < 40; ++i) expected[i] = age_of(i) + age_of((i + 39) % 40) + 1;
   const Predictor plain = Predictor::from_weights(json, scratch / "w.safetensors", options());
   EXPECT_TRUE(is_close(plain.predict(in_memory()).out, expected, tolerance(dtype())));
+  EXPECT_REFUSED(plain.read(with_tables({{"data.task", "classification"}})), "--task multilabel");
+}
+
+TEST_P(ServedRun, RefusesAModelWhoseOutputsAreNotTheClasses) {
+  if (std::ranges::count(model_names(), "too_wide") == 0) {
+    register_model("too_wide", {.build = [](const Architecture&, const ModelShape& shape) {
+                     return std::make_unique<SummedNeighbors>(ModelShape{shape.in_channels, 5});
+                   }});
+  }
+  EXPECT_REFUSED(train({{"model", "too_wide"}}), "too_wide", "[40, 5]", "[40, 2]");
 }
 
 TEST(ModelRegistry, RefusesNamesThatCannotBeToldApart) {

@@ -16,7 +16,7 @@ namespace gnn {
 namespace detail {
 namespace {
 
-/// gnn::detail::ReduceFormulaKernel gives "reduce_formula".
+/// gnn::detail::ReduceExpressionKernel gives "reduce_expression".
 std::string op_name(const std::type_info& type) {
   const std::unique_ptr<char, decltype(&std::free)> full(
       abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);

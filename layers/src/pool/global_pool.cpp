@@ -19,8 +19,8 @@ Tensor pool(std::string_view op, Reduce reduce, const Tensor& x, const Tensor& b
   require_batch(op, x, batch);
   if (batch.defined()) {
     // As sum() and mean() do: a large graph's sum may not fit in half.
-    const bool widens = precision_settings().autocast && reduce != Reduce::Max && x.is_floating();
-    return scatter(widens ? upcast(x) : x, batch, {.dim_size = size, .reduce = reduce});
+    const bool upcasts = precision_settings().autocast && reduce != Reduce::Max && x.is_floating();
+    return scatter(upcasts ? upcast(x) : x, batch, {.dim_size = size, .reduce = reduce});
   }
   GNN_CHECK(size.value_or(1) == 1, op, "with no batch there is one graph, but size is {}",
             size.value_or(1));

@@ -176,6 +176,9 @@ Column as_categories(const Column& column, int64_t rows) {
       column.kind == ColumnKind::Empty || (column.has_cells() && column.kind <= ColumnKind::Flag),
       "FeatureEncoder", "the column {} held categories in training, and is of the kind {} now",
       in_quotes(column.name), to_string(column.kind));
+  GNN_CHECK(column.numbers.empty() || column.width == 1, "FeatureEncoder",
+            "the column {} held categories in training, and has {} numbers in a cell now",
+            in_quotes(column.name), column.width);
   Column categories{.codes = std::vector<int32_t>(rows, -1)};
   std::unordered_map<double, int32_t> code_of;
   for (size_t row = 0; row < column.numbers.size(); ++row) {

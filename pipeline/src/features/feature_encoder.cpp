@@ -119,6 +119,8 @@ Tensor embedded_nodes(const FeatureEncoder& encoder, const GraphDataset& dataset
 
 /// For a model that was trained on a table, and data that has only `x`.
 std::vector<Column> columns_of_array(const GraphDataset& dataset, const Schema& schema) {
+  if (!dataset.data.x.defined())
+    throw Error("the model was trained on a node table, and this data has none; add --nodes FILE");
   std::vector<Column> columns;
   columns.reserve(dataset.feature_names.size());
   for (const std::string& name : dataset.feature_names) columns.push_back({{name}});

@@ -58,6 +58,7 @@ Recipes built_in_recipes() {
     recipes[name].has_layer_per_hop = true;
   recipes["gcn"].takes_edge_weights = true;
   recipes["edge_sage"].takes_edge_features = recipes["gine"].takes_edge_features = true;
+  recipes["edge_sage"].takes_degrees = true;
   return recipes;
 }
 
@@ -112,6 +113,13 @@ const ModelRecipe& model_recipe(std::string_view name) {
   const size_t position = detail::position_of_name("model_recipe", "model", name, known);
   const std::lock_guard lock(registry().mutex);
   return registry().recipes.at(names[position]);
+}
+
+void pipeline::require_output_shape(std::string_view model, const Tensor& out, int64_t rows,
+                                    int64_t columns) {
+  GNN_CHECK(out.defined() && out.shape() == Shape({rows, columns}), model,
+            "the model gave {}, and must give [{}, {}]: a row for each node, of out_channels",
+            out.defined() ? to_string(out.shape()) : "nothing", rows, columns);
 }
 
 bool pipeline::is_registered_by_user(std::string_view name) {

@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "gnn/internal/base/check.h"
+#include "pipeline/src/models/registered.h"
 
 namespace gnn::pipeline {
 namespace {
@@ -125,13 +126,19 @@ Data Network::embedded(Data data, const SideInputs& side, const Tensor& edge_ids
   return data;
 }
 
+Tensor Network::checked(Tensor out, int64_t rows) const {
+  const int64_t columns = head_ == nullptr ? spec_.outputs : spec_.architecture.hidden;
+  require_output_shape(spec_.architecture.name, out, rows, columns);
+  return out;
+}
+
 Tensor Network::finished(const Tensor& out) const {
   if (output_scaler_ == nullptr) return out;
   return out.to(DType::Float32) * output_scaler_->scale + output_scaler_->mean;
 }
 
 Tensor Network::forward(const Batch& data, const SideInputs& side) const {
-  const Tensor h = body_->forward(embedded(data, side));
+  const Tensor h = checked(body_->forward(embedded(data, side)), data.num_nodes());
   if (head_ == nullptr) return finished(h);
   return finished(head_->forward(global_add_pool(h, data.batch, data.num_graphs())));
 }
@@ -139,14 +146,14 @@ Tensor Network::forward(const Batch& data, const SideInputs& side) const {
 Tensor Network::forward(const SampledBatch& batch, const SideInputs& side) const {
   SampledBatch inputs = batch;
   static_cast<Data&>(inputs) = embedded(batch, side, batch.e_id);
-  return finished(body_->forward_sampled(inputs));
+  return finished(checked(body_->forward_sampled(inputs), batch.batch_size));
 }
 
 Tensor Network::predict(const Batch& data, const SideInputs& side,
                         const LayerwiseOptions& layerwise) const {
   if (spec_.architecture.is_sampled) {
     const auto embed = [&](const Data& part) { return embedded(part, side); };
-    return finished(body_->forward_large(data, embed, layerwise));
+    return finished(checked(body_->forward_large(data, embed, layerwise), data.num_nodes()));
   }
   if (data.num_graphs() <= kGraphsAtOnce) return forward(data, side);
   std::vector<Tensor> parts;

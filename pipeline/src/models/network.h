@@ -50,6 +50,7 @@ class Network {
   const Embedding* add_table(const char* name, const FeatureEncoding& encoding);
   /// `edge_ids` are those of a sampled batch.
   Data embedded(Data data, const SideInputs& side, const Tensor& edge_ids = {}) const;
+  Tensor checked(Tensor out, int64_t rows) const;
   Tensor finished(const Tensor& out) const;
 
   const ModelSpec& spec_;

@@ -6,6 +6,7 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
+#include "datasets/internal/undirected.h"
 #include "pipeline/src/config/run_config.h"
 
 namespace gnn {
@@ -54,31 +55,34 @@ Architecture architecture_for(const FeatureEncoder& encoder, const RunConfig& co
 
 ModelSpec ModelSpec::fit(const GraphDataset& dataset, const RunConfig& config) {
   const Batch& data = dataset.data;
-  const std::string model = config.name_of("model");
-  ModelSpec spec{.encoder = FeatureEncoder::fit(
-                     dataset, {.encodes_edges = model_recipe(model).takes_edge_features,
-                               .adds_degrees = model == "edge_sage",
-                               .is_bag_of_words = !config.data_source().is_file()}),
-                 .task = dataset.task,
-                 .outputs = data.y.is_floating()
-                                ? data.y.size(1)
-                                : std::max(data.num_classes(), std::ssize(dataset.class_names))};
+  const ModelRecipe& recipe = model_recipe(config.name_of("model"));
+  ModelSpec spec{
+      .encoder = FeatureEncoder::fit(dataset, {.encodes_edges = recipe.takes_edge_features,
+                                               .adds_degrees = recipe.takes_degrees,
+                                               .is_bag_of_words = !config.data_source().is_file()}),
+      .task = dataset.task,
+      .outputs = data.y.is_floating()
+                     ? data.y.size(1)
+                     : std::max(data.num_classes(), std::ssize(dataset.class_names))};
   spec.architecture = architecture_for(spec.encoder, config);
+  spec.was_undirected = detail::seems_undirected(data.edge_index);
   if (dataset.has_drawn_split) spec.split = NodeSplit::of(dataset);
   if (spec.task == Task::Regression) spec.target_scaling = scaling_of(data.y[data.train_mask]);
   return spec;
 }
 
 std::string ModelSpec::to_json() const {
-  return fmt::format(R"({{"architecture":{},"task":"{}","outputs":{},"encoder":{},"split":{}}})",
-                     nlohmann::json(architecture).dump(), to_string(task), outputs,
-                     encoder.to_json(), split ? split->to_json() : "null");
+  return fmt::format(
+      R"({{"architecture":{},"task":"{}","outputs":{},"undirected":{},"encoder":{},"split":{}}})",
+      nlohmann::json(architecture).dump(), to_string(task), outputs, was_undirected,
+      encoder.to_json(), split ? split->to_json() : "null");
 }
 
 ModelSpec ModelSpec::from_json(const nlohmann::json& saved) {
   ModelSpec spec{saved.at("architecture").get<Architecture>(),
                  FeatureEncoder::from_json(saved.at("encoder").dump()),
                  parse_task(saved.at("task").get<std::string>()), saved.at("outputs")};
+  spec.was_undirected = saved.value("undirected", false);
   if (!saved.at("split").is_null()) spec.split = NodeSplit::from_json(saved.at("split").dump());
   if (spec.task == Task::Regression)
     spec.target_scaling = {zeros({spec.outputs}), ones({spec.outputs})};

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <gnn/pipeline/feature_encoder.h>
+#include <gnn/pipeline/model_registry.h>
 #include <gnn/pipeline/node_split.h>
-
 #include <gnn/pipeline/notes.h>
 
 #include <nlohmann/json_fwd.hpp>
-
-#include <gnn/pipeline/model_registry.h>
 
 namespace gnn::pipeline {
 
@@ -37,6 +35,8 @@ struct ModelSpec {
   std::optional<NodeSplit> split = {};
   /// Of a regression's targets.
   Scaling target_scaling = {};
+  /// Whether each edge of the training data had its reverse.
+  bool was_undirected = false;
 
   const ModelRecipe& recipe() const { return model_recipe(architecture.name); }
   /// Whether a weight that an edge list gives is one of the edge features.

@@ -53,6 +53,12 @@ SavedRun SavedRun::read(const std::string& path) {
   } catch (const std::exception& error) {
     throw Error(fmt::format("{}: its {} cannot be read: {}", path, key, error.what()));
   }
+  const std::string& model = run.spec.architecture.name;
+  if (std::ranges::count(model_names(), model) == 0) {
+    throw Error(fmt::format(
+        "{}: its model '{}' is not built in; open it in a program that calls register_model for it",
+        path, model));
+  }
   if (is_first_release) {
     const Network network(run.spec);
     if (!network.holds_input_scalings()) return run;

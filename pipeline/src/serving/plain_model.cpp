@@ -26,6 +26,7 @@ struct DescribedModel {
   std::shared_ptr<Module> module;
   std::function<Tensor(const Batch&)> forward;
   bool takes_edge_weights, takes_edge_features;
+  bool has_one_output = false;
 };
 
 DescribedModel pyg_model(const std::string& json, detail::Config& config) {
@@ -56,8 +57,12 @@ DescribedModel registered_model(const ModelRecipe& recipe, detail::Config& confi
   config.refuse_unread();
   const std::shared_ptr<NodeModel> model = recipe.build(architecture, shape);
   if (model == nullptr) throw Error(architecture.name + ": its recipe built no model");
-  return {model, [model](const Batch& data) { return model->forward(data); },
-          recipe.takes_edge_weights, shape.edge_channels > 0};
+  const auto forward = [model, shape, name = architecture.name](const Batch& data) {
+    const Tensor out = model->forward(data);
+    require_output_shape(name, out, data.num_nodes(), shape.out_channels);
+    return out;
+  };
+  return {model, forward, recipe.takes_edge_weights, shape.edge_channels > 0};
 }
 
 DescribedModel model_described_by(const std::string& json) {
@@ -65,8 +70,11 @@ DescribedModel model_described_by(const std::string& json) {
   detail::Config config("make_model", keys);
   std::string name;
   config.read("model", name);
-  return is_registered_by_user(name) ? registered_model(model_recipe(name), config)
-                                     : pyg_model(json, config);
+  DescribedModel model = is_registered_by_user(name) ? registered_model(model_recipe(name), config)
+                                                     : pyg_model(json, config);
+  const nlohmann::json* outputs = config.find("out_channels");
+  model.has_one_output = outputs != nullptr && *outputs == 1;
+  return model;
 }
 
 class PlainModel : public ServedModel {
@@ -84,6 +92,11 @@ class PlainModel : public ServedModel {
     for (const std::string& file : files_) refuse_to_replace(file, output);
     DataSource source = data_source_of(settings);
     const std::optional<Task> task = std::exchange(source.options.task, std::nullopt);
+    if (task == Task::Classification && model_.has_one_output) {
+      throw UsageError(
+          "a model with one output cannot choose among classes; if that is a logit, --task "
+          "multilabel writes its probability");
+    }
     source.options.skip_labels = true;
     GraphDataset dataset = load(source, output);
     dataset.task = task.value_or(Task::Classification);

@@ -24,8 +24,8 @@ Predictions predictions_for(const ServedModel& model, const GraphDataset& datase
   predictions.out = predictions.out.to(DType::Float32).to(Device::cpu());
   if (!all(isfinite(predictions.out)).item<bool>()) {
     throw Error(
-        "some outputs are NaN or infinite, so nothing is written; look at the weights, or "
-        "try a wider precision");
+        "some outputs are NaN or infinite; look for such values in the features and the weights, "
+        "or try a wider precision");
   }
   return predictions;
 }
@@ -70,7 +70,10 @@ Predictions Predictor::predict(const GraphDataset& dataset) const {
   return predictions_for(*model_, model_->adapted(dataset));
 }
 
-Predictions Predictor::predict(const Batch& graphs) const { return predict(GraphDataset{graphs}); }
+Predictions Predictor::predict(const Batch& graphs) const {
+  model_->require_data_to_suffice();
+  return predict(GraphDataset{graphs});
+}
 
 Predictions Predictor::predict(const Data& graph) const { return predict(Batch{graph}); }
 

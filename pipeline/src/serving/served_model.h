@@ -14,6 +14,8 @@ class ServedModel {
   virtual const Module& module() const = 0;
   /// Reads data as this model needs it. `output`, if any, must not be one of the inputs.
   virtual GraphDataset read(const Settings& settings, const std::string& output) const = 0;
+  /// Throws if the model needs what a Data cannot hold, such as ids or categories.
+  virtual void require_data_to_suffice() const {}
   /// Gives data that read() has not seen the form that read() would have given it.
   virtual GraphDataset adapted(GraphDataset dataset) const { return dataset; }
   /// The caller holds the precision and the NoGradGuard. `out` is as the model gave it.

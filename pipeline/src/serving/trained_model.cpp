@@ -1,6 +1,10 @@
 #include "pipeline/src/serving/trained_model.h"
 
+#include "data/internal/fields.h"
+#include "datasets/internal/consistency.h"
 #include "datasets/internal/undirected.h"
+#include "gnn/internal/base/check.h"
+#include "io/internal/table/unicode.h"
 #include "pipeline/src/training/training_data.h"
 
 namespace gnn::pipeline {
@@ -32,8 +36,29 @@ GraphDataset TrainedModel::read(const Settings& settings, const std::string& out
   return load(saved_.data_source(settings, SavedRun::Use::Predicting), output);
 }
 
+void TrainedModel::require_data_to_suffice() const {
+  const FeatureEncoding& nodes = saved_.spec.encoder.nodes;
+  for (const ColumnEncoding& column : nodes.columns) {
+    GNN_CHECK(column.kind <= ColumnKind::Flag, "Predictor",
+              "the column {} is of the kind {}, which x cannot hold; pass a GraphDataset with "
+              "node_columns",
+              detail::in_quotes(column.name), to_string(column.kind));
+  }
+  if (nodes.form != FeatureEncoding::Form::NodeIds) return;
+  for (size_t node = 0; node < nodes.names.size(); ++node) {
+    GNN_CHECK(
+        nodes.names[node] == std::to_string(node), "Predictor",
+        "the model knows its nodes by their ids, such as {}, which a Data does not have; pass "
+        "a GraphDataset with node_ids",
+        detail::in_quotes(nodes.names[node]));
+  }
+}
+
 GraphDataset TrainedModel::adapted(GraphDataset dataset) const {
-  dataset.data = dataset.data.to(Device::cpu());
+  Batch& data = dataset.data;
+  for (const auto& [name, field] : detail::kLabelFields) data.*field = {};
+  data = data.to(Device::cpu());
+  if (saved_.spec.encoder.has_many_graphs) detail::find_graphs("Predictor", data);
   if (training_data_.options.undirected) detail::make_undirected(dataset);
   return dataset;
 }
@@ -43,6 +68,11 @@ std::pair<Batch, SideInputs> TrainedModel::inputs_of(const GraphDataset& dataset
   if (spec.encoder.keeps_edge_weights && !dataset.data.edge_weight.defined() &&
       (spec.recipe().takes_edge_weights || spec.encodes_edge_weights())) {
     on_note("The model was trained with edge weights, and this data has none, so each is 1");
+  }
+  if (spec.was_undirected && !detail::seems_undirected(dataset.data.edge_index)) {
+    on_note(
+        "In training each edge ran both ways, and here some run one way; if the graph is "
+        "undirected, give both directions, or add --undirected");
   }
   const EncodedGraph encoded = spec.encode(dataset, on_note);
   return {placed(encoded.data, device, precision), side_inputs(spec, encoded, device, precision)};

@@ -16,6 +16,7 @@ class TrainedModel : public ServedModel {
 
   const Module& module() const override { return network_.module(); }
   GraphDataset read(const Settings& settings, const std::string& output) const override;
+  void require_data_to_suffice() const override;
   GraphDataset adapted(GraphDataset dataset) const override;
   Predictions run(const GraphDataset& dataset) const override;
 

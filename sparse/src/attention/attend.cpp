@@ -194,16 +194,16 @@ Tensor attention_weights(const SparsePattern& pattern, const Attention& in) {
   const auto of_nodes = [](const Tensor& x, const Tensor& vector) {
     return sum(upcast(x) * vector.reshape({x.size(1), x.size(2)}), -1);
   };
-  std::vector<ExpressionOperand> terms;
+  std::vector<ExpressionOperand> operands;
   if (in.source_vector.defined())
-    terms.push_back({Side::Column, of_nodes(in.values, in.source_vector)});
+    operands.push_back({Side::Column, of_nodes(in.values, in.source_vector)});
   if (in.target_vector.defined()) {
-    terms.push_back(
+    operands.push_back(
         {Side::Row, of_nodes(in.targets.defined() ? in.targets : in.values, in.target_vector)});
   }
-  if (in.of_edges.defined()) terms.push_back({Side::Entry, in.of_edges});
-  Expression scores(EntrySet(pattern), terms[0]);
-  for (size_t i = 1; i < terms.size(); ++i) scores = scores.then(Opcode::Add, terms[i]);
+  if (in.of_edges.defined()) operands.push_back({Side::Entry, in.of_edges});
+  Expression scores(EntrySet(pattern), operands[0]);
+  for (size_t i = 1; i < operands.size(); ++i) scores = scores.then(Opcode::Add, operands[i]);
   scores = scores.then(Opcode::LeakyRelu, {.constant = in.negative_slope});
   const Tensor weights =
       row_softmax(map_entries(scores, DType::Float32), row_groups(pattern), DType::Float32);

@@ -54,6 +54,8 @@ struct ModelRecipe {
   bool has_layer_per_hop = false;
   /// Whether `forward` reads `edge_weight` and `edge_attr`. The user is told of what it leaves out.
   bool takes_edge_weights = false, takes_edge_features = false;
+  /// Whether the logarithms of each node's in-degree and out-degree join a table's features.
+  bool takes_degrees = false;
   /// Whether `forward` does the same work in each call, so that a GPU may replay a captured step.
   bool is_static = false;
 };
