@@ -78,7 +78,8 @@ TEST_F(OwnFiles, TrainAndPredictOnOtherNodes) {
             2);
   EXPECT_THAT(bytes_of(scratch / "p.csv"), StartsWith("id,class,confidence\n'@a,\"<b>, blue\",0."));
   EXPECT_THAT(bytes_of(scratch / "p.csv"), HasSubstr("\n-1,'=red,0."));
-  expect_refused("predict --checkpoint run.h5 --dataset new.txt --out p.csv", "1 node features");
+  expect_refused("predict --checkpoint run.h5 --dataset new.txt --out p.csv",
+                 "trained on a node table");
   expect_refused("predict --checkpoint run.h5 --out nodes.csv", "would be lost");
   expect_refused("convert edges.csv run.h5", "it is not replaced");
 }
