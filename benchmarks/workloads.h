@@ -21,7 +21,7 @@ struct Setting {
   double scale;
   std::string form;
 
-  DType dtype() const { return precision.compute.autocast.value_or(DType::Float32); }
+  DType dtype() const { return precision.input_type(); }
 };
 
 /// Holds at least `ms` and `peak_mb`. Each workload checks its result before it is timed.

@@ -44,7 +44,7 @@ inline CLI::Validator decimal() {
 inline void add_compute_flags(CLI::App& app, ComputeOptions& flags) {
   app.add_option("--device", flags.device,
                  "cpu, cuda, cuda:N, or auto (the default): a GPU if there is one");
-  app.add_option("--precision", flags.precision, "fp32 (the default), tf32, fp16 or bf16");
+  app.add_option("--precision", flags.precision, "fp32 (the default), tf32, fp16, bf16 or fp64");
   app.add_option("--amp-level", flags.amp_level,
                  "O0 fp32, O1 autocast, O2 half model with master weights (the default for fp16 "
                  "and bf16), O3 half model alone");

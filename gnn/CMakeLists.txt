@@ -80,12 +80,14 @@ target_sources(gnn_tensor_objects PRIVATE
   src/indexing/gather_cpu.cpp
   src/indexing/index_cpu.cpp
   src/indexing/spmm_cpu.cpp
+  src/indexing/spmm_double_cpu.cpp
   src/ops/elementwise/map_cpu.cpp
   src/ops/epilogue/epilogue_cpu.cpp
   src/ops/layout/join_cpu.cpp
   src/ops/loss/class_loss_cpu.cpp
   src/ops/matmul/gemm_block_cpu.cpp
   src/ops/matmul/matmul_cpu.cpp
+  src/ops/matmul/matmul_double_cpu.cpp
   src/ops/matmul/transpose_cpu.cpp
   src/ops/random/random_cpu.cpp
   src/ops/reduce/reduce_cpu.cpp

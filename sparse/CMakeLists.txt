@@ -38,6 +38,7 @@ target_sources(gnn_sparse_objects PRIVATE
   src/attention/edge_softmax_cpu.cpp
   src/attention/node_scores_cpu.cpp
   src/expression/expression_cpu.cpp
+  src/expression/expression_double_cpu.cpp
   src/expression/pair_sum_cpu.cpp
   src/matmul/sddmm_cpu.cpp
   src/matmul/spgemm_cpu.cpp

@@ -11,14 +11,14 @@ namespace {
 
 Tensor normalized(const Tensor& x) {
   if (x.numel() == 0) return x;
-  const Tensor shifted = x.to(DType::Float32) - amin(x).to(DType::Float32);
+  const Tensor shifted = upcast(x) - upcast(amin(x));
   return (shifted / maximum(sum(shifted, -1, true), 1))
       .to(x.is_floating() ? x.dtype() : DType::Float32);
 }
 
 SparseMatrix normalized(const SparseMatrix& x) {
   if (x.nnz() == 0) return x;
-  const Tensor values = x.values().to(DType::Float32);
+  const Tensor values = upcast(x.values());
   GNN_CHECK(amin(values).item() >= 0, "normalize_features",
             "the feature {} is negative; normalise before to_sparse_features", amin(values).item());
   // With no zero left out, the smallest feature may be above zero.

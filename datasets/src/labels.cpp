@@ -37,9 +37,9 @@ bool is_one_hot(const Tensor& values) {
 /// Nobody has over a thousand classes of fewer than three rows each; they are prices or counts.
 bool are_too_many_for_classes(const Tensor& values) {
   constexpr size_t kMaxClasses = 1000;
-  std::vector<float> known = values.to_vector();
-  std::erase_if(known, [](float value) { return std::isnan(value); });
-  const std::unordered_set<float> distinct(known.begin(), known.end());
+  std::vector<double> known = values.to_vector<double>();
+  std::erase_if(known, [](double value) { return std::isnan(value); });
+  const std::unordered_set<double> distinct(known.begin(), known.end());
   return distinct.size() > kMaxClasses && 3 * distinct.size() > known.size();
 }
 
@@ -107,10 +107,11 @@ void set_labels(GraphDataset& dataset, std::string_view file, const Tensor& labe
       file, "the labels have the shape {}, and need a row for each of the {} {}",
       to_string(labels.shape()), rows, dataset.has_many_graphs() ? "graphs" : "nodes");
   const Tensor columns = labels.dim() == 1 ? labels.unsqueeze(1) : labels;
-  const Tensor values = columns.to(DType::Float32).contiguous();
-  GNN_CHECK(!any(isinf(values)).item<bool>(), file,
+  const Tensor values = columns.to(DType::Float64).contiguous();
+  const Tensor is_too_large = isinf(values.to(DType::Float32));
+  GNN_CHECK(!any(is_too_large).item<bool>(), file,
             "the label of row {} is infinite, or too large for float32",
-            argmax(any(isinf(values), 1), 0).item<int64_t>());
+            argmax(any(is_too_large, 1), 0).item<int64_t>());
   dataset.task = task ? *task : likely_task(values);
   if (dataset.task != Task::Classification) {
     GNN_CHECK(dataset.task == Task::Regression || are_flags(values), file,

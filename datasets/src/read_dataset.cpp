@@ -71,14 +71,15 @@ GraphDataset read_by_format(const fs::path& path, const ReadOptions& options) {
     refuse_node_table(path, options);
     return read_graph_file(path, options);
   }
-  if (start.starts_with(kNpyMagic)) return with_node_table(read_npy_graph(path), options);
+  if (start.starts_with(kNpyMagic))
+    return with_node_table(read_npy_graph(path, options.dtype), options);
   const std::string name = lower_case(path.filename().string());
   GNN_CHECK(!start.starts_with("\x1f\x8b") || (name.ends_with(".gz") && !name.ends_with(".tar.gz")),
             path.string(), "is compressed with gzip; unpack it, or if it is one text, name it .gz");
   const std::string text = text_start(path);
   if (text.starts_with("%%matrixmarket") || name.ends_with(".mtx")) {
     refuse_edge_columns(path, options);
-    return with_node_table(read_matrix_market(path), options);
+    return with_node_table(read_matrix_market(path, options.dtype), options);
   }
   if (text.starts_with("<?xml") || text.starts_with("<graphml") || text.starts_with("<!") ||
       text.starts_with("<gexf")) {
@@ -107,8 +108,12 @@ std::string GraphDataset::id_of(int64_t node) const {
 GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) try {
   const std::string file = path.string();
   GNN_CHECK(options.split >= 0, file, "the split must be at least 0, got {}", options.split);
+  GNN_CHECK(options.dtype == DType::Float32 || options.dtype == DType::Float64, file,
+            "is read in float32 or float64, not in {}; cast the data afterwards",
+            to_string(options.dtype));
   GraphDataset dataset = read_by_format(path, options);
   Batch& data = dataset.data;
+  if (data.y.defined() && data.y.is_floating()) data.y = data.y.to(options.dtype);
   require_consistent(file, data);
   require_finite(file, "x", data.x.is_sparse() ? data.x.sparse().values() : Tensor(data.x));
   require_finite(file, "this rank's part of x", dataset.own_features);

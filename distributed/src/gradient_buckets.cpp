@@ -53,7 +53,9 @@ void GradientBuckets::note_ready(const Node& leaf) {
 
 void GradientBuckets::start_next() {
   Bucket& bucket = buckets_[started_++];
-  bucket.values = empty({bucket.size}, DType::Float32, members_[0].parameter.device());
+  DType dtype = DType::Float32;
+  for (const size_t i : bucket.members) dtype = promote_types(dtype, members_[i].parameter.dtype());
+  bucket.values = empty({bucket.size}, dtype, members_[0].parameter.device());
   for (const size_t i : bucket.members) {
     const Tensor grad = std::exchange(members_[i].leaf->grad, {});
     is_used_[i] = grad.defined() ? 1 : 0;

@@ -223,7 +223,7 @@ void Job::all_reduce_in_place(const Tensor& values) {
 
 Tensor Job::all_reduce(const Tensor& values) {
   const Tensor sum =
-      contiguous(values, values.is_floating() ? DType::Float32 : values.dtype()).clone();
+      contiguous(values, is_half(values.dtype()) ? DType::Float32 : values.dtype()).clone();
   handshake(Handshake::AllReduce, subject_of(values.shape(), values));
   all_reduce_in_place(sum);
   return sum.to(values.dtype());

@@ -44,7 +44,9 @@ int64_t layout_of(const std::vector<Parameter>& parameters) {
   int64_t layout = 0;
   for (const Parameter& parameter : parameters) {
     layout = fingerprint(parameter.shape(), layout);
-    layout = fingerprint({parameter.device().is_cuda() ? 1 : 0}, layout);
+    layout = fingerprint(
+        {parameter.device().is_cuda() ? 1 : 0, parameter.dtype() == DType::Float64 ? 1 : 0},
+        layout);
   }
   return layout;
 }
@@ -90,7 +92,7 @@ Tensor compute_mean_gradients(const std::vector<Parameter>& trained,
   const std::vector<int64_t> shares = job.handshake(Handshake::Step, layout_of(parameters), rows);
   const int64_t total = std::reduce(shares.begin(), shares.end());
   GNN_CHECK(total > 0, "step", "no rank has a row of this batch");
-  Tensor mean = zeros({}, DType::Float32, trained[0].device());
+  Tensor mean = zeros({}, accumulator_of(trained[0].dtype()), trained[0].device());
   job.without_failing([&] {
     if (rows > 0) {
       GNN_CHECK(value.numel() == 1, "step", "the loss, {}, is not one number", describe(value));
@@ -105,11 +107,10 @@ Tensor compute_mean_gradients(const std::vector<Parameter>& trained,
 }
 
 std::map<std::string, double> mean_over_ranks(std::map<std::string, double> metrics) {
-  // As bits, since no tensor holds a double.
-  std::vector<int64_t> own;
+  std::vector<double> own;
   int64_t names = 0;
   for (const auto& [name, value] : metrics) {
-    own.push_back(std::bit_cast<int64_t>(value));
+    own.push_back(value);
     names = fingerprint({name.begin(), name.end()}, names);
   }
   const std::vector<int64_t> all_names = running_job().handshake(Handshake::Step, 0, names);
@@ -117,10 +118,10 @@ std::map<std::string, double> mean_over_ranks(std::map<std::string, double> metr
             "validate must give the same metrics on every rank");
   const Tensor all = all_gather(tensor(own, {1, std::ssize(own)}));
   for (int64_t column = 0; auto& [name, value] : metrics) {
-    const std::vector<int64_t> each = all.select(1, column++).to_vector<int64_t>();
+    const std::vector<double> each = all.select(1, column++).to_vector<double>();
     if (std::ranges::count(each, each[0]) == std::ssize(each)) continue;
     value = 0;
-    for (const int64_t bits : each) value += std::bit_cast<double>(bits) / world_size();
+    for (const double part : each) value += part / world_size();
   }
   return metrics;
 }

@@ -19,8 +19,8 @@ struct NumberType {
 
   static NumberType of(DType dtype);
   bool operator==(const NumberType&) const = default;
-  /// float64 gives float32, and any integer but int32 gives int64.
-  DType nearest_dtype() const;
+  /// float64 gives `widest`, and any integer but int32 gives int64.
+  DType nearest_dtype(DType widest = DType::Float64) const;
 };
 
 /// Converts `count` numbers. Throws, in the name of `file`, if an integer type cannot hold one.

@@ -18,8 +18,9 @@ constexpr std::string_view kOp = "from_dlpack";
 constexpr uint8_t kBoolCode = 6;
 
 constexpr std::pair<DType, uint8_t> kCodes[] = {
-    {DType::Float32, kDLFloat}, {DType::Float16, kDLFloat}, {DType::BFloat16, kDLBfloat},
-    {DType::Int64, kDLInt},     {DType::Int32, kDLInt},     {DType::Bool, kBoolCode}};
+    {DType::Float64, kDLFloat},   {DType::Float32, kDLFloat}, {DType::Float16, kDLFloat},
+    {DType::BFloat16, kDLBfloat}, {DType::Int64, kDLInt},     {DType::Int32, kDLInt},
+    {DType::Bool, kBoolCode}};
 
 template <class Managed>
 struct Export {
@@ -33,8 +34,8 @@ DType dtype_from(DLDataType type) {
     if (type.code == code && type.bits == 8 * size_of(dtype) && type.lanes == 1) return dtype;
   }
   fail(kOp,
-       "type code {} with {} bits and {} lanes is none of float32, float16, bfloat16, int64, int32 "
-       "and bool; convert it first",
+       "type code {} with {} bits and {} lanes is none of float64, float32, float16, bfloat16, "
+       "int64, int32 and bool; convert it first",
        type.code, type.bits, type.lanes);
 }
 

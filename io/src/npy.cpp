@@ -117,7 +117,10 @@ bool holds_none(Input& input) {
 
 using namespace detail;
 
-Tensor read_npy(const std::filesystem::path& path) { return detail::read_npy(*open_file(path)); }
+Tensor read_npy(const std::filesystem::path& path, std::optional<DType> dtype) {
+  const Tensor values = detail::read_npy(*open_file(path), dtype);
+  return !dtype && values.dtype() == DType::Float64 ? values.to(DType::Float32) : values;
+}
 
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
   const Tensor stored = tensor.dtype() == DType::BFloat16 ? tensor.to(DType::Float32) : tensor;

@@ -106,7 +106,7 @@ std::vector<Entry> entries_of(const std::string& file, const std::string& header
 
 }  // namespace
 
-StateDict read_safetensors(const std::filesystem::path& path) {
+StateDict read_safetensors(const std::filesystem::path& path, DType widest) {
   const InputPtr input = open_file(path);
   const std::string& file = input->name();
   uint64_t header_bytes = 0;
@@ -120,7 +120,7 @@ StateDict read_safetensors(const std::filesystem::path& path) {
     GNN_CHECK((offsets == Shape{offset, offset + bytes}), file,
               "is damaged: {}, of shape {}, should lie in the bytes from {} to {}", excerpt(name),
               to_string(shape), offset, offset + bytes);
-    state.emplace_back(name, read_numbers(*input, type, shape, type.nearest_dtype()));
+    state.emplace_back(name, read_numbers(*input, type, shape, type.nearest_dtype(widest)));
     offset += bytes;
   }
   input->require_end();

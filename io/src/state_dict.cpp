@@ -8,11 +8,13 @@ namespace gnn {
 
 using namespace detail;
 
-StateDict read_state_dict(const std::filesystem::path& path) try {
+StateDict read_state_dict(const std::filesystem::path& path, DType widest) try {
+  GNN_CHECK(is_floating(widest), "read_state_dict", "needs a floating type, got {}",
+            to_string(widest));
   const std::string start = file_start(path);
   // First, since the length that precedes the brace can look like any magic number.
-  if (start.size() > 8 && start[7] == 0 && start[8] == '{') return read_safetensors(path);
-  if (start.starts_with(kZipMagic)) return read_torch_zip(path);
+  if (start.size() > 8 && start[7] == 0 && start[8] == '{') return read_safetensors(path, widest);
+  if (start.starts_with(kZipMagic)) return read_torch_zip(path, widest);
   GNN_CHECK(!start.starts_with('\x80'), path.string(),
             "is a bare pickle, as PyTorch wrote before 1.6; load it in Python and {}",
             kHowToSaveWeights);

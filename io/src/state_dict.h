@@ -4,8 +4,8 @@
 
 namespace gnn::detail {
 
-StateDict read_safetensors(const std::filesystem::path& path);
-StateDict read_torch_zip(const std::filesystem::path& path);
+StateDict read_safetensors(const std::filesystem::path& path, DType widest);
+StateDict read_torch_zip(const std::filesystem::path& path, DType widest);
 
 inline constexpr std::string_view kHowToSaveWeights =
     "save the weights alone, with: torch.save(model.state_dict(), \"weights.pt\")";

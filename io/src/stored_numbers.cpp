@@ -46,10 +46,10 @@ NumberType NumberType::of(DType dtype) {
   return {is_floating(dtype) ? Float : is_integer(dtype) ? Signed : Bool, size_of(dtype)};
 }
 
-DType NumberType::nearest_dtype() const {
+DType NumberType::nearest_dtype(DType widest) const {
   if (kind == Bool) return DType::Bool;
   if (kind == BFloat) return DType::BFloat16;
-  if (kind == Float) return width == 2 ? DType::Float16 : DType::Float32;
+  if (kind == Float) return width == 2 ? DType::Float16 : width == 4 ? DType::Float32 : widest;
   return kind == Signed && width == 4 ? DType::Int32 : DType::Int64;
 }
 

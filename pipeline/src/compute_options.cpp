@@ -15,6 +15,7 @@ Precision ComputeOptions::select_precision() const {
 }
 
 std::string to_string(const Precision& precision) {
+  if (precision.weights == DType::Float64) return "fp64";
   if (!precision.compute.autocast) return precision.compute.tf32 ? "tf32" : "fp32";
   const int level = precision.weights == DType::Float32 ? 1 : precision.master_weights ? 2 : 3;
   return (precision.compute.autocast == DType::Float16 ? "fp16 O" : "bf16 O") +

@@ -19,16 +19,17 @@ struct Attention {
   Tensor targets;        ///< [rows, heads, width]; undefined if they are the values
   Tensor target_vector;
   Tensor of_edges;  ///< [entries, heads]
-  float negative_slope = 1;
+  double negative_slope = 1;
   /// Of the weights.
   std::optional<DropMask> mask = {};
 };
 
 /// [rows, heads, width]: the values, weighed by the softmax of the scores over each row. It keeps
 /// the weights sorted by row, and reads each row of the result's gradient once for both gradients.
+/// It computes in fp32.
 Tensor attend(const SparsePattern& pattern, const Attention& attention);
 
-/// The weights of attend(), in fp32 and in the entries' own order, from plain ops.
+/// The weights of attend(), upcast and in the entries' own order, from plain ops.
 Tensor attention_weights(const SparsePattern& pattern, const Attention& attention);
 
 }  // namespace gnn::detail

@@ -33,7 +33,7 @@ class EntrySet {
 struct ExpressionOperand {
   Side side = Side::Shared;
   Tensor tensor = {};
-  float constant = 0;
+  double constant = 0;
 };
 
 struct Expression {
@@ -57,6 +57,8 @@ struct Expression {
   }
 
   int64_t width() const { return element_count(shape); }
+  /// The type in which it is computed: float64 if any operand is, and else fp32.
+  DType accumulator() const;
   /// `shape` with a leading dimension.
   Shape shape_for(int64_t rows) const;
 

@@ -19,6 +19,7 @@ struct OperandView {
   float constant;
   /// A row's elements, each of which serves `spread` neighbouring features.
   int32_t elements, spread;
+  double exact_constant;
 };
 
 struct ExpressionProgram {
@@ -38,13 +39,13 @@ struct ExpressionProgram {
   Step steps[kMaxSteps];
 };
 
-template <class Span>
+template <class Span, class T>
 struct StepOnSpan {
   const Span& span;
   bool starts_derivatives, carries_derivatives;
-  float* __restrict values;
-  float* __restrict derivatives;
-  const float* __restrict operands;
+  T* __restrict values;
+  T* __restrict derivatives;
+  const T* __restrict operands;
 
   template <class R>
   GNN_HOST_DEVICE void apply() const {
@@ -60,9 +61,9 @@ struct StepOnSpan {
 
 /// A Span has size(), and load(operand, to), which writes that many values. The three arrays have
 /// room for them, and the result is left in the first.
-template <class Span>
-GNN_HOST_DEVICE void evaluate(const ExpressionProgram& program, const Span& span, float* values,
-                              float* derivatives, float* operands) {
+template <class Span, class T>
+GNN_HOST_DEVICE void evaluate(const ExpressionProgram& program, const Span& span, T* values,
+                              T* derivatives, T* operands) {
   span.load(program.steps[0].operand, values);
   if (program.seed == 0 && program.derivative_end > 0) {
     for (int i = 0; i < span.size(); ++i) derivatives[i] = 1;
@@ -73,9 +74,9 @@ GNN_HOST_DEVICE void evaluate(const ExpressionProgram& program, const Span& span
     }
     const ExpressionProgram::Step& step = program.steps[s];
     if (reads_operand(step.opcode)) span.load(step.operand, operands);
-    with_opcode(step.opcode, StepOnSpan<Span>{span, s == program.seed,
-                                              s > program.seed && s < program.derivative_end,
-                                              values, derivatives, operands});
+    with_opcode(step.opcode, StepOnSpan<Span, T>{span, s == program.seed,
+                                                 s > program.seed && s < program.derivative_end,
+                                                 values, derivatives, operands});
   }
 }
 

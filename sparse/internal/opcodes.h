@@ -37,17 +37,20 @@ GNN_HOST_DEVICE bool reads_operand(Opcode opcode) { return opcode < Opcode::Relu
 
 namespace opcodes {
 
-#define GNN_OPCODE(Name, next, derivative_in_value, derivative_in_operand)                        \
-  struct Name {                                                                                   \
-    GNN_HOST_DEVICE static float value([[maybe_unused]] float v, [[maybe_unused]] float t) {      \
-      return next;                                                                                \
-    }                                                                                             \
-    GNN_HOST_DEVICE static float by_value([[maybe_unused]] float v, [[maybe_unused]] float t) {   \
-      return derivative_in_value;                                                                 \
-    }                                                                                             \
-    GNN_HOST_DEVICE static float by_operand([[maybe_unused]] float v, [[maybe_unused]] float t) { \
-      return derivative_in_operand;                                                               \
-    }                                                                                             \
+#define GNN_OPCODE(Name, next, derivative_in_value, derivative_in_operand)            \
+  struct Name {                                                                       \
+    template <class T>                                                                \
+    GNN_HOST_DEVICE static T value([[maybe_unused]] T v, [[maybe_unused]] T t) {      \
+      return next;                                                                    \
+    }                                                                                 \
+    template <class T>                                                                \
+    GNN_HOST_DEVICE static T by_value([[maybe_unused]] T v, [[maybe_unused]] T t) {   \
+      return derivative_in_value;                                                     \
+    }                                                                                 \
+    template <class T>                                                                \
+    GNN_HOST_DEVICE static T by_operand([[maybe_unused]] T v, [[maybe_unused]] T t) { \
+      return derivative_in_operand;                                                   \
+    }                                                                                 \
   }
 
 GNN_OPCODE(Add, v + t, 1, 1);
@@ -57,19 +60,19 @@ GNN_OPCODE(Multiply, (v * t), t, v);
 GNN_OPCODE(Divide, v / t, 1 / t, -v / t / t);
 GNN_OPCODE(DivideInto, t / v, -t / v / v, 1 / v);
 GNN_OPCODE(Mask, t != 0 ? v : 0, t != 0 ? 1 : 0, 0);
-GNN_OPCODE(WeighByExp, (v * expf(v - t)), (1 + v) * expf(v - t), 0);
+GNN_OPCODE(WeighByExp, (v * libm::exp(v - t)), (1 + v) * libm::exp(v - t), 0);
 GNN_OPCODE(LeakyRelu, functor::Leak()(v, v, t), v > 0 ? 1 : t, 0);
-GNN_OPCODE(Elu, functor::Elu()(v, t), functor::EluGradient()(1, v, t), 0);
+GNN_OPCODE(Elu, functor::Elu()(v, t), functor::EluGradient()(T(1), v, t), 0);
 GNN_OPCODE(Relu, functor::Relu()(v), v > 0 ? 1 : 0, 0);
-GNN_OPCODE(Gelu, functor::Gelu()(v), functor::GeluGradient()(1, v), 0);
-GNN_OPCODE(Silu, functor::Silu()(v), functor::SiluGradient()(1, v), 0);
-GNN_OPCODE(Sigmoid, functor::Sigmoid()(v), functor::SquashGradient()(1, value(v, t), 0), 0);
-GNN_OPCODE(Tanh, tanhf(v), functor::SquashGradient()(1, value(v, t), -1), 0);
-GNN_OPCODE(Exp, expf(v), expf(v), 0);
+GNN_OPCODE(Gelu, functor::Gelu()(v), functor::GeluGradient()(T(1), v), 0);
+GNN_OPCODE(Silu, functor::Silu()(v), functor::SiluGradient()(T(1), v), 0);
+GNN_OPCODE(Sigmoid, functor::Sigmoid()(v), functor::SquashGradient()(T(1), value(v, t), T(0)), 0);
+GNN_OPCODE(Tanh, libm::tanh(v), functor::SquashGradient()(T(1), value(v, t), T(-1)), 0);
+GNN_OPCODE(Exp, libm::exp(v), libm::exp(v), 0);
 GNN_OPCODE(Square, (v * v), 2 * v, 0);
-GNN_OPCODE(Sqrt, sqrtf(v), 0.5F / sqrtf(v), 0);
-GNN_OPCODE(Log, logf(v), 1 / v, 0);
-GNN_OPCODE(Abs, fabsf(v), (v > 0) - (v < 0), 0);
+GNN_OPCODE(Sqrt, libm::sqrt(v), T(0.5) / libm::sqrt(v), 0);
+GNN_OPCODE(Log, libm::log(v), 1 / v, 0);
+GNN_OPCODE(Abs, libm::fabs(v), (v > 0) - (v < 0), 0);
 
 #undef GNN_OPCODE
 

@@ -1,20 +1,20 @@
 #pragma once
 
 // Statistics of an expression over each row's entries, from a few of its reductions. Nothing is
-// stored for each entry, unless that is the result.
+// stored for each entry, unless that is the result. With no `dtype`, they give its accumulator.
 
 #include "sparse/internal/expression.h"
 
 namespace gnn::detail {
 
-/// fp32. The squares are divided by the row's length less `correction`, and by at least 1.
+/// The squares are divided by the row's length less `correction`, and by at least 1.
 Tensor row_variance(const Expression& expression, double correction);
 
-/// fp32, and 0 in an empty row.
+/// 0 in an empty row.
 Tensor row_logsumexp(const Expression& expression);
 
-/// fp32: the values, weighed by the softmax of `sharpness` times themselves.
-Tensor row_softmax_average(const Expression& expression, float sharpness);
+/// The values, weighed by the softmax of `sharpness` times themselves.
+Tensor row_softmax_average(const Expression& expression, double sharpness);
 
 /// For each entry. Where all of a row's values are -infinity, it gives 0, and its logarithm
 /// -infinity.

@@ -161,9 +161,8 @@ TEST(Examples, FuseALayerOfTheirOwn) {
 GNN_SUITE_ON_ALL_TARGETS(SlowRecipes);
 
 std::string flags_for(const Target& target) {
-  const char* precisions[] = {"fp32", "fp16", "bf16"};
   return fmt::format("--device {} --precision {} --json", to_string(target.device),
-                     precisions[static_cast<int>(target.dtype)]);
+                     precision_name(target.dtype));
 }
 
 TEST_P(SlowRecipes, ReachTheAccuracyFloors) {

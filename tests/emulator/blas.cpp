@@ -49,13 +49,15 @@ struct Matrix {
                       "cuBLAS: a matrix is not within an allocation of the device");
   }
 
-  std::vector<float> packed_columns(int64_t item, bool tf32) const {
-    std::vector<float> values(rows() * columns());
-    float* next = values.data();
+  template <class T>
+  std::vector<T> packed_columns(int64_t item, bool tf32) const {
+    std::vector<T> values(rows() * columns());
+    T* next = values.data();
     for (int64_t column = 0; column < columns(); ++column) {
       for (int64_t row = 0; row < rows(); ++row) {
-        const auto value = load_as<float>(data, dtype_of(stored.type), place(item, row, column));
-        const uint32_t rounded = (reinterpret_bits<uint32_t>(value) + 0x1000U) & 0xffffe000U;
+        const auto value = load_as<T>(data, dtype_of(stored.type), place(item, row, column));
+        const uint32_t rounded =
+            (reinterpret_bits<uint32_t>(static_cast<float>(value)) + 0x1000U) & 0xffffe000U;
         *next++ = tf32 && value == value ? reinterpret_bits<float>(rounded) : value;
       }
     }
@@ -66,34 +68,37 @@ struct Matrix {
 /// d = epilogue(alpha a b + beta c).
 struct Product {
   Matrix a, b, c, d;
-  float alpha, beta;
+  double alpha, beta;
   cublasLtMatmulDescOpaque_t operation;
   void* workspace;
   size_t workspace_bytes;
 
   bool has(cublasLtEpilogue_t step) const { return (operation.epilogue & step) != 0; }
 
-  void operator()() const {
+  void operator()() const { d.stored.type == CUDA_R_64F ? compute<double>() : compute<float>(); }
+
+  template <class T>
+  void compute() const {
     const gnn::DType dtype = dtype_of(d.stored.type);
     const bool tf32 = operation.compute == CUBLAS_COMPUTE_32F_FAST_TF32;
     const int64_t m = a.rows(), k = a.columns();
     if (workspace_bytes > 0) std::memset(workspace, 0xff, std::min<size_t>(workspace_bytes, 256));
-    std::vector<float> column(m);
+    std::vector<T> column(m);
     for (int64_t item = 0; item < d.stored.batch; ++item) {
-      const std::vector<float> left = a.packed_columns(item, tf32);
-      const std::vector<float> right = b.packed_columns(item, tf32);
+      const std::vector<T> left = a.packed_columns<T>(item, tf32);
+      const std::vector<T> right = b.packed_columns<T>(item, tf32);
       for (int64_t j = 0; j < d.columns(); ++j) {
-        float* __restrict sums = column.data();
+        T* __restrict sums = column.data();
         std::fill_n(sums, m, 0);
         for (int64_t p = 0; p < k; ++p) {
-          const float* terms = &left[p * m];
-          const float factor = right[j * k + p];
+          const T* terms = &left[p * m];
+          const T factor = right[j * k + p];
           for (int64_t i = 0; i < m; ++i) sums[i] += terms[i] * factor;
         }
         for (int64_t i = 0; i < m; ++i) {
-          float value = alpha * sums[i];
-          if (beta != 0) value += beta * load_as<float>(c.data, dtype, c.place(item, i, j));
-          if (has(CUBLASLT_EPILOGUE_BIAS)) value += load_as<float>(operation.bias, dtype, i);
+          T value = T(alpha) * sums[i];
+          if (beta != 0) value += T(beta) * load_as<T>(c.data, dtype, c.place(item, i, j));
+          if (has(CUBLASLT_EPILOGUE_BIAS)) value += load_as<T>(operation.bias, dtype, i);
           // The manual says max(x, 0), and does not promise to keep a NaN.
           if (has(CUBLASLT_EPILOGUE_RELU)) value = value > 0 ? value : 0;
           gnn::detail::store_as(const_cast<void*>(d.data), dtype, d.place(item, i, j), value);
@@ -119,6 +124,8 @@ cublasStatus_t start(const char* name, const cublasContext& handle, cudaStream_t
   require(d.stored.batch == 1 || d.stored.batch_stride > d.place(0, d.rows() - 1, d.columns() - 1),
           "cuBLAS: the results of a batch overlap");
   const bool tf32 = product.operation.compute == CUBLAS_COMPUTE_32F_FAST_TF32;
+  require((product.operation.compute == CUBLAS_COMPUTE_64F) == (type == CUDA_R_64F),
+          "cuBLAS: float64 matrices, and only they, are summed in float64");
   require(!tf32 || type == CUDA_R_32F, "cuBLAS: TF32 needs fp32 matrices");
   require(driver->gpus[handle.device].capability >= 80 || (!tf32 && type != CUDA_R_16BF),
           "cuBLAS: TF32 and bf16 need compute capability 8.0");
@@ -138,7 +145,10 @@ cublasStatus_t assign(T& attribute, const void* value, size_t bytes) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-float scalar(const void* value) { return *static_cast<const float*>(value); }
+double scalar(const void* value, cublasComputeType_t compute) {
+  return compute == CUBLAS_COMPUTE_64F ? *static_cast<const double*>(value)
+                                       : *static_cast<const float*>(value);
+}
 
 }  // namespace
 
@@ -198,8 +208,8 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
                 .b = matrix(b, b_type, b_op, k, n, ldb, b_stride),
                 .c = result,
                 .d = result,
-                .alpha = scalar(alpha),
-                .beta = scalar(beta),
+                .alpha = scalar(alpha, compute),
+                .beta = scalar(beta, compute),
                 .operation = {compute},
                 .workspace = handle->workspace,
                 .workspace_bytes = handle->workspace_bytes});
@@ -281,8 +291,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
                            .b = {b, *b_layout, operation->b_op == CUBLAS_OP_T},
                            .c = {c, *c_layout},
                            .d = {d, *d_layout},
-                           .alpha = scalar(alpha),
-                           .beta = scalar(beta),
+                           .alpha = scalar(alpha, operation->compute),
+                           .beta = scalar(beta, operation->compute),
                            .operation = *operation,
                            .workspace = workspace,
                            .workspace_bytes = workspace_bytes};

@@ -21,7 +21,7 @@ ncclResult_t start_collective(const char* name, const void* from, void* to, size
   Stream& stream = *driver->stream(handle);
   require(stream.device == ranks->device, "NCCL: the stream belongs to another device");
   require(from == to, "NCCL: only collectives in place are emulated");
-  const size_t element = type == ncclUint8 ? 1 : type == ncclInt64 ? 8 : 4;
+  const size_t element = type == ncclUint8 ? 1 : type == ncclInt64 || type == ncclFloat64 ? 8 : 4;
   if (count > 0) require_on_device(to, count * element, "NCCL: the array is not on the device");
   const auto is_stuck = [has_peers = ranks->size > 1, is_aborted = ranks->is_aborted] {
     return has_peers && !*is_aborted;

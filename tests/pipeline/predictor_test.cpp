@@ -27,10 +27,7 @@ class ServedRun : public TargetTest {
 
   static int age_of(int node) { return 20 + node * 37 % 60; }
 
-  static ComputeOptions compute() {
-    const char* precisions[] = {"fp32", "fp16", "bf16"};
-    return {to_string(device()), precisions[static_cast<int>(dtype())]};
-  }
+  static ComputeOptions compute() { return {to_string(device()), precision_name(dtype())}; }
 
   Settings with_tables(Settings settings) const {
     settings.values.insert({{"data", scratch / "edges.csv"},

@@ -122,6 +122,7 @@ double largest_finite(const Array& array) {
 double tolerance(DType dtype) {
   if (dtype == DType::Float16) return 2e-3;
   if (dtype == DType::BFloat16) return 1.6e-2;
+  if (dtype == DType::Float64) return 1e-12;
   return dtype == DType::Float32 ? 1e-5 : 0;
 }
 
@@ -213,12 +214,12 @@ AssertionResult agrees(const Op& op, const Reference& reference, const Tensors& 
   if (!verdict) return verdict;
   // The Hessian times a direction. The zero term keeps a constant gradient differentiable.
   Arrays directions;
-  Tensor along = sum(leaves[0] * 0).to(DType::Float32);
+  Tensor along = upcast(sum(leaves[0] * 0));
   for (const Tensor& gradient : first) {
     const Tensor direction =
         cases.array(gradient.shape()).to_tensor(gradient.dtype(), gradient.device());
     directions.emplace_back(direction);
-    along = along + sum(gradient.to(DType::Float32) * direction);
+    along = along + sum(upcast(gradient) * direction);
   }
   constexpr double kStep = 2e-4;
   const Scalar derivative = [&](const Arrays& at) {

@@ -12,7 +12,7 @@ namespace gnn::test {
 double largest_finite(const Array& array);
 
 /// The error allowed in a result of this type, as a share of the largest expected magnitude:
-/// 1e-5 in fp32, 2e-3 in fp16 and 1.6e-2 in bf16, which is four roundings of a half type.
+/// 1e-12 in float64, 1e-5 in fp32, and four roundings of a half type: 2e-3 in fp16, 1.6e-2 in bf16.
 double tolerance(DType dtype);
 
 /// Same shape, and every element within `allowed` (by default the type's tolerance). Infinities and

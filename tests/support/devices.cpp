@@ -17,14 +17,18 @@ void TargetTest::SetUp() {
   manual_seed(0);
 }
 
-std::vector<Target> targets(bool with_half_types) {
+std::vector<Target> targets(bool with_all_types) {
   std::vector<Target> all;
   for (const Device device : {Device::cpu(), Device::cuda()}) {
-    for (const DType dtype : {DType::Float32, DType::Float16, DType::BFloat16}) {
-      if (with_half_types || !is_half(dtype)) all.push_back({device, dtype});
+    for (const DType dtype : {DType::Float32, DType::Float16, DType::BFloat16, DType::Float64}) {
+      if (with_all_types || dtype == DType::Float32) all.push_back({device, dtype});
     }
   }
   return all;
+}
+
+std::string precision_name(DType dtype) {
+  return dtype == DType::BFloat16 ? "bf16" : "fp" + std::to_string(8 * size_of(dtype));
 }
 
 std::string target_name(const ::testing::TestParamInfo<Target>& info) {

@@ -19,6 +19,9 @@ class TargetTest : public ::testing::TestWithParam<Target> {
   static Device device() { return GetParam().device; }
   static DType dtype() { return GetParam().dtype; }
 
+  /// Of sums and losses: fp32, or float64.
+  static DType wide() { return accumulator_of(dtype()); }
+
   /// In the type and on the device under test.
   static Tensor make(const Array& array) { return array.to_tensor(dtype(), device()); }
   static Tensor floats(const std::vector<double>& values) {
@@ -30,7 +33,9 @@ class TargetTest : public ::testing::TestWithParam<Target> {
   static Tensor indices(const Indices& values) { return tensor(values).to(device()); }
 };
 
-std::vector<Target> targets(bool with_half_types);
+std::vector<Target> targets(bool with_all_types);
+/// As `--precision` takes it.
+std::string precision_name(DType dtype);
 std::string target_name(const ::testing::TestParamInfo<Target>& info);
 void PrintTo(const Target& target, std::ostream* out);
 
@@ -47,13 +52,13 @@ class Threads {
 }  // namespace gnn::test
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a class name takes none.
-#define GNN_TARGET_SUITE(Suite, with_half_types)                                                \
-  class Suite : public ::gnn::test::TargetTest {};                                              \
-  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::gnn::test::targets(with_half_types)), \
+#define GNN_TARGET_SUITE(Suite, with_all_types)                                                \
+  class Suite : public ::gnn::test::TargetTest {};                                             \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::ValuesIn(::gnn::test::targets(with_all_types)), \
                            ::gnn::test::target_name)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// Declares a suite whose TEST_Ps run on each device in fp32, fp16 and bf16.
+/// Declares a suite whose TEST_Ps run on each device in each floating type.
 #define GNN_SUITE_ON_ALL_TARGETS(Suite) GNN_TARGET_SUITE(Suite, true)
 /// The same, in fp32 alone.
 #define GNN_SUITE_ON_ALL_DEVICES(Suite) GNN_TARGET_SUITE(Suite, false)

@@ -13,7 +13,7 @@ Array::Array(Shape sizes, std::vector<double> elements)
 
 Array::Array(const Tensor& tensor) : Array(tensor.shape()) {
   if (tensor.is_floating()) {
-    std::ranges::copy(tensor.to_vector<float>(), values.begin());
+    std::ranges::copy(tensor.to_vector<double>(), values.begin());
   } else {
     std::ranges::copy(tensor.to_vector<int64_t>(), values.begin());
   }
@@ -22,7 +22,7 @@ Array::Array(const Tensor& tensor) : Array(tensor.shape()) {
 int64_t Array::width() const { return shape.size() == 2 ? shape[1] : detail::row_width(shape); }
 
 Tensor Array::to_tensor(DType dtype, Device device) const {
-  return tensor(std::vector<float>(values.begin(), values.end()), shape).to(dtype).to(device);
+  return tensor(values, shape).to(dtype).to(device);
 }
 
 Array product(const Array& a, const Array& b) {

@@ -102,10 +102,6 @@ TEST_P(Checkpoints, OfVersionOneStillOpenWhole) {
     if (path.starts_with("loss_scale/") && dtype() != DType::Float16) continue;
     if (const auto* values = std::get_if<Tensor>(&dataset)) {
       EXPECT_TRUE(has_same_bits(std::get<Tensor>(again.at(path)), *values)) << path;
-    } else if (const auto* reals = std::get_if<detail::Reals>(&dataset)) {
-      EXPECT_THAT(std::get<detail::Reals>(again.at(path)).values,
-                  ::testing::Pointwise(::testing::NanSensitiveDoubleEq(), reals->values))
-          << path;
     } else {
       EXPECT_EQ(std::get<std::string>(again.at(path)), std::get<std::string>(dataset));
     }

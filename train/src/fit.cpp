@@ -95,7 +95,8 @@ class Epochs {
     int64_t steps = 0;
     const TakeStep take_step = [&](const LossFunction& function) {
       const auto start = std::chrono::steady_clock::now();
-      const double loss = (plan_.is_static ? static_step_() : trainer_.step(function)).item();
+      const double loss =
+          (plan_.is_static ? static_step_() : trainer_.step(function)).item<double>();
       const auto took = std::chrono::steady_clock::now() - start;
       record.step_ms += std::chrono::duration<double, std::milli>(took).count();
       watch(loss, epoch, ++steps);

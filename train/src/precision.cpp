@@ -30,11 +30,12 @@ Precision parse_precision(std::string_view name, std::optional<AmpLevel> level) 
   const std::string lower = detail::lower_case(name);
   if (lower == "fp16") return Precision::fp16(level.value_or(AmpLevel::O2));
   if (lower == "bf16") return Precision::bf16(level.value_or(AmpLevel::O2));
-  GNN_CHECK(lower == "fp32" || lower == "tf32", "precision",
-            "'{}' is unknown; use fp32, tf32, fp16 or bf16", name);
+  GNN_CHECK(lower == "fp64" || lower == "fp32" || lower == "tf32", "precision",
+            "'{}' is unknown; use fp32, tf32, fp16, bf16 or fp64", name);
   GNN_CHECK(level.value_or(AmpLevel::O0) == AmpLevel::O0, "precision",
             "level O{} needs fp16 or bf16, got {}", static_cast<int>(level.value_or(AmpLevel::O0)),
             lower);
+  if (lower == "fp64") return Precision::fp64();
   return lower == "tf32" ? Precision::tf32() : Precision::fp32();
 }
 

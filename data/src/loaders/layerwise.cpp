@@ -57,8 +57,10 @@ size_t hops_needed(const Data& graph, const Tensor& probes, const LayerOnBatch& 
       if (reserve_random_calls(0).call != random.call) set_generator(random);
       has_more_edges |= batch.num_sampled_edges.back() > 0;
     }
-    const Tensor wide = cat(rows, 0).to(DType::Float32);
-    const double rounding = is_half(rows[0].dtype()) ? 1e-2 : 1e-5;
+    const Tensor wide = upcast(cat(rows, 0));
+    const double rounding = is_half(rows[0].dtype())         ? 1e-2
+                            : wide.dtype() == DType::Float32 ? 1e-5
+                                                             : 1e-13;
     if (wide.numel() == 0) return 1;
     if (nearer.defined() && !(amax(abs(wide - nearer)).item() > rounding * amax(abs(wide)).item()))
       return hops - 1;

@@ -26,19 +26,13 @@ constexpr Named<Texts GraphDataset::*> kTextFields[] = {
     {"feature_names", &GraphDataset::feature_names}};
 
 Tensor numbers_of(const std::string& where, const Dataset& dataset, std::optional<DType> dtype) {
-  if (const auto* values = std::get_if<Tensor>(&dataset)) {
-    if (!dtype || !values->is_floating() || is_floating(*dtype)) {
-      return values->to(dtype.value_or(values->dtype()));
-    }
-    const std::vector<float> floats = values->to_vector();
-    return numbers_of(where, Reals{values->shape(), {floats.begin(), floats.end()}}, dtype);
-  }
-  const auto* reals = std::get_if<Reals>(&dataset);
-  GNN_CHECK(reals != nullptr, where, "holds text where numbers are due");
-  Tensor values = empty(reals->shape, dtype.value_or(DType::Float32));
-  decode_numbers(where, reinterpret_cast<const char*>(reals->values.data()),
-                 {NumberType::Float, sizeof(double)}, values.numel(), address(values),
-                 values.dtype());
+  const auto* stored = std::get_if<Tensor>(&dataset);
+  GNN_CHECK(stored != nullptr, where, "holds text where numbers are due");
+  if (!dtype || !stored->is_floating() || is_floating(*dtype))
+    return stored->to(dtype.value_or(stored->dtype()));
+  Tensor values = empty(stored->shape(), *dtype);
+  decode_numbers(where, address<char>(*stored), NumberType::of(stored->dtype()), values.numel(),
+                 address(values), *dtype);
   return values;
 }
 
@@ -95,7 +89,7 @@ GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOption
   if (options.shard_features) {
     GNN_CHECK(sharded_rows && datasets.contains("x"), file,
               "has no dense features x, of [nodes, features], to shard");
-    own_features = numbers_of(file + ": x", datasets.extract("x").mapped(), DType::Float32);
+    own_features = numbers_of(file + ": x", datasets.extract("x").mapped(), options.dtype);
     datasets.emplace("num_nodes", tensor(std::vector{sharded_rows.value_or(0)}, {}));
   }
   Datasets node_columns = take_group(datasets, kNodeColumns);

@@ -43,7 +43,7 @@ class MatrixReader {
  public:
   MatrixReader(const Banner& banner, Lines lines) : banner_(banner), rows_(std::move(lines)) {}
 
-  GraphDataset read() {
+  GraphDataset read(DType dtype) {
     next(banner_.is_dense ? 2 : 3, "its line of sizes");
     const int64_t nodes = rows_.integer(row_, 0, 0, kMaxIndex);
     if (rows_.integer(row_, 1) != nodes) {
@@ -54,7 +54,7 @@ class MatrixReader {
     if (rows_.next(row_)) rows_.refuse(row_.line, "there are more entries than the sizes state");
     GraphDataset dataset{.first_id = 1};
     dataset.data.edge_index = edges_.finish(plausible_nodes(rows_.file(), nodes, edges_.size()));
-    dataset.data.edge_weight = weights_unless_ones(tensor(weights_));
+    dataset.data.edge_weight = weights_unless_ones(tensor(weights_).to(dtype));
     return dataset;
   }
 
@@ -79,32 +79,32 @@ class MatrixReader {
       const int64_t first = banner_.mirror == 0 ? 0 : banner_.mirror > 0 ? column : column + 1;
       for (int64_t row = first; row < nodes; ++row) {
         next(1, "its last value");
-        if (const float value = rows_.number(row_, 0); value != 0) add(row, column, value);
+        if (const double value = rows_.number(row_, 0); value != 0) add(row, column, value);
       }
     }
   }
 
-  void add(int64_t row, int64_t column, float value) {
+  void add(int64_t row, int64_t column, double value) {
     edges_.add(row, column);
     weights_.push_back(value);
     if (banner_.mirror == 0 || row == column) return;
     edges_.add(column, row);
-    weights_.push_back(static_cast<float>(banner_.mirror) * value);
+    weights_.push_back(banner_.mirror * value);
   }
 
   Banner banner_;
   Rows rows_;
   Row row_;
   EdgeList edges_;
-  std::vector<float> weights_;
+  std::vector<double> weights_;
 };
 
 }  // namespace
 
-GraphDataset read_matrix_market(const std::filesystem::path& path) {
+GraphDataset read_matrix_market(const std::filesystem::path& path, DType dtype) {
   Lines lines(gunzip_by_name(open_file(path)));
   const Banner banner = read_banner(lines);
-  return MatrixReader(banner, std::move(lines)).read();
+  return MatrixReader(banner, std::move(lines)).read(dtype);
 }
 
 }  // namespace gnn::detail

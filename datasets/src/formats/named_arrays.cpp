@@ -72,10 +72,10 @@ class Layout {
   Tensor features(Names names) {
     // In many graphs, such as molecules, integers stand for categories.
     const bool keeps_integers = source_.is_our_own || has("ptr") || has("batch");
-    Tensor x = take(names, keeps_integers ? std::nullopt : std::optional(DType::Float32));
+    Tensor x = take(names, keeps_integers ? std::nullopt : std::optional(options_.dtype));
     if (!x.defined()) return x;
     require_shape(x.dim() == 1 || x.dim() == 2, x, "[rows, features]");
-    x = x.to(is_integer(x.dtype()) ? DType::Int64 : DType::Float32);
+    x = x.to(is_integer(x.dtype()) ? DType::Int64 : options_.dtype);
     if (x.dim() == 2 && x.size(1) == 0) return {};
     return x.dim() == 1 ? x.unsqueeze(1) : x;
   }
@@ -85,7 +85,7 @@ class Layout {
     require_shape(shape.shape() == Shape{2}, shape, "[2]");
     const Tensor ptr = required(prefix + "indptr", DType::Int64);
     const Tensor columns = required(prefix + "indices", DType::Int64);
-    const Tensor values = required(prefix + "data", DType::Float32);
+    const Tensor values = required(prefix + "data", options_.dtype);
     const Shape sizes = shape.to_vector<int64_t>();
     plausible_nodes(file_, sizes[0], ptr.numel());
     plausible_nodes(file_, sizes[1], ptr.numel() + columns.numel());
@@ -139,7 +139,7 @@ class Layout {
     const int64_t nodes = count_nodes(ends, labels);
     dataset_.data.edge_index =
         in_file(name, [&] { return EdgeIndex(holds_pairs ? ends.t() : freeze(ends), nodes); });
-    Tensor weights = take({"edge_weight"}, DType::Float32);
+    Tensor weights = take({"edge_weight"}, options_.dtype);
     if (!weights.defined()) return;
     if (weights.dim() == 2 && weights.size(1) == 1) weights = weights.squeeze(1);
     require_shape(weights.dim() == 1, weights, "[edges]");

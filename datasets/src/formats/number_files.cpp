@@ -7,7 +7,8 @@
 
 namespace gnn::detail {
 
-NumberFiles::NumberFiles(const Archive& archive, std::string_view ending) : archive_(archive) {
+NumberFiles::NumberFiles(const Archive& archive, std::string_view ending, DType dtype)
+    : archive_(archive), dtype_(dtype) {
   for (const std::string& name : archive.names()) {
     std::string key = lower_case(name);
     if (key.ends_with(".gz")) key.resize(key.size() - 3);
@@ -55,7 +56,8 @@ std::vector<int64_t> NumberFiles::integers(const std::string& name, int64_t leas
 Tensor NumberFiles::matrix(const std::string& name, int64_t rows, std::string_view noun,
                            Gaps gaps) const {
   if (!has(name)) return {};
-  std::vector<float> reals;
+  std::vector<float> floats;
+  std::vector<double> doubles;
   std::vector<int64_t> wholes;
   bool are_whole = true;
   int64_t count = 0;
@@ -64,7 +66,10 @@ Tensor NumberFiles::matrix(const std::string& name, int64_t rows, std::string_vi
         ++count;
         for (size_t c = 0; c < row.fields.size(); ++c) {
           const std::string& text = row.fields[c];
-          reals.push_back(gaps == Gaps::BecomeNaN && is_missing(text) ? NAN : file.number(row, c));
+          const double value =
+              gaps == Gaps::BecomeNaN && is_missing(text) ? NAN : file.number(row, c);
+          dtype_ == DType::Float64 ? doubles.push_back(value)
+                                   : floats.push_back(static_cast<float>(value));
           are_whole =
               are_whole && !text.empty() && text.find_first_not_of("+-0123456789") == text.npos;
           if (are_whole) wholes.push_back(file.integer(row, c));
@@ -73,7 +78,8 @@ Tensor NumberFiles::matrix(const std::string& name, int64_t rows, std::string_vi
   GNN_CHECK(count == rows, path_of(name), "has {} rows, and needs one for each of the {} {}", count,
             rows, noun);
   if (width == 0) return {};
-  return are_whole ? tensor(wholes, {rows, width}) : tensor(reals, {rows, width});
+  if (are_whole) return tensor(wholes, {rows, width});
+  return dtype_ == DType::Float64 ? tensor(doubles, {rows, width}) : tensor(floats, {rows, width});
 }
 
 }  // namespace gnn::detail

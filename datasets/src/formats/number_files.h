@@ -15,7 +15,9 @@ namespace gnn::detail {
 class NumberFiles {
  public:
   /// Finds the one file whose name ends like this. `found()` is false if there is none.
-  NumberFiles(const Archive& archive, std::string_view ending);
+  NumberFiles(const Archive& archive, std::string_view ending, DType dtype);
+  /// Of the floating numbers that it gives.
+  DType dtype() const { return dtype_; }
   bool found() const { return found_; }
 
   /// What stands before the ending. The names below are relative to it.
@@ -34,13 +36,14 @@ class NumberFiles {
   std::vector<int64_t> integers(const std::string& name, int64_t least, int64_t most) const;
 
   enum class Gaps { Refused, BecomeNaN };
-  /// [rows, columns]: int64 if every number is written as an integer, else fp32. Undefined if there
-  /// is no such file. `noun` says what the rows stand for.
+  /// [rows, columns]: int64 if every number is written as an integer, else dtype(). Undefined if
+  /// there is no such file. `noun` says what the rows stand for.
   Tensor matrix(const std::string& name, int64_t rows, std::string_view noun,
                 Gaps gaps = Gaps::Refused) const;
 
  private:
   const Archive& archive_;
+  DType dtype_;
   std::map<std::string, std::string> files_;
   std::string prefix_;
   bool found_ = false;

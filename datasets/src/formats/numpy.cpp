@@ -39,14 +39,14 @@ std::optional<GraphDataset> read_numpy_archive(const Archive& archive, const Rea
   return dataset_of_arrays(source, options);
 }
 
-GraphDataset read_npy_graph(const std::filesystem::path& path) {
-  const auto read = [&](std::optional<DType> dtype) { return read_npy(*open_file(path), dtype); };
+GraphDataset read_npy_graph(const std::filesystem::path& path, DType dtype) {
+  const auto read = [&](std::optional<DType> as) { return read_npy(*open_file(path), as); };
   const Tensor array = read({});
   if (array.dim() != 2 || array.size(0) != array.size(1) || array.size(0) == 2) {
     return dataset_of_arrays({path.string(), {{"edge_index", read}}}, {});
   }
   GraphDataset dataset;
-  set_edges(dataset.data, SparseMatrix::from_dense(array.to(DType::Float32)));
+  set_edges(dataset.data, SparseMatrix::from_dense(array.to(dtype)));
   return dataset;
 }
 

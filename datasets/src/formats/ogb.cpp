@@ -94,7 +94,7 @@ void read_split(NumberFiles files, const std::string& root, const ReadOptions& o
 }  // namespace
 
 std::optional<GraphDataset> read_ogb(const Archive& archive, const ReadOptions& options) {
-  const NumberFiles files(archive, "/num-node-list.csv");
+  const NumberFiles files(archive, "/num-node-list.csv", options.dtype);
   if (!files.found()) return std::nullopt;
   const std::string& raw = files.prefix();
   const std::string root = raw.ends_with("raw/") ? raw.substr(0, raw.size() - 4) : raw;

@@ -24,7 +24,7 @@ Dataset smallest_form(const Column& column, int64_t rows) {
   };
   if (std::ranges::equal(column.numbers, floats, is_same))
     return tensor(floats, {rows, column.width});
-  return Reals{{rows, column.width}, column.numbers};
+  return tensor(column.numbers, {rows, column.width});
 }
 
 class StoredGroup {
@@ -35,13 +35,6 @@ class StoredGroup {
     if (!datasets_.contains(path)) return {};
     if (auto* text = std::get_if<std::string>(&datasets_.at(path))) return {*text};
     return take<Texts>(path);
-  }
-
-  std::vector<double> numbers(const std::string& path) {
-    if (!datasets_.contains(path) || std::holds_alternative<Reals>(datasets_.at(path)))
-      return take<Reals>(path).values;
-    const std::vector<float> floats = take<Tensor>(path).to_vector();
-    return {floats.begin(), floats.end()};
   }
 
   template <class T>
@@ -108,7 +101,8 @@ std::vector<Column> take_columns(const std::string& file, const std::string& gro
                 choice_of(form[1]), choice_of(form[2]), form[3] != 0}});
     if (!column.has_cells() || !rows) continue;
     const std::string path = fmt::format("{}/{}/", group, c);
-    if (column.has_numbers()) column.numbers = stored.numbers(path + "numbers");
+    if (column.has_numbers())
+      column.numbers = stored.take<Tensor>(path + "numbers").to_vector<double>();
     if (!column.has_numbers())
       column.codes = stored.take<Tensor>(path + "codes").to_vector<int32_t>();
     column.texts = stored.texts(path + "texts");

@@ -34,7 +34,7 @@ Tensor read_graph_starts(const NumberFiles& files) {
 Tensor read_features(const NumberFiles& files, const std::string& kind, int64_t rows) {
   std::vector<Tensor> parts;
   const Tensor attributes = files.matrix('_' + kind + "_attributes.txt", rows, kind + 's');
-  if (attributes.defined()) parts.push_back(attributes.to(DType::Float32));
+  if (attributes.defined()) parts.push_back(attributes.to(files.dtype()));
   const std::string name = '_' + kind + "_labels.txt";
   const Tensor labels = files.matrix(name, rows, kind + 's');
   if (labels.defined() && labels.is_floating()) parts.push_back(labels);
@@ -45,7 +45,7 @@ Tensor read_features(const NumberFiles& files, const std::string& kind, int64_t 
     GNN_CHECK(least > -kMaxIndex && most < kMaxIndex, files.path_of(name),
               "has labels from {} to {}, past the limit of 2^31", least, most);
     require_room_for_features(files.path_of(name), rows, width += most - least + 1, labels.numel());
-    parts.push_back((column == arange(least, most + 1)).to(DType::Float32));
+    parts.push_back((column == arange(least, most + 1)).to(files.dtype()));
   }
   return parts.empty() ? Tensor() : cat(parts, 1);
 }
@@ -53,7 +53,7 @@ Tensor read_features(const NumberFiles& files, const std::string& kind, int64_t 
 }  // namespace
 
 std::optional<GraphDataset> read_tu(const Archive& archive, const ReadOptions& options) {
-  const NumberFiles files(archive, "_a.txt");
+  const NumberFiles files(archive, "_a.txt", options.dtype);
   if (!files.found()) return std::nullopt;
   const Tensor ptr = read_graph_starts(files);
   const auto nodes = ptr[-1].item<int64_t>();

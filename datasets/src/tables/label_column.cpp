@@ -52,7 +52,7 @@ class LabelReader {
   void set_values(const Column& cells, std::optional<Task> task) {
     require_room_for_features(table_.file(), std::ssize(row_of_node_), cells.width,
                               std::ssize(cells.numbers));
-    std::vector<float> values(row_of_node_.size() * cells.width, NAN);
+    std::vector<double> values(row_of_node_.size() * cells.width, NAN);
     for (size_t node = 0; node < row_of_node_.size(); ++node) {
       if (row_of_node_[node] < 0) continue;
       std::copy_n(&cells.numbers[row_of_node_[node] * cells.width], cells.width,

@@ -11,6 +11,7 @@
 #include "datasets/src/tables/column_names.h"
 #include "datasets/src/tables/label_column.h"
 #include "datasets/src/tables/table_columns.h"
+#include "gnn/internal/backend/scalars.h"
 #include "gnn/internal/base/text.h"
 #include "gnn/internal/core/tensor_impl.h"
 
@@ -90,7 +91,7 @@ std::vector<double> means_for_gaps(const Column& column) {
 }
 
 void set_plain_features(GraphDataset& dataset, const std::vector<ReadColumn>& columns,
-                        const std::vector<int64_t>& nodes) {
+                        const std::vector<int64_t>& nodes, DType dtype) {
   std::vector<const Column*> plain;
   for (const auto& [column, is_plain] : columns) {
     if (!is_plain) continue;
@@ -102,18 +103,18 @@ void set_plain_features(GraphDataset& dataset, const std::vector<ReadColumn>& co
   }
   const int64_t width = std::ssize(dataset.feature_names);
   if (width == 0) return;
-  const Tensor x = empty({dataset.data.num_nodes(), width});
-  float* const values = address<float>(x);
-  if (x.size(0) > std::ssize(nodes)) std::fill_n(values, x.numel(), 0);
+  Tensor x = empty({dataset.data.num_nodes(), width}, dtype);
+  if (x.size(0) > std::ssize(nodes)) x.fill_(0);
+  void* const values = address(x);
   std::vector<std::vector<double>> means;
   means.reserve(plain.size());
   for (const Column* column : plain) means.push_back(means_for_gaps(*column));
   for (size_t row = 0; row < nodes.size(); ++row) {
-    float* next = values + nodes[row] * width;
+    int64_t next = nodes[row] * width;
     for (size_t c = 0; c < plain.size(); ++c) {
       for (int64_t k = 0; k < plain[c]->width; ++k) {
         const double value = plain[c]->numbers[row * plain[c]->width + k];
-        *next++ = static_cast<float>(std::isnan(value) ? means[c][k] : value);
+        store_as(values, dtype, next++, std::isnan(value) ? means[c][k] : value);
       }
     }
   }
@@ -153,7 +154,7 @@ void join_node_table(GraphDataset& dataset, TextTable& table, const Roles& roles
     width += column.has_cells() || is_plain ? column.width : 0;
   }
   require_room_for_features(table.file(), count, width, table.rows() * width);
-  set_plain_features(dataset, columns, nodes);
+  set_plain_features(dataset, columns, nodes, options.dtype);
   const bool is_in_order = count == table.rows() && std::ranges::is_sorted(nodes);
   for (auto& [column, is_plain] : columns) {
     if (!column.has_cells() || !column.has_numbers()) column.numbers = {};

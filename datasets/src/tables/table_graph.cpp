@@ -62,7 +62,8 @@ class TableGraph {
     const int64_t count = std::ssize(dataset_.node_ids);
     if (are_own_numbers(dataset_.node_ids)) dataset_.node_ids = {};
     dataset_.data.edge_index = ends_.finish(count);
-    if (!weights_.empty()) dataset_.data.edge_weight = weights_unless_ones(tensor(weights_));
+    if (!weights_.empty())
+      dataset_.data.edge_weight = weights_unless_ones(tensor(weights_).to(options_.dtype));
     if (node_roles) join_node_table(dataset_, *nodes_, *node_roles, nodes_of_rows_, options_);
     return std::move(dataset_);
   }
@@ -182,7 +183,7 @@ class TableGraph {
     weights_.reserve(cells.numbers.size());
     for (const double value : cells.numbers) {
       gaps += std::isnan(value) ? 1 : 0;
-      weights_.push_back(std::isnan(value) ? 1.0F : static_cast<float>(value));
+      weights_.push_back(std::isnan(value) ? 1 : value);
     }
     if (gaps > 0) note(fmt::format("edges with no weight get 1: {}", gaps));
   }
@@ -274,7 +275,7 @@ class TableGraph {
   NamesInFile ids_{/*are_ids=*/true};
   std::vector<int64_t> nodes_of_rows_;
   EdgeList ends_;
-  std::vector<float> weights_;
+  std::vector<double> weights_;
 };
 
 }  // namespace

@@ -96,20 +96,38 @@ GNN_HOST_DEVICE To convert(From value) {
   }
 }
 
-/// Calls `body.operator()<T>()` with the type in which a floating `dtype` is stored.
+/// Calls `body.operator()<T>()` with the stored type of a `dtype` that is computed in float. Like
+/// the next two, it throws for any other.
 template <class Body>
-void with_floating_type(DType dtype, const Body& body) {
+void with_float_storage(DType dtype, const Body& body) {
+  if (dtype == DType::Float32) return body.template operator()<float>();
   if (dtype == DType::Float16) return body.template operator()<Half>();
   if (dtype == DType::BFloat16) return body.template operator()<BFloat16>();
-  return body.template operator()<float>();
+  refuse_dtype(dtype);
 }
 
 template <class Body>
 void with_element_type(DType dtype, const Body& body) {
+  if (dtype == DType::Float64) return body.template operator()<double>();
   if (dtype == DType::Int64) return body.template operator()<int64_t>();
   if (dtype == DType::Int32) return body.template operator()<int32_t>();
   if (dtype == DType::Bool) return body.template operator()<bool>();
-  return with_floating_type(dtype, body);
+  return with_float_storage(dtype, body);
+}
+
+/// The same with the type in which a floating `dtype` is computed: float or double.
+template <class Body>
+void with_real_type(DType dtype, const Body& body) {
+  if (accumulator_of(dtype) == DType::Float32) return body.template operator()<float>();
+  if (dtype == DType::Float64) return body.template operator()<double>();
+  refuse_dtype(dtype);
+}
+
+/// For any `dtype`: float, double or int64_t.
+template <class Body>
+void with_compute_type(DType dtype, const Body& body) {
+  if (accumulator_of(dtype) == DType::Int64) return body.template operator()<int64_t>();
+  return with_real_type(dtype, body);
 }
 
 template <class T>
@@ -120,8 +138,10 @@ GNN_HOST_DEVICE T load_as(const void* data, DType dtype, int64_t i) {
     case DType::BFloat16: return convert<T>(static_cast<const BFloat16*>(data)[i]);
     case DType::Int64: return convert<T>(static_cast<const int64_t*>(data)[i]);
     case DType::Int32: return convert<T>(static_cast<const int32_t*>(data)[i]);
-    default: return convert<T>(static_cast<const bool*>(data)[i]);
+    case DType::Float64: return convert<T>(static_cast<const double*>(data)[i]);
+    case DType::Bool: break;
   }
+  return convert<T>(static_cast<const bool*>(data)[i]);
 }
 
 template <class T>
@@ -132,7 +152,8 @@ GNN_HOST_DEVICE void store_as(void* data, DType dtype, int64_t i, T value) {
     case DType::BFloat16: static_cast<BFloat16*>(data)[i] = convert<BFloat16>(value); break;
     case DType::Int64: static_cast<int64_t*>(data)[i] = convert<int64_t>(value); break;
     case DType::Int32: static_cast<int32_t*>(data)[i] = convert<int32_t>(value); break;
-    default: static_cast<bool*>(data)[i] = convert<bool>(value);
+    case DType::Float64: static_cast<double*>(data)[i] = convert<double>(value); break;
+    case DType::Bool: static_cast<bool*>(data)[i] = convert<bool>(value);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// CPU kernels that are not bound by gathers work on cache-sized tiles in one compute type, float or
-// int64, so their arithmetic is compiled once for all element types.
+// CPU kernels that are not bound by gathers work on cache-sized tiles in one compute type, float,
+// double or int64, so their arithmetic is compiled once for all element types.
 
 #include "gnn/internal/backend/scalars.h"
 
@@ -13,10 +13,14 @@ inline constexpr int64_t kTile = 1024;
 void upcast_elements(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count,
                      float* to);
 void upcast_elements(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count,
+                     double* to);
+void upcast_elements(const void* data, DType dtype, int64_t first, int64_t stride, int64_t count,
                      int64_t* to);
 
 /// The inverse of upcast_elements.
 void downcast_elements(const float* from, int64_t count, void* data, DType dtype, int64_t first,
+                       int64_t stride);
+void downcast_elements(const double* from, int64_t count, void* data, DType dtype, int64_t first,
                        int64_t stride);
 void downcast_elements(const int64_t* from, int64_t count, void* data, DType dtype, int64_t first,
                        int64_t stride);

@@ -11,7 +11,7 @@ namespace gnn::detail {
 struct SortedEntries {
   GroupsPtr rows;
   Tensor columns;       ///< int32; by default an entry's own position, and then it has no weight
-  Tensor weights = {};  ///< fp32 [entries, heads...]
+  Tensor weights = {};  ///< [entries, heads...], in the accumulator of the rows' type
   Tensor order = {};    ///< int32: where each entry's weights are
 };
 

@@ -18,7 +18,7 @@ class RowStore {
   /// Adds a gradient for the rows that pull(ids) gave.
   void push(const Tensor& ids, const Tensor& rows);
 
-  /// The sum in fp32 of all that was pushed, on the device that computes.
+  /// The upcast sum of all that was pushed, on the device that computes.
   RowSparseGrad gradient();
   void clear_gradient();
 

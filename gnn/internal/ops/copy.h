@@ -11,7 +11,7 @@ inline Tensor contiguous(const Tensor& x) { return contiguous(x, x.dtype()); }
 /// Casts a floating tensor to the autocast type, if autocast is on.
 Tensor autocast_input(const Tensor& x);
 
-/// fp32 under autocast, else the tensor's type: for results that half precision holds badly.
+/// Upcast under autocast, else the tensor's type: for results that half precision holds badly.
 DType wide_result_type(const Tensor& x);
 
 }  // namespace gnn::detail

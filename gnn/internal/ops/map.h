@@ -21,7 +21,4 @@ void map_into(const Tensor& out, const functor::Any& functor,
 /// Writes first, first + 1, ... into a contiguous tensor.
 void count_into(const Tensor& out, int64_t first);
 
-/// The wider of two floating types; fp32 for the two half types.
-inline DType wider(DType a, DType b) { return a == b ? a : DType::Float32; }
-
 }  // namespace gnn::detail

@@ -1,8 +1,9 @@
 #pragma once
 
-// The arithmetic of every elementwise op, for both devices. A functor with a templated call also
-// serves integers; one that returns bool gives a mask.
+// The arithmetic of every elementwise op, for both devices. A numeric functor also serves integers;
+// one that returns bool gives a mask.
 
+#include <concepts>
 #include <variant>
 
 #include "gnn/internal/backend/math.h"
@@ -18,9 +19,12 @@ namespace functor {
       return expression;                               \
     }                                                  \
   }
-#define GNN_FLOATING(Name, parameters, expression)                           \
-  struct Name {                                                              \
-    GNN_HOST_DEVICE float operator() parameters const { return expression; } \
+#define GNN_FLOATING(Name, parameters, expression)  \
+  struct Name {                                     \
+    template <std::floating_point T>                \
+    GNN_HOST_DEVICE T operator() parameters const { \
+      return expression;                            \
+    }                                               \
   }
 
 GNN_NUMERIC(Copy, (T a), a);
@@ -38,7 +42,10 @@ GNN_NUMERIC(Where, (T condition, T a, T b), condition != 0 ? a : b);
 
 // Rounds down, as Python does. An integer divided by zero gives zero: a kernel cannot throw.
 struct FloorDivide {
-  GNN_HOST_DEVICE float operator()(float a, float b) const { return floorf(a / b); }
+  template <std::floating_point T>
+  GNN_HOST_DEVICE T operator()(T a, T b) const {
+    return libm::floor(a / b);
+  }
   GNN_HOST_DEVICE int64_t operator()(int64_t a, int64_t b) const {
     if (b == 0) return 0;
     if (b == -1) return static_cast<int64_t>(-static_cast<uint64_t>(a));
@@ -52,71 +59,83 @@ struct Remainder {
   GNN_HOST_DEVICE static T with_sign_of(T divisor, T rest) {
     return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
   }
-  GNN_HOST_DEVICE float operator()(float a, float b) const { return with_sign_of(b, fmodf(a, b)); }
+  template <std::floating_point T>
+  GNN_HOST_DEVICE T operator()(T a, T b) const {
+    return with_sign_of(b, libm::fmod(a, b));
+  }
   GNN_HOST_DEVICE int64_t operator()(int64_t a, int64_t b) const {
     return b == 0 || b == -1 ? 0 : with_sign_of(b, a % b);
   }
 };
 
 struct Abs {
-  GNN_HOST_DEVICE float operator()(float a) const { return fabsf(a); }
+  template <std::floating_point T>
+  GNN_HOST_DEVICE T operator()(T a) const {
+    return libm::fabs(a);
+  }
   GNN_HOST_DEVICE int64_t operator()(int64_t a) const {
     return a < 0 ? static_cast<int64_t>(-static_cast<uint64_t>(a)) : a;
   }
 };
 
-GNN_FLOATING(Divide, (float a, float b), a / b);
-GNN_FLOATING(Power, (float a, float b), powf(a, b));
-GNN_FLOATING(Exp, (float a), expf(a));
-GNN_FLOATING(Log, (float a), logf(a));
-GNN_FLOATING(Sqrt, (float a), sqrtf(a));
-GNN_FLOATING(Rsqrt, (float a), 1 / sqrtf(a));
-GNN_FLOATING(Expm1, (float a), expm1f(a));
-GNN_FLOATING(Log1p, (float a), log1pf(a));
-GNN_FLOATING(Sin, (float a), sinf(a));
-GNN_FLOATING(Cos, (float a), cosf(a));
-GNN_FLOATING(Erf, (float a), erff(a));
-GNN_FLOATING(Ceil, (float a), ceilf(a));
-GNN_FLOATING(Round, (float a), rintf(a));
+GNN_FLOATING(Divide, (T a, T b), a / b);
+GNN_FLOATING(Power, (T a, T b), libm::pow(a, b));
+GNN_FLOATING(Exp, (T a), libm::exp(a));
+GNN_FLOATING(Log, (T a), libm::log(a));
+GNN_FLOATING(Sqrt, (T a), libm::sqrt(a));
+GNN_FLOATING(Rsqrt, (T a), 1 / libm::sqrt(a));
+GNN_FLOATING(Expm1, (T a), libm::expm1(a));
+GNN_FLOATING(Log1p, (T a), libm::log1p(a));
+GNN_FLOATING(Sin, (T a), libm::sin(a));
+GNN_FLOATING(Cos, (T a), libm::cos(a));
+GNN_FLOATING(Atan2, (T a, T b), libm::atan2(a, b));
+GNN_FLOATING(Erf, (T a), libm::erf(a));
+GNN_FLOATING(Ceil, (T a), libm::ceil(a));
+GNN_FLOATING(Round, (T a), libm::rint(a));
 
-GNN_FLOATING(SquareGradient, (float grad, float a), grad*(2 * a));
+GNN_FLOATING(SquareGradient, (T grad, T a), grad*(2 * a));
 
-GNN_FLOATING(Relu, (float a), a < 0 ? 0 : a);
-GNN_FLOATING(PassIfPositive, (float value, float gate, float scale), gate > 0 ? value * scale : 0);
-GNN_FLOATING(Leak, (float value, float gate, float slope), gate > 0 ? value : value * slope);
-GNN_FLOATING(Elu, (float a, float alpha), a > 0 ? a : alpha * expm1f(a));
-GNN_FLOATING(EluGradient, (float grad, float a, float alpha),
-             a > 0 ? grad : grad * alpha * expf(a));
-GNN_FLOATING(Sigmoid, (float a), 1 / (1 + expf(-a)));
-GNN_FLOATING(Tanh, (float a), tanhf(a));
+GNN_FLOATING(Relu, (T a), a < 0 ? 0 : a);
+GNN_FLOATING(PassIfPositive, (T value, T gate, T scale), gate > 0 ? value * scale : 0);
+GNN_FLOATING(Leak, (T value, T gate, T slope), gate > 0 ? value : value * slope);
+GNN_FLOATING(Elu, (T a, T alpha), a > 0 ? a : alpha * libm::expm1(a));
+GNN_FLOATING(EluGradient, (T grad, T a, T alpha), a > 0 ? grad : grad * alpha * libm::exp(a));
+GNN_FLOATING(Sigmoid, (T a), 1 / (1 + libm::exp(-a)));
+GNN_FLOATING(Tanh, (T a), libm::tanh(a));
 // Serves both sigmoid and tanh, whose results run from `lowest` to 1.
-GNN_FLOATING(SquashGradient, (float grad, float result, float lowest),
-             grad*(1 - result) * (result - lowest));
-GNN_FLOATING(Silu, (float a), a / (1 + expf(-a)));
+GNN_FLOATING(SquashGradient, (T grad, T result, T lowest), grad*(1 - result) * (result - lowest));
+GNN_FLOATING(Silu, (T a), a / (1 + libm::exp(-a)));
 
 struct SiluGradient {
-  GNN_HOST_DEVICE float operator()(float grad, float a) const {
-    const float gate = Sigmoid()(a);
+  template <std::floating_point T>
+  GNN_HOST_DEVICE T operator()(T grad, T a) const {
+    const T gate = Sigmoid()(a);
     return grad * gate * (1 + a * (1 - gate));
   }
 };
 
 // erfc keeps the digits that 1 + erf loses in the left tail.
-GNN_HOST_DEVICE float normal_cdf(float a) { return 0.5F * erfcf(-0.70710678F * a); }
-GNN_HOST_DEVICE float normal_density(float a) { return 0.39894228F * expf(-0.5F * a * a); }
-GNN_FLOATING(Gelu, (float a), (a * normal_cdf(a)));
-GNN_FLOATING(GeluGradient, (float grad, float a), (grad * (normal_cdf(a) + a * normal_density(a))));
+template <std::floating_point T>
+GNN_HOST_DEVICE T normal_cdf(T a) {
+  return T(0.5) * libm::erfc(T(-0.7071067811865476) * a);
+}
+template <std::floating_point T>
+GNN_HOST_DEVICE T normal_density(T a) {
+  return T(0.3989422804014327) * libm::exp(T(-0.5) * a * a);
+}
+GNN_FLOATING(Gelu, (T a), (a * normal_cdf(a)));
+GNN_FLOATING(GeluGradient, (T grad, T a), (grad * (normal_cdf(a) + a * normal_density(a))));
 
 struct Softplus {
-  GNN_HOST_DEVICE float operator()(float a, float beta, float threshold) const {
-    const float scaled = a * beta;
-    const float smooth = (Relu()(scaled) + log1pf(expf(-fabsf(scaled)))) / beta;
+  template <std::floating_point T>
+  GNN_HOST_DEVICE T operator()(T a, T beta, T threshold) const {
+    const T scaled = a * beta;
+    const T smooth = (Relu()(scaled) + libm::log1p(libm::exp(-libm::fabs(scaled)))) / beta;
     return scaled > threshold ? a : smooth;
   }
 };
 
-GNN_FLOATING(LogSoftmaxGradient, (float grad, float result, float total),
-             grad - expf(result) * total);
+GNN_FLOATING(LogSoftmaxGradient, (T grad, T result, T total), grad - libm::exp(result) * total);
 
 #undef GNN_NUMERIC
 #undef GNN_FLOATING
@@ -124,7 +143,7 @@ GNN_FLOATING(LogSoftmaxGradient, (float grad, float result, float total),
 using Any =
     std::variant<Copy, Add, Subtract, Multiply, Maximum, Minimum, Sign, Equal, NotEqual, Less,
                  LessEqual, Where, FloorDivide, Remainder, Abs, Divide, Power, Exp, Log, Sqrt,
-                 Rsqrt, Expm1, Log1p, Sin, Cos, Erf, Ceil, Round, Relu, PassIfPositive,
+                 Rsqrt, Expm1, Log1p, Sin, Cos, Atan2, Erf, Ceil, Round, Relu, PassIfPositive,
                  SquareGradient, Leak, Elu, EluGradient, Sigmoid, Tanh, SquashGradient, Silu,
                  SiluGradient, Gelu, GeluGradient, Softplus, LogSoftmaxGradient>;
 
@@ -148,10 +167,11 @@ GNN_HOST_DEVICE auto call_functor(F f, T a, [[maybe_unused]] T b, [[maybe_unused
 }
 
 template <class F>
-using IntegerResult = decltype(call_functor(F(), int64_t(), int64_t(), int64_t()));
+inline constexpr bool kServesIntegers =
+    std::is_invocable_v<F, int64_t> || std::is_invocable_v<F, int64_t, int64_t> ||
+    std::is_invocable_v<F, int64_t, int64_t, int64_t>;
 template <class F>
-inline constexpr bool kServesIntegers = !std::is_same_v<IntegerResult<F>, float>;
-template <class F>
-inline constexpr bool kIsPredicate = std::is_same_v<IntegerResult<F>, bool>;
+inline constexpr bool kIsPredicate =
+    std::is_same_v<decltype(call_functor(F(), 0.0F, 0.0F, 0.0F)), bool>;
 
 }  // namespace gnn::detail

@@ -43,6 +43,7 @@ struct DropMask {
   RandomKey key;
   uint32_t drop_below = 0;
   float scale = 1;  ///< of the elements that stay
+  double exact_scale = 1;
 
   GNN_HOST_DEVICE static uint32_t draw(const RandomWords& words, int i) {
     // Chosen, not indexed, so that the words stay in registers.

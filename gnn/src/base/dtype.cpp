@@ -1,11 +1,16 @@
 #include <gnn/base/dtype.h>
 
+#include "gnn/internal/base/check.h"
+
 namespace gnn {
 
-std::string_view to_string(DType dtype) {
-  constexpr std::string_view kNames[] = {"float32", "float16", "bfloat16",
-                                         "int64",   "int32",   "bool"};
-  return kNames[static_cast<int>(dtype)];
+void detail::refuse_dtype(DType dtype) {
+  for (const DTypeRow& row : kDTypes) {
+    if (row.dtype == dtype) fail("dispatch", "this kernel has no form for {}", row.name);
+  }
+  fail("dispatch", "{} is the number of no type", static_cast<int>(dtype));
 }
+
+std::string_view to_string(DType dtype) { return detail::row_of_dtype(dtype).name; }
 
 }  // namespace gnn

@@ -168,6 +168,7 @@ Tensor detail::copy_of_values(const std::vector<T>& values, Shape shape) {
 }
 
 template Tensor detail::copy_of_values(const std::vector<float>&, Shape);
+template Tensor detail::copy_of_values(const std::vector<double>&, Shape);
 template Tensor detail::copy_of_values(const std::vector<int64_t>&, Shape);
 template Tensor detail::copy_of_values(const std::vector<int32_t>&, Shape);
 template Tensor detail::copy_of_values(const std::vector<bool>&, Shape);

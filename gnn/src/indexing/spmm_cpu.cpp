@@ -185,7 +185,7 @@ void sum_items_of(const SpmmKernel& spmm, Items items) {
 
 void sum_items(const SpmmKernel& spmm, RowItems rows) {
   const int64_t features = spmm.head_width();
-  with_floating_type(spmm.dtype, [&]<class T>() {
+  with_float_storage(spmm.dtype, [&]<class T>() {
     int64_t head = 0;
     // A pass for each narrow head would spend its time on the walk along the edges.
     constexpr int kNarrow = 8, kTogether = 8;

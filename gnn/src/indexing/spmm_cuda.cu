@@ -5,6 +5,7 @@
 #include "gnn/internal/indexing/row_threads.cuh"
 #include "gnn/internal/indexing/spmm_kernel.h"
 #include "gnn/internal/ops/epilogue.cuh"
+#include "gnn/src/indexing/spmm_double_kernel.h"
 
 namespace gnn::detail {
 namespace {
@@ -147,7 +148,7 @@ int64_t tile_lanes(int64_t x_rows, int64_t pack_bytes) {
 }  // namespace
 
 void SpmmKernel::run_cuda() const {
-  with_floating_type(dtype, [&]<class T>() {
+  with_float_storage(dtype, [&]<class T>() {
     // Padded rows are loaded in whole packs, whatever their width.
     const int64_t packed = x_strides[1] != 1       ? 1
                            : x_strides[0] != width ? x_strides[0]
@@ -161,5 +162,7 @@ void SpmmKernel::run_cuda() const {
         x, out);
   });
 }
+
+void DoubleSpmmKernel::run_cuda() const { launch_each(csr.rows * width, *this); }
 
 }  // namespace gnn::detail

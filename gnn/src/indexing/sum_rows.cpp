@@ -6,6 +6,7 @@
 #include "gnn/internal/ops/epilogue.h"
 #include "gnn/internal/ops/grid_scratch.h"
 #include "gnn/internal/ops/map.h"
+#include "gnn/src/indexing/spmm_double_kernel.h"
 
 namespace gnn::detail {
 namespace {
@@ -76,9 +77,23 @@ struct RowSums {
   }
 };
 
+Tensor sum_double_rows(const SortedEntries& entries, const Tensor& x, bool mean) {
+  const Tensor rows = contiguous(x), &weights = entries.weights;
+  Tensor out = empty(with_rows(x.shape(), entries.rows->size()), x.dtype(), x.device());
+  if (out.numel() == 0) return out;
+  const CsrView csr = entries.rows->csr(entries.columns);
+  run(x.device(),
+      DoubleSpmmKernel{csr, address<double>(weights), address<int32_t>(entries.order),
+                       weights.defined() ? row_width(weights.shape()) : 1, mean,
+                       address<double>(rows), address<double>(out), row_width(x.shape())},
+      rows_read(rows, csr.entries));
+  return out;
+}
+
 }  // namespace
 
 Tensor sum_rows(const SortedEntries& entries, const Tensor& x, const RowSumOptions& options) {
+  if (x.dtype() == DType::Float64) return sum_double_rows(entries, x, options.mean);
   const bool transposed = options.transposed;
   const int64_t rows = entries.rows->size(), width = row_width(x.shape());
   Tensor out =

@@ -14,19 +14,17 @@ namespace {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-using Stored = Eigen::Map<Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
+using Stored = Eigen::Map<Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
 // BDCSVD is faster on large matrices, but takes several times as long to compile.
 using SvdSolver = Eigen::JacobiSVD<MatrixXd>;
 
 constexpr unsigned kThin = Eigen::ComputeThinU | Eigen::ComputeThinV;
 constexpr unsigned kFull = Eigen::ComputeFullU | Eigen::ComputeFullV;
 
-MatrixXd read(HostMatrix matrix) {
-  return Stored(matrix.data, matrix.rows, matrix.columns).cast<double>();
-}
+MatrixXd read(HostMatrix matrix) { return Stored(matrix.data, matrix.rows, matrix.columns); }
 
 void write(const MatrixXd& values, HostMatrix matrix) {
-  Stored(matrix.data, matrix.rows, matrix.columns) = values.cast<float>();
+  Stored(matrix.data, matrix.rows, matrix.columns) = values;
 }
 
 }  // namespace

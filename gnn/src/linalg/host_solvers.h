@@ -9,7 +9,7 @@ namespace gnn::detail {
 
 /// Row-major.
 struct HostMatrix {
-  float* data;
+  double* data;
   int64_t rows, columns;
 };
 

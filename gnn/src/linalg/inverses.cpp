@@ -25,7 +25,7 @@ Tensor solution_of(std::string_view op, const Tensor& a, const Tensor& b) {
     GNN_CHECK(host_solve(left[i], right[i], x[i]), op, "{}{} is singular; pinv() takes any matrix",
               x.count() > 1 ? fmt::format("matrix {} of ", i) : "", describe(a));
   }
-  return x.to(a.device());
+  return x.like(a);
 }
 
 Tensor solve_matrices(const Tensor& a, const Tensor& b) {
@@ -65,9 +65,10 @@ Tensor solve(const Tensor& a, const Tensor& b) {
   }
   require_matrices("solve", columns);
   const FullPrecisionGuard full_precision;
+  const DType dtype = accumulator_of(promote_types(a.dtype(), b.dtype()));
   const Tensor x =
-      solve_matrices(upcast(a).expand(with_matrix_shape(*batch, size, size)),
-                     upcast(columns).expand(with_matrix_shape(*batch, size, columns.size(-1))));
+      solve_matrices(a.to(dtype).expand(with_matrix_shape(*batch, size, size)),
+                     columns.to(dtype).expand(with_matrix_shape(*batch, size, columns.size(-1))));
   return holds_vectors ? x.squeeze(-1) : x;
 }
 
@@ -82,8 +83,9 @@ Tensor inv(const Tensor& a) {
 
 Tensor pinv(const Tensor& a, const PinvOptions& options) {
   require_matrices("pinv", a);
-  const double noise =
-      static_cast<double>(std::max(a.size(-2), a.size(-1))) * std::numeric_limits<float>::epsilon();
+  const double epsilon = a.dtype() == DType::Float64 ? std::numeric_limits<double>::epsilon()
+                                                     : std::numeric_limits<float>::epsilon();
+  const double noise = static_cast<double>(std::max(a.size(-2), a.size(-1))) * epsilon;
   const double rtol = options.rtol.value_or(options.atol > 0 ? 0 : noise);
   GNN_CHECK(options.atol >= 0 && rtol >= 0, "pinv",
             "atol and rtol must be 0 or more, got {} and {}", options.atol, rtol);
@@ -94,7 +96,7 @@ Tensor pinv(const Tensor& a, const PinvOptions& options) {
               "did not converge on {}", describe(a));
   }
   const FullPrecisionGuard full_precision;
-  return record("pinv", inverses.to(a.device()),
+  return record("pinv", inverses.like(a),
                 {{a, [saved = Saved(a)](const Tensor& grad, const Tensor& inverse) {
                     return pinv_gradient(upcast(saved.get()), inverse, grad);
                   }}});

@@ -21,10 +21,10 @@ void require_square(std::string_view op, const Tensor& a) {
 }
 
 MatrixBatch::MatrixBatch(const Tensor& a)
-    : values_(contiguous(a.detach().to(Device::cpu()), DType::Float32)) {}
+    : values_(contiguous(a.detach().to(Device::cpu()), DType::Float64)) {}
 
 MatrixBatch::MatrixBatch(const Shape& batch, int64_t rows, int64_t columns)
-    : values_(empty(with_matrix_shape(batch, rows, columns))) {}
+    : values_(empty(with_matrix_shape(batch, rows, columns), DType::Float64)) {}
 
 int64_t MatrixBatch::count() const {
   return values_.numel() == 0 ? 0 : element_count(batch_shape(values_));
@@ -33,7 +33,7 @@ int64_t MatrixBatch::count() const {
 HostMatrix MatrixBatch::operator[](int64_t item) const {
   const int64_t rows = values_.size(-2);
   const int64_t columns = values_.size(-1);
-  return {address<float>(values_) + item * rows * columns, rows, columns};
+  return {address<double>(values_) + item * rows * columns, rows, columns};
 }
 
 }  // namespace gnn::detail

@@ -15,7 +15,7 @@ namespace gnn::detail {
 void require_matrices(std::string_view op, const Tensor& a);
 void require_square(std::string_view op, const Tensor& a);
 
-/// Contiguous fp32 matrices on the host.
+/// Contiguous float64 matrices on the host.
 class MatrixBatch {
  public:
   /// To be read: it may share `a`'s elements.
@@ -26,7 +26,10 @@ class MatrixBatch {
   /// 0 if the matrices are empty, since there is then nothing to solve.
   int64_t count() const;
   HostMatrix operator[](int64_t item) const;
-  Tensor to(Device device) const { return values_.to(device); }
+  /// On the device of `input`, and in its type as upcast.
+  Tensor like(const Tensor& input) const {
+    return values_.to(accumulator_of(input.dtype())).to(input.device());
+  }
 
  private:
   Tensor values_;

@@ -40,7 +40,7 @@ Eigh eigh_on_host(const Tensor& a) {
     GNN_CHECK(host_eigh(matrices[i], values[i], vectors[i]), "eigh", "did not converge on {}",
               describe(a));
   }
-  return {values.to(a.device()).squeeze(-2), vectors.to(a.device())};
+  return {values.like(a).squeeze(-2), vectors.like(a)};
 }
 
 Svd svd_on_host(const Tensor& a, bool full_matrices) {
@@ -55,7 +55,7 @@ Svd svd_on_host(const Tensor& a, bool full_matrices) {
     GNN_CHECK(host_svd(matrices[i], u[i], values[i], vh[i]), "svd", "did not converge on {}",
               describe(a));
   }
-  Svd f{u.to(a.device()), values.to(a.device()).squeeze(-2), vh.to(a.device())};
+  Svd f{u.like(a), values.like(a).squeeze(-2), vh.like(a)};
   if (shorter == 0 && full_matrices) {
     f.U.copy_(eye(rows));
     f.Vh.copy_(eye(columns));

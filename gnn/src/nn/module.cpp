@@ -204,7 +204,9 @@ Parameter Module::adopt_parameter(std::string name, const Parameter& parameter) 
 
 Tensor& Module::add_statistic(std::string name, const Tensor& value) {
   Tensor& held = add_buffer(std::move(name), value);
-  buffers_.back().cast = [](DType) {};
+  buffers_.back().cast = [cast = buffers_.back().cast](DType dtype) {
+    cast(accumulator_of(dtype));
+  };
   return held;
 }
 

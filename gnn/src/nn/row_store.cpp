@@ -59,7 +59,8 @@ void RowStore::push(const Tensor& ids, const Tensor& rows) {
   pushed_ids_.push_back(ids);
   // The caller of backward() may still hold its seed, and change it.
   const bool is_own = TensorImpl::is_sole_owner(rows) || is_half(rows.dtype());
-  pushed_rows_.push_back(is_own ? contiguous(rows, DType::Float32) : rows.detach().clone());
+  pushed_rows_.push_back(is_own ? contiguous(rows, accumulator_of(rows.dtype()))
+                                : rows.detach().clone());
   pushed_count_ += ids.numel();
   // Else a gradient that nobody reads or clears would grow without end.
   const int64_t merged_count = merged_.defined() ? merged_.row_ids.numel() : 0;

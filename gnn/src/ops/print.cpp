@@ -33,7 +33,7 @@ Tensor shown_part(const Tensor& x) {
 std::vector<std::string> cells_of(const Tensor& x) {
   std::vector<std::string> cells;
   if (x.is_floating()) {
-    for (const float value : x.to_vector<float>()) {
+    for (const double value : x.to_vector<double>()) {
       cells.push_back(std::isnan(value) ? "nan" : fmt::format("{:.5g}", value));
     }
   } else {

@@ -13,21 +13,16 @@
 
 namespace gnn::detail {
 
-/// float64, which no tensor holds.
-struct Reals {
-  Shape shape;
-  std::vector<double> values;
-};
-
 /// A list of one is read back as a plain string.
 using Texts = std::vector<std::string>;
 
-using Dataset = std::variant<Tensor, Reals, std::string, Texts>;
+using Dataset = std::variant<Tensor, std::string, Texts>;
 using Datasets = std::map<std::string, Dataset>;
 
-/// A table that is written a megabyte at a time, as float32.
+/// A table that is written a megabyte at a time.
 struct StreamedTable {
   Shape shape;
+  DType dtype;  ///< Float32 or Float64
   std::function<Tensor(RowRange)> rows;
 };
 using StreamedTables = std::map<std::string, StreamedTable>;

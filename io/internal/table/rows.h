@@ -43,7 +43,7 @@ class Rows {
   int64_t doubtful_quote() const { return doubtful_quote_; }
 
   /// These throw unless the field is a finite float32, or a whole number in [least, most].
-  float number(const Row& row, size_t column) const;
+  double number(const Row& row, size_t column) const;
   int64_t integer(const Row& row, size_t column, int64_t least = INT64_MIN,
                   int64_t most = INT64_MAX) const;
   void require_fields(const Row& row, size_t count) const;

@@ -45,6 +45,7 @@ Hdf5Calls::Hdf5Calls(std::string file, std::string failure)
 Hdf5Calls::~Hdf5Calls() { H5Eset_auto2(H5E_DEFAULT, previous_report_, previous_report_data_); }
 
 Hdf5Id Hdf5Calls::type_of(DType dtype) const {
+  if (dtype == DType::Float64) return own(H5Tcopy(H5T_NATIVE_DOUBLE));
   if (is_floating(dtype)) return own(H5Tcopy(H5T_NATIVE_FLOAT));
   if (is_integer(dtype)) {
     return own(H5Tcopy(dtype == DType::Int64 ? H5T_NATIVE_INT64 : H5T_NATIVE_INT32));

@@ -215,13 +215,9 @@ class Reader {
     }
     const auto rows = rows_of && !shape.empty() ? rows_of(path, shape) : std::nullopt;
     const Shape kept = rows ? with_rows(shape, rows->count) : shape;
-    if (kind == H5T_FLOAT && element_bytes > sizeof(float)) {
-      Reals reals{kept, std::vector<double>(element_count(kept))};
-      if (reals.values.empty()) return reals;
-      read_rows_into(reals.values.data(), dataset, H5T_NATIVE_DOUBLE, shape, rows);
-      return reals;
-    }
-    DType dtype = kind == H5T_ENUM ? DType::Bool : DType::Float32;
+    DType dtype = kind == H5T_ENUM                ? DType::Bool
+                  : element_bytes > sizeof(float) ? DType::Float64
+                                                  : DType::Float32;
     if (kind == H5T_INTEGER) {
       const bool is_int32 = element_bytes == sizeof(int32_t) && H5Tget_sign(type) == H5T_SGN_2;
       dtype = is_int32 ? DType::Int32 : DType::Int64;

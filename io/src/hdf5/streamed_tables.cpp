@@ -11,15 +11,16 @@
 namespace gnn::detail {
 namespace {
 
-std::vector<hsize_t> chunk_of_table(const Shape& shape) {
-  return chunk_of({shape.begin(), shape.end()}, element_count(shape) * sizeof(float));
+std::vector<hsize_t> chunk_of_table(const StreamedTable& table) {
+  const Shape& shape = table.shape;
+  return chunk_of({shape.begin(), shape.end()}, element_count(shape) * size_of(table.dtype));
 }
 
 /// With whole chunks, and ample room for their checksums and index.
-int64_t bytes_on_disk(const Shape& shape) {
-  int64_t bytes = sizeof(float);
-  for (size_t i = 0; const hsize_t size : chunk_of_table(shape)) {
-    bytes *= ceil_div(shape[i++], static_cast<int64_t>(size)) * static_cast<int64_t>(size);
+int64_t bytes_on_disk(const StreamedTable& table) {
+  auto bytes = static_cast<int64_t>(size_of(table.dtype));
+  for (size_t i = 0; const hsize_t size : chunk_of_table(table)) {
+    bytes *= ceil_div(table.shape[i++], static_cast<int64_t>(size)) * static_cast<int64_t>(size);
   }
   return bytes + bytes / 1024 + (int64_t{1} << 16);
 }
@@ -38,7 +39,7 @@ void reserve(const std::filesystem::path& file, const std::string& name, int64_t
 void fill_tables(const std::filesystem::path& file, const std::string& name,
                  const StreamedTables& tables) {
   int64_t bytes = 0;
-  for (const auto& [path, table] : tables) bytes += bytes_on_disk(table.shape);
+  for (const auto& [path, table] : tables) bytes += bytes_on_disk(table);
   reserve(file, name, bytes);
 
   Hdf5Calls h5(name, "cannot be written");
@@ -51,12 +52,12 @@ void fill_tables(const std::filesystem::path& file, const std::string& name,
     h5.now_at(path);
     const Hdf5Id dataset = h5.own(H5Dopen2(opened, path.c_str(), H5P_DEFAULT));
     const Hdf5Id space = h5.own(H5Dget_space(dataset));
-    const auto step = static_cast<int64_t>(chunk_of_table(table.shape)[0]);
+    const auto step = static_cast<int64_t>(chunk_of_table(table)[0]);
     for (int64_t first = 0; first < table.shape[0]; first += step) {
       const RowRange range{first, std::min(step, table.shape[0] - first)};
-      const Tensor rows = contiguous(table.rows(range), DType::Float32);
-      h5(H5Dwrite(dataset, H5T_NATIVE_FLOAT, h5.select_rows(space, table.shape, range), space,
-                  H5P_DEFAULT, address(rows)));
+      const Tensor rows = contiguous(table.rows(range), table.dtype);
+      h5(H5Dwrite(dataset, h5.type_of(table.dtype), h5.select_rows(space, table.shape, range),
+                  space, H5P_DEFAULT, address(rows)));
     }
   }
   h5(H5Fflush(opened, H5F_SCOPE_GLOBAL));

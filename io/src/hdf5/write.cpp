@@ -66,12 +66,8 @@ class Writer {
 
   void write(const std::string& path, const Tensor& tensor) {
     const Tensor host = contiguous(tensor.detach().to(Device::cpu()),
-                                   tensor.is_floating() ? DType::Float32 : tensor.dtype());
+                                   is_half(tensor.dtype()) ? DType::Float32 : tensor.dtype());
     write(path, h5_.type_of(host.dtype()), host.shape(), address(host));
-  }
-
-  void write(const std::string& path, const Reals& reals) {
-    write(path, H5T_NATIVE_DOUBLE, reals.shape, reals.values.data());
   }
 
   void write(const std::string& path, const std::string& text) {
@@ -99,7 +95,7 @@ class Writer {
   }
 
   void write(const std::string& path, const StreamedTable& table) {
-    write(path, H5T_NATIVE_FLOAT, table.shape, nullptr);
+    write(path, h5_.type_of(table.dtype), table.shape, nullptr);
   }
 
  private:

@@ -86,7 +86,8 @@ bool lies_within(int64_t elements, int64_t offset, const Shape& shape, const Sha
 
 class TorchReader {
  public:
-  explicit TorchReader(const std::filesystem::path& path) : archive_(path), file_(path.string()) {
+  TorchReader(const std::filesystem::path& path, DType widest)
+      : archive_(path), file_(path.string()), widest_(widest) {
     const std::vector<std::string> names = archive_.names();
     const auto pickle =
         std::ranges::find_if(names, [](const auto& name) { return name.ends_with("/data.pkl"); });
@@ -156,17 +157,18 @@ class TorchReader {
     Tensor& storage = storages_[key];
     if (!storage.defined()) {
       const InputPtr input = archive_.open(folder_ + "data/" + key);
-      storage = read_numbers(*input, type, {id[4].integer()}, type.nearest_dtype());
+      storage = read_numbers(*input, type, {id[4].integer()}, type.nearest_dtype(widest_));
       input->require_end();
       stored_ += static_cast<double>(storage.numel());
     }
-    GNN_CHECK(storage.dtype() == type.nearest_dtype(), file_,
+    GNN_CHECK(storage.dtype() == type.nearest_dtype(widest_), file_,
               "is damaged: the storage {} has two types", excerpt(key));
     return storage;
   }
 
   Archive archive_;
   std::string file_, folder_;
+  DType widest_;
   bool big_endian_ = false;
   double stored_ = 0, viewed_ = 0;
   std::map<std::string, Tensor> storages_;
@@ -174,8 +176,8 @@ class TorchReader {
 
 }  // namespace
 
-StateDict read_torch_zip(const std::filesystem::path& path) {
-  return TorchReader(path).state_dict();
+StateDict read_torch_zip(const std::filesystem::path& path, DType widest) {
+  return TorchReader(path, widest).state_dict();
 }
 
 }  // namespace gnn::detail

@@ -195,10 +195,10 @@ bool Rows::next(Row& row) {
   return true;
 }
 
-float Rows::number(const Row& row, size_t column) const {
+double Rows::number(const Row& row, size_t column) const {
   const std::string& text = row.fields[column];
   if (const auto value = parse_value(text, has_decimal_comma())) {
-    if (std::isfinite(static_cast<float>(*value))) return static_cast<float>(*value);
+    if (std::isfinite(static_cast<float>(*value))) return *value;
     refuse(row.line, fmt::format("{} is not a finite float32", excerpt(text)));
   }
   refuse(row.line, fmt::format("{} is not a number{}", excerpt(text),

@@ -19,7 +19,7 @@ APPNP::APPNP(int64_t hops, double alpha, const Options& options)
 Tensor APPNP::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_weight) const {
   require_rows("APPNP", x, edges.num_nodes(), kAnyChannels);
   require_edge_weights("APPNP", edges, edge_weight);
-  const auto [graph, weights] = damped_edges(edges, edge_weight, alpha_, options_);
+  const auto [graph, weights] = damped_edges(edges, edge_weight, alpha_, options_, x.dtype());
   const Tensor restart = alpha_ * x;
   Tensor h = x;
   for (int64_t hop = 0; hop < hops_; ++hop) {

@@ -17,7 +17,7 @@ Tensor largest_eigenvalue(const WeightedEdges& laplacian, const Tensor& batch,
                           const std::optional<Operand>& given) {
   const auto& [edges, weights] = laplacian;
   if (!given) return edges.num_edges() > 0 ? 2 * amax(weights) : weights;
-  if (given->is_number()) return full({}, given->real(), DType::Float32, edges.device());
+  if (given->is_number()) return full({}, given->real(), weights.dtype(), edges.device());
   Tensor values = upcast(given->tensor()).reshape({-1});
   if (values.numel() == 1) return values;
   require(batch.defined(), "ChebConv", "{} values of lambda_max need a batch", values.numel());
@@ -41,7 +41,7 @@ Tensor ChebConv::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& 
   require_edge_weights("ChebConv", edges, edge_weight);
   require_batch("ChebConv", x, batch);
 
-  WeightedEdges scaled = get_laplacian(edges, edge_weight, normalization_);
+  WeightedEdges scaled = get_laplacian(edges, edge_weight, normalization_, x.dtype());
   const Tensor largest = largest_eigenvalue(scaled, batch, lambda_max);
   // It is 0 only where the whole Laplacian is.
   scaled.edge_attr = 2 * scaled.edge_attr / where(largest == 0, 1, largest) -

@@ -40,11 +40,11 @@ Tensor GCN2Conv::forward(const Tensor& x, const Tensor& x_0, const EdgeIndex& ed
   require_edge_weights("GCN2Conv", edges, edge_weight);
 
   const auto mapped = [&](const Tensor& h, const Tensor& weight) {
-    const Tensor identity = eye(channels, DType::Float32, weight.device());
+    const Tensor identity = eye(channels, accumulator_of(weight.dtype()), weight.device());
     return matmul(h, ((1 - beta_) * identity + beta_ * upcast(weight)).to(weight.dtype()));
   };
   const Tensor spread =
-      aggregate_neighbours(*this, damped_edges(edges, edge_weight, alpha_, options_), x);
+      aggregate_neighbours(*this, damped_edges(edges, edge_weight, alpha_, options_, x.dtype()), x);
   const Tensor restart = alpha_ * x_0;
   if (!weight2.defined()) return mapped(spread + restart, weight1);
   return mapped(spread, weight1) + mapped(restart, weight2);

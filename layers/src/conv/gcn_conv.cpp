@@ -27,11 +27,11 @@ Tensor GCNConv::forward(const Features& x, const EdgeIndex& edges,
       options_.improved && (edge_weight.defined() || options_.improves_unweighted);
   const WeightedEdges graph =
       options_.normalize
-          ? gcn_norm(edges, edge_weight, {improved, options_.add_self_loops.value_or(true), flow()})
+          ? gcn_norm(edges, edge_weight,
+                     {improved, options_.add_self_loops.value_or(true), flow(), x.dtype()})
           : WeightedEdges{edges, edge_weight};
   // Summed before the product and with no normalisation, a hub's features may overflow fp16.
-  const bool may_overflow =
-      !options_.normalize && precision_settings().autocast.value_or(x.dtype()) == DType::Float16;
+  const bool may_overflow = !options_.normalize && autocast_type(x.dtype()) == DType::Float16;
   if (aggr().is_linear() && !may_overflow) {
     return project_neighbours(*this, graph, x, lin.weight, bias);
   }

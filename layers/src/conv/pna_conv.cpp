@@ -120,7 +120,8 @@ Tensor PNAConv::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& e
                             edge_encoder != nullptr ? edge_encoder->input_width() : std::nullopt);
   if (attr.defined()) attr = edge_encoder->forward(attr);
 
-  const Tensor degrees = degree(oriented(edges).target(), edges.num_nodes()).unsqueeze(1);
+  const Tensor degrees =
+      degree(oriented(edges).target(), edges.num_nodes(), accumulator_of(x.dtype())).unsqueeze(1);
   std::vector<Tensor> scales;
   scales.reserve(scalers_.size());
   for (const Scaler scaler : scalers_) scales.push_back(scale(scaler, degrees));

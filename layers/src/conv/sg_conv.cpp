@@ -19,7 +19,7 @@ Tensor SGConv::forward(const Features& x, const EdgeIndex& edges, const Tensor& 
   require_edge_weights("SGConv", edges, edge_weight);
   lin.materialize(x.size(1));
   const WeightedEdges graph =
-      gcn_norm(edges, edge_weight, {false, options_.add_self_loops, flow()});
+      gcn_norm(edges, edge_weight, {false, options_.add_self_loops, flow(), x.dtype()});
   const auto spread = [&](Tensor h) {
     for (int64_t hop = 0; hop < options_.K; ++hop) h = aggregate_neighbours(*this, graph, h);
     return h;

@@ -15,9 +15,7 @@ namespace {
 
 using namespace detail;
 
-MessageNode number(double value) {
-  return MessageNode::leaf({.constant = static_cast<float>(value)});
-}
+MessageNode number(double value) { return MessageNode::leaf({.constant = value}); }
 
 Shape aligned_shape(const MessageNode& a, const MessageNode& b) {
   Shape left = a.shape;
@@ -186,10 +184,11 @@ Message dot(const Message& a, const Message& b) {
     return MessageNode::leaf({operand.side, sum(upcast(operand.tensor), -1)}).wrapped();
   }
   const auto endpoints = as_endpoints(product);
-  const Tensor sums = endpoints
-                          ? sddmm(product.edges.adjacency(), endpoints->first, endpoints->second,
-                                  DType::Float32, static_cast<int>(product.shape.size()) - 1)
-                          : map_entries(product.expression(product.edges), DType::Float32, 1);
+  const Expression products = product.expression(product.edges);
+  const Tensor sums =
+      endpoints ? sddmm(product.edges.adjacency(), endpoints->first, endpoints->second,
+                        products.accumulator(), static_cast<int>(product.shape.size()) - 1)
+                : map_entries(products, products.accumulator(), 1);
   return MessageNode::leaf({Side::Entry, sums}, product.edges).wrapped();
 }
 

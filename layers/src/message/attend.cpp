@@ -47,13 +47,12 @@ Attended MessagePassing::attend(const EdgeIndex& edges, const AttentionTerms& te
   const EdgeIndex graph = oriented(edges);
   require_terms(graph, terms);
   require_fraction("attend", "dropout", options.dropout);
-  Attention attention{terms.values,   terms.source_vector,
-                      terms.targets,  terms.target_vector,
-                      terms.of_edges, static_cast<float>(terms.negative_slope)};
+  Attention attention{terms.values,        terms.source_vector, terms.targets,
+                      terms.target_vector, terms.of_edges,      terms.negative_slope};
   if (training() && options.dropout > 0) attention.mask = next_drop_mask(options.dropout);
 
-  const bool is_fused =
-      fusion_enabled() && aggr().count() == 1 && aggr().parts()[0].kind == Aggregation::Kind::Sum;
+  const bool is_fused = fusion_enabled() && terms.values.dtype() != DType::Float64 &&
+                        aggr().count() == 1 && aggr().parts()[0].kind == Aggregation::Kind::Sum;
   const Tensor weights = options.return_weights || !is_fused
                              ? attention_weights(graph.adjacency(), attention)
                              : Tensor();

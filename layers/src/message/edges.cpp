@@ -58,7 +58,7 @@ Tensor Edges::softmax(const Message& scores) const {
       node_of(scores).over("softmax", edges_).stored_as_weights().operand().tensor;
   require_floating("softmax", values);
   return row_softmax(values.expand(with_rows(values.shape(), edges_.num_edges())),
-                     row_groups(edges_.adjacency()), DType::Float32);
+                     row_groups(edges_.adjacency()), accumulator_of(values.dtype()));
 }
 
 }  // namespace gnn

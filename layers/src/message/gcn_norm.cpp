@@ -27,16 +27,19 @@ WeightedEdges with_loops(const EdgeIndex& edges, const Tensor& weights,
 WeightedEdges gcn_norm(const EdgeIndex& edges, const Tensor& edge_weight,
                        const GCNNormOptions& options) {
   require_edge_weights("gcn_norm", edges, edge_weight);
+  const DType dtype = promote_types(options.dtype, DType::Float32);
   if (edge_weight.defined()) {
-    const auto [looped, weights] = with_loops(edges, edge_weight.to(DType::Float32), options);
+    const auto [looped, weights] =
+        with_loops(edges, edge_weight.to(promote_types(edge_weight.dtype(), dtype)), options);
     return {looped, normalized(looped, weights, options.flow)};
   }
   const EdgeIndex looped = with_loops(edges, {}, options).edge_index;
-  const std::string key = fmt::format("gcn_norm {} {} {}", options.improved, options.add_self_loops,
-                                      static_cast<int>(options.flow));
+  const std::string key =
+      fmt::format("gcn_norm {} {} {} {}", options.improved, options.add_self_loops,
+                  static_cast<int>(options.flow), to_string(dtype));
   return {looped, derived_from<Tensor>(edges.adjacency(), key, [&] {
-            const auto unit = [](const EdgeIndex& of) {
-              return ones({of.num_edges()}, DType::Float32, of.device());
+            const auto unit = [&](const EdgeIndex& of) {
+              return ones({of.num_edges()}, dtype, of.device());
             };
             const Tensor weights =
                 options.improved ? with_loops(edges, unit(edges), options).edge_attr : unit(looped);

@@ -17,7 +17,7 @@ using namespace detail;
 
 struct Multiple {
   ExpressionOperand operand;
-  float factor;
+  double factor;
 };
 
 // The message as one operand times a number, if it is that.
@@ -34,7 +34,7 @@ std::optional<Multiple> as_multiple(const MessageNode& node) {
 
 // Edge values may be of another floating type than the node features and the weight.
 Tensor product(const Tensor& x, const Tensor& weight, const Tensor& bias) {
-  const bool casts = !precision_settings().autocast && x.is_floating();
+  const bool casts = x.is_floating() && autocast_type(x.dtype()) != autocast_type(weight.dtype());
   return linear(casts ? x.to(weight.dtype()) : x, weight, bias);
 }
 
@@ -92,7 +92,7 @@ MessageNode deferred_linear(const Message& x, const Tensor& weight, const Tensor
   shape.back() = weight.size(0);
   return {.edges = input.edges,
           .shape = shape,
-          .dtype = precision_settings().autocast.value_or(input.dtype),
+          .dtype = autocast_type(input.dtype),
           .has_node_type = input.has_node_type,
           .parts = {x},
           .weight = weight,
@@ -106,8 +106,8 @@ Message linear(const Message& x, const Tensor& weight, const Tensor& bias) {
   GNN_CHECK(weight.dim() == 2 && !node.shape.empty() && node.shape.back() == weight.size(1),
             "linear", "a message of shape {} must end in as many features as {} has columns",
             to_string(node.shape), describe(weight));
-  const std::optional<DType> autocast = precision_settings().autocast;
-  GNN_CHECK(autocast || !node.has_node_type || node.dtype == weight.dtype(), "linear",
+  const DType dtype = autocast_type(weight.dtype());
+  GNN_CHECK(!node.has_node_type || autocast_type(node.dtype) == dtype, "linear",
             "the node features are {} and the weight is {}; cast one, or turn autocast on",
             to_string(node.dtype), to_string(weight.dtype()));
   if (!node.is_lazy()) {
@@ -118,7 +118,7 @@ Message linear(const Message& x, const Tensor& weight, const Tensor& bias) {
   const bool is_concatenation = !node.is_chain() && !node.weight.defined();
   if (!is_concatenation && !as_multiple(node)) return deferred_linear(x, weight, bias).wrapped();
   return SplitLinear(is_concatenation ? node.parts : std::vector{x}, weight)
-      .sum(node.edges, bias, autocast.value_or(weight.dtype()));
+      .sum(node.edges, bias, dtype);
 }
 
 }  // namespace gnn

@@ -46,7 +46,7 @@ Expression MessageNode::expression(const EdgeIndex& graph) const {
 void MessageNode::join_type(const MessageNode& other) {
   if (other.is_number()) return;
   if (has_node_type == other.has_node_type) {
-    dtype = wider(dtype, other.dtype);
+    dtype = promote_types(dtype, other.dtype);
   } else if (other.has_node_type) {
     dtype = other.dtype;
     has_node_type = true;
@@ -75,7 +75,9 @@ MessageNode MessageNode::stored() const {
   return stored_as(*this, dtype);
 }
 
-MessageNode MessageNode::stored_as_weights() const { return stored_as(*this, DType::Float32); }
+MessageNode MessageNode::stored_as_weights() const {
+  return stored_as(*this, promote_types(dtype, DType::Float32));
+}
 
 MessageNode MessageNode::over(std::string_view op, const EdgeIndex& graph) const {
   MessageNode node = is_over(graph) ? *this : stored();

@@ -45,7 +45,7 @@ struct MessageNode {
   /// [E, shape...], or [1, shape...] if all edges share it.
   Tensor evaluate(DType as) const;
   /// The message as one edge operand. The first tells explain() that features were gathered; the
-  /// second, in fp32, is for scores and weights, which are narrower than features.
+  /// second is upcast, and is for scores and weights, which are narrower than features.
   MessageNode stored() const;
   MessageNode stored_as_weights() const;
   /// Itself if `graph` can read it as it is, or else stored. Checks its rows and device.

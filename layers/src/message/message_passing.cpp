@@ -50,8 +50,8 @@ Tensor reduce_chain(const MessageNode& node, const EdgeIndex& edges, Reduce redu
   if (is_stored || reduce == Reduce::Prod) {
     const Tensor values = node.stored().operand().tensor;
     const Tensor rows = values.expand(with_rows(values.shape(), edges.num_edges()));
-    return scatter_groups(rows.to(wider(rows.dtype(), dtype)), row_groups(edges.adjacency()),
-                          reduce)
+    return scatter_groups(rows.to(promote_types(rows.dtype(), dtype)),
+                          row_groups(edges.adjacency()), reduce)
         .to(dtype);
   }
   if (reduce == Reduce::Sum || reduce == Reduce::Mean) {
@@ -99,8 +99,7 @@ Tensor reduced(const MessageNode& node, const EdgeIndex& edges, const Aggregatio
   switch (how.kind) {
     case Kind::Var: return row_variance(node.expression(edges), 0).to(dtype);
     case Kind::Std: return deviation(row_variance(node.expression(edges), 0)).to(dtype);
-    case Kind::Softmax:
-      return row_softmax_average(node.expression(edges), static_cast<float>(how.t)).to(dtype);
+    case Kind::Softmax: return row_softmax_average(node.expression(edges), how.t).to(dtype);
     default: return reduce_chain(node, edges, static_cast<Reduce>(how.kind), dtype);
   }
 }
@@ -117,8 +116,7 @@ Tensor MessagePassing::aggregate(const EdgeIndex& edges,
   if (node.weight.defined() && !aggr().is_linear()) node = node.stored();
   std::vector<Tensor> results;
   for (const Aggregation::Part& part : aggr().parts()) {
-    results.push_back(
-        reduced(node, edges, part, precision_settings().autocast.value_or(node.dtype)));
+    results.push_back(reduced(node, edges, part, autocast_type(node.dtype)));
   }
   path.finish(node, aggr());
   if (results.size() == 1) return results.front();

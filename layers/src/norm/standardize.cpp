@@ -2,6 +2,7 @@
 
 #include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
@@ -26,6 +27,9 @@ Tensor floats_beside(const Tensor& x, Shape shape) {
   return empty(std::move(shape), DType::Float32, x.device());
 }
 
+/// The kernels compute in fp32, so float64 takes the composed form.
+bool is_double(const Tensor& x) { return x.dtype() == DType::Float64; }
+
 Tensor as_floats(const Tensor& x) { return x.defined() ? contiguous(x, DType::Float32) : x; }
 
 Tensor sum_over_ranks(const Tensor& values) {
@@ -38,7 +42,7 @@ Tensor sum_over_ranks(const Tensor& values) {
 struct Standardization {
   NormAxis axis;
   Saved x, weight, bias;
-  float eps;
+  double eps;
   Tensor mean = {}, variance = {};
   /// Along the columns: the batch's rows, or 0 if the moments are constants.
   int64_t count = 0;
@@ -50,7 +54,7 @@ struct Standardization {
         x(input.contiguous()),
         weight(affine.weight),
         bias(affine.bias),
-        eps(static_cast<float>(affine.eps)) {
+        eps(affine.eps) {
     if (affine.weight.defined()) require_same_device("norm", input, affine.weight);
   }
 
@@ -64,7 +68,7 @@ struct Standardization {
             graphs ? address<int64_t>(graphs->index()) : nullptr,
             address<float>(mean),
             address<float>(variance),
-            eps,
+            static_cast<float>(eps),
             address<float>(weights)};
   }
 
@@ -158,8 +162,36 @@ struct Standardization {
   std::vector<Tensor> inputs() const { return {x.get(), weight.get(), bias.get()}; }
 };
 
+/// [2, columns]: the means and the variances, which are 0 if there is no row.
+Tensor column_moments(const Tensor& x) {
+  if (is_double(x) && x.size(0) == 0) return zeros({2, x.size(1)}, x.dtype(), x.device());
+  if (is_double(x)) return stack({mean(x.detach(), 0), var(x.detach(), 0, {.correction = 0})});
+  const Standardization norm(NormAxis::Columns, x, {});
+  Tensor own = floats_beside(x, {2, x.size(1)});
+  const ColumnScratch grid = norm.scratch(3);
+  run(x.device(), ColumnMomentsKernel{norm.view({}), address<float>(own[0]), address<float>(own[1]),
+                                      grid.view()});
+  return own;
+}
+
+/// What StandardizeKernel does to statistics in fp32, for those of any type.
+void blend_into(const BatchNorm::State& running, const BatchMoments& moments,
+                std::optional<double> momentum) {
+  const NoGradGuard no_grad;
+  Tensor batches = *running.num_batches_tracked;
+  batches.copy_(batches + 1);
+  const Operand share = momentum ? Operand(*momentum) : Operand(1 / batches.to(DType::Float64));
+  const auto blend = [&](Tensor kept, const Tensor& fresh) {
+    kept.copy_(kept + (fresh - kept) * share);
+  };
+  const auto count = static_cast<double>(moments.count);
+  blend(*running.running_mean, moments.mean);
+  blend(*running.running_var, moments.variance * (count / (count - 1)));
+}
+
 /// `running` gives the addresses when the kernel runs.
 Tensor standardize(Standardization given, std::function<RunningStatistics()> running = {}) {
+  if (is_double(given.x.get())) return given.composed(given.inputs());
   const auto norm = std::make_shared<const Standardization>(std::move(given));
   const Tensor& x = norm->x.get();
   const Tensor out = empty(x.shape(), x.dtype(), x.device());
@@ -179,11 +211,7 @@ Tensor standardize(Standardization given, std::function<RunningStatistics()> run
 }  // namespace
 
 BatchMoments batch_moments(const Tensor& x, bool across_ranks) {
-  Standardization norm(NormAxis::Columns, x, {});
-  const Tensor own = floats_beside(x, {2, x.size(1)});
-  const ColumnScratch grid = norm.scratch(3);
-  run(x.device(), ColumnMomentsKernel{norm.view({}), address<float>(own[0]), address<float>(own[1]),
-                                      grid.view()});
+  const Tensor own = column_moments(x);
   Communicator* ranks = current_communicator();
   if (!across_ranks || ranks == nullptr || !ranks->has_others())
     return {own[0], own[1], x.size(0), false};
@@ -192,7 +220,7 @@ BatchMoments batch_moments(const Tensor& x, bool across_ranks) {
   const auto [all, counts] =
       ranks->gather_from_present(own.to(Device::cpu()).unsqueeze(1), x.size(0));
   const int64_t count = std::reduce(counts.begin(), counts.end());
-  const Tensor shares = tensor(counts).to(DType::Float32).unsqueeze(1) /
+  const Tensor shares = tensor(counts).to(own.dtype()).unsqueeze(1) /
                         static_cast<double>(std::max<int64_t>(count, 1));
   const Tensor means = all.select(1, 0).squeeze(1), mean = sum(shares * means, 0);
   const Tensor variance = sum(shares * (all.select(1, 1).squeeze(1) + square(means - mean)), 0);
@@ -208,6 +236,10 @@ Tensor standardize_batch(const Tensor& x, const BatchMoments& moments, const Aff
   norm.count = moments.count;
   norm.across_ranks = moments.across_ranks;
   if (running == nullptr) return standardize(std::move(norm));
+  if (is_double(x) || is_double(*running->running_mean)) {
+    blend_into(*running, moments, momentum);
+    return standardize(std::move(norm));
+  }
   const std::array kept = {*running->running_mean, *running->running_var,
                            *running->num_batches_tracked};
   for (const Tensor& statistic : kept) {
@@ -227,8 +259,12 @@ Tensor standardize_columns(const Tensor& x, const Tensor& mean, const Tensor& va
   require_same_device("BatchNorm", x, mean);
   Standardization norm(NormAxis::Columns, x, affine);
   // Training may change them before the backward pass.
-  norm.mean = grad_enabled() ? as_floats(mean).clone() : as_floats(mean);
-  norm.variance = grad_enabled() ? as_floats(variance).clone() : as_floats(variance);
+  const auto constant = [&](const Tensor& statistic) {
+    const Tensor wide = contiguous(statistic, accumulator_of(x.dtype()));
+    return grad_enabled() ? wide.clone() : wide;
+  };
+  norm.mean = constant(mean);
+  norm.variance = constant(variance);
   return standardize(std::move(norm));
 }
 
@@ -242,6 +278,7 @@ Tensor standardize_rows(const Tensor& x, const Affine& affine) {
 Tensor standardize_graphs(const Tensor& x, const Tensor& batch, const Affine& affine) {
   Standardization norm(NormAxis::Graphs, x, affine);
   if (batch.defined()) norm.graphs = Groups::of("LayerNorm", batch, size_covering(batch));
+  if (is_double(x)) return standardize(std::move(norm));
   const Tensor moments = norm.row_moments({}, {});
   norm.mean = moments[0];
   norm.variance = moments[1];

@@ -239,7 +239,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 /// Calls `body.operator()<T, N>()`, with packs of four elements or of one.
 template <class Body, class... Arrays>
 void with_layout(const Standardized& in, const Body& body, const Arrays*... arrays) {
-  with_floating_type(in.dtype, [&]<class T>() {
+  with_float_storage(in.dtype, [&]<class T>() {
     with_widest_pack<T, 4>(
         in.width, [&]<int N>() { body.template operator()<T, (N == 4 ? 4 : 1)>(); }, in.x,
         arrays...);

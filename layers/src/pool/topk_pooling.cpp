@@ -25,7 +25,7 @@ using namespace detail;
 constexpr std::string_view kTopkPoolingOp = "TopKPooling";
 
 Tensor best_share(const Tensor& score, const Tensor& batch, double ratio) {
-  const std::vector<float> scores = score.to_vector();
+  const std::vector<double> scores = score.to_vector<double>();
   const std::vector<int64_t> graph = batch.to_vector<int64_t>();
   // NaN ranks first, as in PyTorch, so that it shows in the result.
   const auto rank = [&](int64_t node) {

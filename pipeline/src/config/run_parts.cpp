@@ -6,6 +6,7 @@
 #include <gnn/train/sgd.h>
 
 #include "pipeline/src/config/run_config.h"
+#include "pipeline/src/exact_type.h"
 
 namespace gnn::pipeline {
 namespace {
@@ -75,7 +76,8 @@ DataSource RunConfig::data_source() const {
            .encoding = unless_null<std::string>(c["encoding"]).value_or(""),
            .bipartite = unless_null<bool>(c["bipartite"]),
            .day_first = unless_null<bool>(c["day_first"]),
-           .decimal_comma = unless_null<bool>(c["decimal_comma"])}};
+           .decimal_comma = unless_null<bool>(c["decimal_comma"]),
+           .dtype = exact_type(compute().select_precision())}};
 }
 
 std::unique_ptr<Optimizer> RunConfig::make_optimizer(Goal goal) const {

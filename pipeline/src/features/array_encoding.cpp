@@ -11,6 +11,7 @@
 
 #include <cmath>
 
+#include "gnn/internal/backend/scalars.h"
 #include "io/internal/table/unicode.h"
 #include "pipeline/src/features/table_encoding.h"
 
@@ -23,19 +24,22 @@ constexpr int64_t kMaxArrayCategories = 1024;
 template <class Body>
 void for_each_entry(const Features& x, const Body& body) {
   const Tensor stored = (x.is_sparse() ? x.sparse().values() : Tensor(x)).contiguous();
-  const float* values = stored.data<float>();
+  const void* first = stored.raw_data();
+  const auto value_at = [first, dtype = stored.dtype()](int64_t i) {
+    return load_as<double>(first, dtype, i);
+  };
   if (x.is_sparse()) {
     const auto rows = x.sparse().pattern().row_indices().to_vector<int64_t>();
     const auto columns = x.sparse().pattern().col_indices().to_vector<int64_t>();
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (values[i] != 0) body(rows[i], columns[i], values[i]);
+    for (int64_t i = 0; i < std::ssize(rows); ++i) {
+      if (const double value = value_at(i); value != 0) body(rows[i], columns[i], value);
     }
     return;
   }
   const int64_t rows = x.size(0), width = x.size(1);
   for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t column = 0; column < width; ++column, ++values) {
-      if (*values != 0) body(row, column, *values);
+    for (int64_t column = 0; column < width; ++column) {
+      if (const double value = value_at(row * width + column); value != 0) body(row, column, value);
     }
   }
 }
@@ -44,9 +48,7 @@ void for_each_entry(const Features& x, const Body& body) {
 FeatureEncoding fit_scaling(const Features& x, const std::vector<bool>& is_training,
                             ArrayOf owner) {
   const auto total = [&](std::vector<double>& sums) {
-    if (owner != ArrayOf::Shard) return;
-    const auto all = all_reduce(tensor(std::vector<float>(sums.begin(), sums.end()))).to_vector();
-    sums.assign(all.begin(), all.end());
+    if (owner == ArrayOf::Shard) sums = all_reduce(tensor(sums)).to_vector<double>();
   };
   const int64_t width = x.size(1);
   std::vector<double> counts(width), sums(width), not_flags(width), squares(width);
@@ -151,7 +153,7 @@ FeatureEncoding fit_array(const Features& x, const std::vector<bool>& is_trainin
               .embedding_rows = (amax(values, 0) + 1).to_vector<int64_t>()};
     }
   }
-  const Features values = x.to(DType::Float32);
+  const Features values = x.to(promote_types(x.dtype(), DType::Float32));
   return fit_scaling(values.is_sparse() ? Features(values.sparse().coalesce()) : values,
                      is_training, owner);
 }
@@ -162,14 +164,14 @@ void refuse_feature_count(int64_t trained, int64_t given, std::string_view noun)
 }
 
 Features encode_array(const FeatureEncoding& encoding, const Features& x,
-                      const std::vector<std::string>& names, std::string_view noun,
+                      const std::vector<std::string>& names, std::string_view noun, DType dtype,
                       std::vector<std::string>& notes) {
   const Features ordered = in_trained_order(x, names, encoding.names);
   const int64_t width = ordered.defined() ? ordered.size(1) : 0;
   if (width != encoding.width) refuse_feature_count(encoding.width, width, noun);
   if (encoding.form == FeatureEncoding::Form::Categories)
     return embedding_rows_of(ordered.to_dense(), encoding.embedding_rows, notes);
-  const Data values{ordered.to(DType::Float32)};
+  const Data values{ordered.to(dtype)};
   if (encoding.form == FeatureEncoding::Form::Words)
     return to_sparse_features(normalize_features(values)).x;
   if (encoding.is_sparse) return scaled_sparse(to_sparse_features(values).x.sparse(), encoding);

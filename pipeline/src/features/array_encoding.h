@@ -13,7 +13,7 @@ FeatureEncoding fit_array(const Features& x, const std::vector<bool>& is_trainin
 
 /// `names` are those of its columns, if it has any.
 Features encode_array(const FeatureEncoding& encoding, const Features& x,
-                      const std::vector<std::string>& names, std::string_view noun,
+                      const std::vector<std::string>& names, std::string_view noun, DType dtype,
                       std::vector<std::string>& notes);
 
 [[noreturn]] void refuse_feature_count(int64_t trained, int64_t given, std::string_view noun);

@@ -2,6 +2,8 @@
 
 #include <gnn/pipeline/feature_encoder.h>
 
+#include "gnn/internal/backend/scalars.h"
+
 namespace gnn::detail {
 
 /// Of width 0 if the column is the same in all rows.
@@ -12,20 +14,21 @@ struct FeatureSink {
   void add(int64_t row, int64_t feature, double value) {
     if (value == 0) return;
     ++count;
-    if (dense != nullptr) dense[row * width + first + feature] = static_cast<float>(value);
+    if (dense != nullptr) store_as(dense, dtype, row * width + first + feature, value);
     if (!keeps_entries) return;
     rows.push_back(row);
     features.push_back(first + feature);
-    values.push_back(static_cast<float>(value));
+    values.push_back(value);
   }
 
   int64_t width = 0;
   /// The place of the current column's first feature.
   int64_t first = 0;
-  float* dense = nullptr;
+  void* dense = nullptr;
+  DType dtype = DType::Float32;
   bool keeps_entries = false;
   std::vector<int64_t> rows = {}, features = {};
-  std::vector<float> values = {};
+  std::vector<double> values = {};
   int64_t count = 0;
 };
 

@@ -41,10 +41,9 @@ void add_degrees(TableInputs& inputs, const Data& data) {
 }
 
 void add_weights(TableInputs& inputs, const Data& data) {
-  const std::vector<float> weights = data.edge_weight.defined()
-                                         ? data.edge_weight.to_vector()
-                                         : std::vector<float>(data.num_edges(), 1);
-  inputs.add(Origin::EdgeWeight, "weight", {weights.begin(), weights.end()});
+  inputs.add(Origin::EdgeWeight, "weight",
+             data.edge_weight.defined() ? data.edge_weight.to_vector<double>()
+                                        : std::vector<double>(data.num_edges(), 1));
 }
 
 bool has_origin(const FeatureEncoding& encoding, Origin origin) {
@@ -130,7 +129,7 @@ std::vector<Column> columns_of_array(const GraphDataset& dataset, const Schema& 
   }
   const int64_t width = dataset.data.num_features();
   if (width != std::ssize(columns)) refuse_feature_count(std::ssize(columns), width, "node");
-  const std::vector<float> x = dataset.data.x.to_dense().to_vector();
+  const std::vector<double> x = dataset.data.x.to_dense().to_vector<double>();
   for (size_t i = 0; i < x.size(); ++i) columns[i % width].numbers.push_back(x[i]);
   return columns;
 }
@@ -172,7 +171,7 @@ FeatureEncoding fit_edges(const GraphDataset& dataset, const TrainingRows& train
   return inputs.fit(training.edges());
 }
 
-Features encode_nodes(const FeatureEncoder& encoder, const GraphDataset& dataset,
+Features encode_nodes(const FeatureEncoder& encoder, const GraphDataset& dataset, DType dtype,
                       std::vector<std::string>& notes) {
   const Batch& data = dataset.data;
   const FeatureEncoding& encoding = encoder.nodes;
@@ -182,28 +181,28 @@ Features encode_nodes(const FeatureEncoder& encoder, const GraphDataset& dataset
     return minimum(degrees, encoding.embedding_rows.at(0) - 1).unsqueeze(1);
   }
   if (encoding.form != Form::Table)
-    return encode_array(encoding, data.x, dataset.feature_names, "node", notes);
+    return encode_array(encoding, data.x, dataset.feature_names, "node", dtype, notes);
   const bool has_table = !dataset.node_columns.empty();
   const std::vector<Column> of_array =
       has_table ? std::vector<Column>() : columns_of_array(dataset, encoder.schema);
   TableInputs inputs(has_table ? dataset.node_columns : of_array, data.num_nodes(), "node");
   if (has_origin(encoding, Origin::InDegree) || has_origin(encoding, Origin::OutDegree))
     add_degrees(inputs, data);
-  return inputs.encode(encoding, notes);
+  return inputs.encode(encoding, dtype, notes);
 }
 
-Features encode_edges(const FeatureEncoding& encoding, const GraphDataset& dataset,
+Features encode_edges(const FeatureEncoding& encoding, const GraphDataset& dataset, DType dtype,
                       std::vector<std::string>& notes) {
   const Batch& data = dataset.data;
   if (encoding.form == Form::Absent) return {};
   if (encoding.form != Form::Table) {
     const Tensor values =
         data.num_edges() == 0 ? zeros({0, encoding.width}, DType::Int64) : data.edge_attr;
-    return encode_array(encoding, values, {}, "edge", notes);
+    return encode_array(encoding, values, {}, "edge", dtype, notes);
   }
   TableInputs inputs(dataset.edge_columns, data.num_edges(), "edge");
   if (has_origin(encoding, Origin::EdgeWeight)) add_weights(inputs, data);
-  return inputs.encode(encoding, notes);
+  return inputs.encode(encoding, dtype, notes);
 }
 
 }  // namespace
@@ -224,7 +223,7 @@ FeatureEncoder FeatureEncoder::fit(const GraphDataset& dataset,
   return encoder;
 }
 
-EncodedGraph FeatureEncoder::encode(const GraphDataset& dataset) const {
+EncodedGraph FeatureEncoder::encode(const GraphDataset& dataset, DType dtype) const {
   EncodedGraph encoded{dataset.data};
   Batch& data = encoded.data;
   if (has_many_graphs && !dataset.has_many_graphs()) {
@@ -235,14 +234,14 @@ EncodedGraph FeatureEncoder::encode(const GraphDataset& dataset) const {
   if (dataset.own_features.defined()) {
     if (nodes.form == Form::Table)
       throw Error("the model was trained on a table's columns, which are not read in shards");
-    encoded.own_features =
-        encode_array(nodes, dataset.own_features, dataset.feature_names, "node", encoded.notes)
-            .to_dense();
+    encoded.own_features = encode_array(nodes, dataset.own_features, dataset.feature_names, "node",
+                                        dtype, encoded.notes)
+                               .to_dense();
     data.x = arange(data.num_nodes()).unsqueeze(1);
   } else {
-    data.x = encode_nodes(*this, dataset, encoded.notes);
+    data.x = encode_nodes(*this, dataset, dtype, encoded.notes);
   }
-  const Features edge_features = encode_edges(edges, dataset, encoded.notes);
+  const Features edge_features = encode_edges(edges, dataset, dtype, encoded.notes);
   data.edge_attr = edge_features.is_sparse() ? Tensor() : edge_features.to_dense();
   if (edge_features.is_sparse()) encoded.sparse_edge_attr = edge_features.sparse();
   if (!keeps_edge_weights) data.edge_weight = {};

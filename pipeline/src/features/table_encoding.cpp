@@ -1,5 +1,7 @@
 #include "pipeline/src/features/table_encoding.h"
 
+#include <gnn/ops/factories.h>
+
 #include "datasets/internal/consistency.h"
 #include "gnn/internal/base/check.h"
 #include "gnn/internal/core/tensor_impl.h"
@@ -57,14 +59,13 @@ FeatureEncoding TableInputs::fit(const std::vector<bool>& is_training) const {
   return encoding;
 }
 
-Features TableInputs::encode(const FeatureEncoding& encoding,
+Features TableInputs::encode(const FeatureEncoding& encoding, DType dtype,
                              std::vector<std::string>& notes) const {
-  FeatureSink sink{.width = encoding.width, .keeps_entries = encoding.is_sparse};
-  const Tensor dense = encoding.is_sparse ? Tensor() : empty({rows_, encoding.width});
-  if (dense.defined()) {
-    sink.dense = address<float>(dense);
-    std::fill_n(sink.dense, dense.numel(), 0);
-  }
+  const Tensor dense = encoding.is_sparse ? Tensor() : zeros({rows_, encoding.width}, dtype);
+  FeatureSink sink{.width = encoding.width,
+                   .dense = address(dense),
+                   .dtype = dtype,
+                   .keeps_entries = encoding.is_sparse};
   for (const ColumnEncoding& column : encoding.columns) {
     if (const int64_t others = encode_column(column, find(column), rows_, sink); others > 0) {
       notes.push_back(
@@ -75,8 +76,8 @@ Features TableInputs::encode(const FeatureEncoding& encoding,
     sink.first += column.width();
   }
   if (dense.defined()) return dense;
-  return SparseMatrix::from_coo(tensor(sink.rows), tensor(sink.features), tensor(sink.values),
-                                rows_, encoding.width)
+  return SparseMatrix::from_coo(tensor(sink.rows), tensor(sink.features),
+                                tensor(sink.values).to(dtype), rows_, encoding.width)
       .coalesce();
 }
 

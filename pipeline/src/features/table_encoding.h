@@ -23,7 +23,8 @@ class TableInputs {
 
   /// The encoding is Absent if no column of the table itself, or no weight, varies.
   FeatureEncoding fit(const std::vector<bool>& is_training) const;
-  Features encode(const FeatureEncoding& encoding, std::vector<std::string>& notes) const;
+  Features encode(const FeatureEncoding& encoding, DType dtype,
+                  std::vector<std::string>& notes) const;
 
  private:
   const Column& find(const ColumnEncoding& encoding) const;

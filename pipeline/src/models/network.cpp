@@ -134,7 +134,7 @@ Tensor Network::checked(Tensor out, int64_t rows) const {
 
 Tensor Network::finished(const Tensor& out) const {
   if (output_scaler_ == nullptr) return out;
-  return out.to(DType::Float32) * output_scaler_->scale + output_scaler_->mean;
+  return upcast(out) * output_scaler_->scale + output_scaler_->mean;
 }
 
 Tensor Network::forward(const Batch& data, const SideInputs& side) const {
@@ -175,7 +175,7 @@ Tensor Network::loss(const Tensor& out, const Tensor& labels, const Tensor& weig
                       ? square((out - targets) / output_scaler_->scale)
                       : binary_cross_entropy_with_logits(out, targets, {Reduction::None});
   if (weights.defined()) losses = losses * where(targets > 0, weights, 1);
-  return sum(where(is_known, losses, 0)) / sum(is_known).to(DType::Float32);
+  return sum(where(is_known, losses, 0)) / sum(is_known).to(losses.dtype());
 }
 
 }  // namespace gnn::pipeline

@@ -33,7 +33,7 @@ struct CompressedGINConv : MessagePassing {
   explicit CompressedGINConv(const std::shared_ptr<MLP>& network) : nn(adopt("nn", network)) {}
 
   Tensor forward(const Features& x, const EdgeIndex& edges) const {
-    return nn(compressed_sum(Tensor(x).to(DType::Float32), edges).to(x.dtype()));
+    return nn(compressed_sum(upcast(x), edges).to(x.dtype()));
   }
 
   Tensor compressed_sum(const Tensor& x, const EdgeIndex& edges) const {

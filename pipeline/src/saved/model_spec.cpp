@@ -8,6 +8,7 @@
 
 #include "datasets/internal/undirected.h"
 #include "pipeline/src/config/run_config.h"
+#include "pipeline/src/exact_type.h"
 
 namespace gnn {
 
@@ -110,8 +111,9 @@ void ModelSpec::align_labels(GraphDataset& dataset, const NoteHandler& on_note) 
               : "These are not the nodes of the checkpoint's split, so the drawn one is used");
 }
 
-EncodedGraph ModelSpec::encode(const GraphDataset& dataset, const NoteHandler& on_note) const {
-  EncodedGraph encoded = encoder.encode(dataset);
+EncodedGraph ModelSpec::encode(const GraphDataset& dataset, const Precision& precision,
+                               const NoteHandler& on_note) const {
+  EncodedGraph encoded = encoder.encode(dataset, exact_type(precision));
   for (const std::string& note : encoded.notes) on_note(note);
   return encoded;
 }

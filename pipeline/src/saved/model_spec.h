@@ -5,6 +5,7 @@
 #include <gnn/pipeline/node_split.h>
 #include <gnn/pipeline/notes.h>
 
+#include <gnn/train/precision.h>
 #include <nlohmann/json_fwd.hpp>
 
 namespace gnn::pipeline {
@@ -25,7 +26,8 @@ struct ModelSpec {
 
   /// Gives the data this model's classes and split. Throws if it has other labels.
   void align_labels(GraphDataset& dataset, const NoteHandler& on_note) const;
-  EncodedGraph encode(const GraphDataset& dataset, const NoteHandler& on_note) const;
+  EncodedGraph encode(const GraphDataset& dataset, const Precision& precision,
+                      const NoteHandler& on_note) const;
 
   Architecture architecture;
   FeatureEncoder encoder;

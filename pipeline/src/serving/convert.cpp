@@ -12,12 +12,19 @@ namespace {
 
 using Counts = std::vector<std::pair<std::string, int64_t>>;
 
-Counts convert_weights(const std::string& path, const std::string& out) {
+StateDict weights_of_checkpoint(const std::string& path) {
+  const auto opened_in = [&](std::optional<std::string> precision) {
+    return Predictor(path, {.compute = {.device = "cpu", .precision = std::move(precision)}});
+  };
   // Opened in its own half precision, a checkpoint would lose its master weights.
-  const PredictorOptions exact = {.compute = {.device = "cpu", .precision = "fp32"}};
+  const Predictor own = opened_in({});
+  return (is_half(own.precision().input_type()) ? opened_in("fp32") : own).module().state_dict();
+}
+
+Counts convert_weights(const std::string& path, const std::string& out) {
   const StateDict state = detail::file_start(path).starts_with(detail::kHdf5Magic)
-                              ? Predictor(path, exact).module().state_dict()
-                              : read_state_dict(path);
+                              ? weights_of_checkpoint(path)
+                              : read_state_dict(path, DType::Float64);
   write_safetensors(out, state);
   return {{"tensors", std::ssize(state)}};
 }

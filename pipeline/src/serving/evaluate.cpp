@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <gnn/pipeline/predictor.h>
 
+#include "pipeline/src/exact_type.h"
 #include "pipeline/src/serving/trained_model.h"
 #include "pipeline/src/thread_count_guard.h"
 #include "pipeline/src/training/scores.h"
@@ -14,7 +15,8 @@ Evaluation evaluate_checkpoint(const std::filesystem::path& checkpoint, const Se
   const ThreadCountGuard threads(options.compute.threads);
   const TrainedModel model(SavedRun::read(checkpoint), options);
   const ModelSpec& spec = model.saved().spec;
-  const DataSource source = model.saved().data_source(settings, SavedRun::Use::Scoring);
+  DataSource source = model.saved().data_source(settings, SavedRun::Use::Scoring);
+  source.options.dtype = exact_type(model.precision);
   GraphDataset dataset = source.load(options.on_note);
   require_labels_and_split(dataset, source);
   spec.align_labels(dataset, options.on_note);

@@ -9,6 +9,7 @@
 #include "gnn/internal/base/config.h"
 #include "io/internal/file.h"
 #include "pipeline/src/config/run_config.h"
+#include "pipeline/src/exact_type.h"
 #include "pipeline/src/models/registered.h"
 
 namespace gnn::pipeline {
@@ -113,16 +114,18 @@ class PlainModel : public ServedModel {
  private:
   Batch inputs_of(const Batch& data) const {
     if (!data.x.defined()) throw Error("the model needs node features, and the data has none");
-    const auto in_fp32 = [&](const Tensor& values) { return values.to(DType::Float32).to(device); };
-    Batch inputs{{in_fp32(data.x.to_dense()), data.edge_index.to(device)}};
+    const auto as_input = [&](const Tensor& values) {
+      return values.to(exact_type(precision)).to(device);
+    };
+    Batch inputs{{as_input(data.x.to_dense()), data.edge_index.to(device)}};
     if (data.batch.defined()) inputs.batch = data.batch.to(device);
     if (data.edge_weight.defined()) {
-      if (model_.takes_edge_weights) inputs.edge_weight = in_fp32(data.edge_weight);
+      if (model_.takes_edge_weights) inputs.edge_weight = as_input(data.edge_weight);
       on_note(model_.takes_edge_weights ? "The edge weights are used"
                                         : "The edge weights are left out: only GCN takes them");
     }
     if (data.edge_attr.defined() && model_.takes_edge_features) {
-      inputs.edge_attr = in_fp32(data.edge_attr);
+      inputs.edge_attr = as_input(data.edge_attr);
     } else if (data.edge_attr.defined() || model_.takes_edge_features) {
       on_note(model_.takes_edge_features
                   ? "The model has an edge_dim, but the data has no edge features"
@@ -142,10 +145,11 @@ std::unique_ptr<ServedModel> plain_model_of_files(const std::string& model_json,
                                                   const PredictorOptions& options) {
   const std::string json = detail::read_file(model_json, detail::kMaxConfigBytes);
   const DescribedModel model = in_name_of(model_json, [&] { return model_described_by(json); });
+  model.module->to(exact_type(options.compute.select_precision()));
   if (detail::file_start(weights).starts_with(detail::kHdf5Magic)) {
     load_weights(weights, *model.module, options.weights);
   } else {
-    const StateDict state = read_state_dict(weights);
+    const StateDict state = read_state_dict(weights, DType::Float64);
     in_name_of(weights, [&] { model.module->load_state_dict(state); });
   }
   const std::vector<std::string> files = {std::filesystem::absolute(model_json),
@@ -158,6 +162,7 @@ std::unique_ptr<ServedModel> plain_model_of_checkpoint(const std::string& path,
                                                        const PredictorOptions& options) {
   const DescribedModel model = in_name_of(path + ": its config describes no ready-made model",
                                           [&] { return model_described_by(config); });
+  model.module->to(exact_type(options.compute.select_precision()));
   load_weights(path, *model.module, options.weights);
   const std::vector<std::string> files = {std::filesystem::absolute(path)};
   return std::make_unique<PlainModel>(model, files, options);

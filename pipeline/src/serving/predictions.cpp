@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <gnn/ops/activations.h>
+#include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/ops/softmax.h>
 #include <gnn/pipeline/predictions.h>
@@ -13,26 +14,31 @@ namespace {
 
 /// The cells of each row after its id: a class, if the task has any, and some numbers.
 struct PredictedCells {
-  explicit PredictedCells(const Predictions& all) {
+  explicit PredictedCells(const Predictions& all) : is_double(all.out.dtype() == DType::Float64) {
     if (all.task == Task::Classification) {
       classes = argmax(all.out, 1).to_vector<int64_t>();
-      numbers = amax(softmax(all.out, 1), 1).to_vector();
       // Only rounding could make a model certain.
-      for (float& confidence : numbers)
-        confidence = std::min(confidence, std::nextafter(1.0F, 0.0F));
+      const double most = is_double ? std::nextafter(1.0, 0.0) : std::nextafter(1.0F, 0.0F);
+      numbers = clamp(amax(softmax(all.out, 1), 1), std::nullopt, most).to_vector<double>();
       keys = {"confidence"};
       return;
     }
-    numbers = (all.task == Task::MultiLabel ? sigmoid(all.out) : all.out).to_vector();
+    numbers = (all.task == Task::MultiLabel ? sigmoid(all.out) : all.out).to_vector<double>();
     const std::string key = all.task == Task::MultiLabel ? "probability" : "value";
     for (int64_t i = 0; i < all.out.size(1); ++i) {
       keys.push_back(all.out.size(1) > 1 ? fmt::format("{}_{}", key, i) : key);
     }
   }
 
+  /// With the fewest digits that tell it from its type's other values.
+  std::string text_of(double number) const {
+    return is_double ? fmt::to_string(number) : fmt::to_string(static_cast<float>(number));
+  }
+
+  bool is_double;
   std::vector<int64_t> classes;
   std::vector<std::string> keys;
-  std::vector<float> numbers;
+  std::vector<double> numbers;
 };
 
 std::string id_of_row(const Predictions& all, int64_t row) {
@@ -75,8 +81,9 @@ Predictions::Csv Predictions::to_csv() const {
       csv.text += ',';
       add_csv_field(csv, name_of_class(*this, cells.classes[row]));
     }
-    fmt::format_to(std::back_inserter(csv.text), ",{}\n",
-                   fmt::join(std::span(cells.numbers).subspan(row * width, width), ","));
+    for (const double number : std::span(cells.numbers).subspan(row * width, width))
+      csv.text += ',' + cells.text_of(number);
+    csv.text += '\n';
   }
   return csv;
 }
@@ -84,15 +91,15 @@ Predictions::Csv Predictions::to_csv() const {
 std::string Predictions::to_jsonl() const {
   const PredictedCells cells(*this);
   std::string text;
-  const float* number = cells.numbers.data();
+  const double* number = cells.numbers.data();
   for (int64_t row = 0; row < out.size(0); ++row) {
     text += "{\"id\":" + pipeline::json_text(id_of_row(*this, row));
     if (task == Task::Classification) {
       text += ",\"class\":" + pipeline::json_text(name_of_class(*this, cells.classes[row]));
     }
     for (const std::string& key : cells.keys) {
-      const float value = *number++;
-      text += fmt::format(",\"{}\":{}", key, std::isfinite(value) ? fmt::to_string(value) : "null");
+      const double value = *number++;
+      text += fmt::format(",\"{}\":{}", key, std::isfinite(value) ? cells.text_of(value) : "null");
     }
     text += "}\n";
   }

@@ -21,7 +21,7 @@ Predictions predictions_for(const ServedModel& model, const GraphDataset& datase
   const PrecisionGuard compute(model.precision.compute);
   const NoGradGuard no_grad;
   Predictions predictions = model.run(dataset);
-  predictions.out = predictions.out.to(DType::Float32).to(Device::cpu());
+  predictions.out = upcast(predictions.out).to(Device::cpu());
   if (!all(isfinite(predictions.out)).item<bool>()) {
     throw Error(
         "some outputs are NaN or infinite; look for such values in the features and the weights, "

@@ -1,5 +1,6 @@
 #include "pipeline/src/serving/served_model.h"
 
+#include "pipeline/src/exact_type.h"
 #include "pipeline/src/serving/plain_model.h"
 #include "pipeline/src/serving/trained_model.h"
 
@@ -20,6 +21,7 @@ void ServedModel::place(Module& model) const {
 GraphDataset ServedModel::load(DataSource source, const std::string& output) const {
   if (!output.empty()) source.protect_from(output);
   source.options.draw_split = false;
+  source.options.dtype = exact_type(precision);
   return source.load(on_note);
 }
 

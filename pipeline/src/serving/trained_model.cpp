@@ -5,6 +5,7 @@
 #include "datasets/internal/undirected.h"
 #include "gnn/internal/base/check.h"
 #include "io/internal/table/unicode.h"
+#include "pipeline/src/exact_type.h"
 #include "pipeline/src/training/training_data.h"
 
 namespace gnn::pipeline {
@@ -23,6 +24,7 @@ TrainedModel::TrainedModel(SavedRun saved, const PredictorOptions& options)
       saved_(std::move(saved)),
       training_data_(RunConfig({saved_.settings}).data_source()),
       network_(saved_.spec) {
+  network_.module().to(exact_type(precision));
   load_weights(saved_.path, network_.module(), options.weights);
   place(network_.module());
   saved_.path = std::filesystem::absolute(saved_.path);
@@ -74,7 +76,7 @@ std::pair<Batch, SideInputs> TrainedModel::inputs_of(const GraphDataset& dataset
         "In training each edge ran both ways, and here some run one way; if the graph is "
         "undirected, give both directions, or add --undirected");
   }
-  const EncodedGraph encoded = spec.encode(dataset, on_note);
+  const EncodedGraph encoded = spec.encode(dataset, precision, on_note);
   return {placed(encoded.data, device, precision), side_inputs(spec, encoded, device, precision)};
 }
 

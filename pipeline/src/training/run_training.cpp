@@ -238,7 +238,7 @@ TrainingResult run_training(const Settings& settings, const TrainingOptions& opt
   const RunConfig config(layers);
   const ModelSpec spec = saved ? saved->spec : ModelSpec::fit(dataset, config);
   explain_inputs(dataset, spec, config, on_note);
-  EncodedGraph encoded = spec.encode(std::exchange(dataset, {}), on_note);
+  EncodedGraph encoded = spec.encode(std::exchange(dataset, {}), precision, on_note);
   const SideInputs side = side_inputs(spec, encoded, device, precision);
   const Batch data = placed(std::exchange(encoded, {}).data, device, precision);
   const Tensor train_labels = data.y[data.train_mask];

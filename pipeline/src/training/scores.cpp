@@ -60,7 +60,7 @@ Metrics scores_of(const Network& network, Task task, const Tensor& out, const Ba
   const Score score = Score::of(task);
   const Tensor val_out = out[data.val_mask];
   const Tensor val_labels = data.y[data.val_mask];
-  return {{"val_loss", network.loss(val_out, val_labels).item()},
+  return {{"val_loss", network.loss(val_out, val_labels).item<double>()},
           {score.key_for("val"), score.measure(val_out, val_labels)},
           {score.key_for("test"), score.measure(out[data.test_mask], data.y[data.test_mask])}};
 }

@@ -130,9 +130,8 @@ SideInputs side_inputs(const ModelSpec& spec, const EncodedGraph& encoded, Devic
   if (encoded.sparse_edge_attr.defined())
     inputs.edge_features = encoded.sparse_edge_attr.to(device);
   if (!encoded.own_features.defined()) return inputs;
-  inputs.node_features = Parameter::from_own_rows(
-      encoded.own_features.to(precision.compute.autocast.value_or(DType::Float32)),
-      data.num_nodes(), /*stays_on_host=*/true);
+  inputs.node_features = Parameter::from_own_rows(encoded.own_features.to(precision.input_type()),
+                                                  data.num_nodes(), /*stays_on_host=*/true);
   inputs.node_features.requires_grad_(false);
   inputs.node_features.to(device);
   return inputs;

@@ -140,7 +140,7 @@ class AttentionPass {
             address<float>(of_edges_),
             address<float>(of_columns_),
             address<float>(of_rows_),
-            negative_slope_};
+            static_cast<float>(negative_slope_)};
   }
 
   Tensors fused_gradients(const Attention& in, const Tensor& grad) const {
@@ -172,7 +172,7 @@ class AttentionPass {
   }
 
   SparsePattern pattern_;
-  float negative_slope_;
+  double negative_slope_;
   std::optional<DropMask> mask_;
   std::vector<Saved> saved_;
   Tensor of_edges_, of_columns_, of_rows_;
@@ -205,8 +205,8 @@ Tensor attention_weights(const SparsePattern& pattern, const Attention& in) {
   Expression scores(EntrySet(pattern), operands[0]);
   for (size_t i = 1; i < operands.size(); ++i) scores = scores.then(Opcode::Add, operands[i]);
   scores = scores.then(Opcode::LeakyRelu, {.constant = in.negative_slope});
-  const Tensor weights =
-      row_softmax(map_entries(scores, DType::Float32), row_groups(pattern), DType::Float32);
+  const DType dtype = promote_types(scores.accumulator(), in.values.dtype());
+  const Tensor weights = row_softmax(map_entries(scores, dtype), row_groups(pattern), dtype);
   return in.mask ? drop(weights, *in.mask) : weights;
 }
 

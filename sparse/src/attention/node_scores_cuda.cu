@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 }  // namespace
 
 void NodeScoresKernel::run_cuda() const {
-  with_floating_type(in.dtype, [&]<class T>() {
+  with_float_storage(in.dtype, [&]<class T>() {
     with_widest_pack<T, 4>(
         in.width,
         [&]<int N>() {
@@ -76,7 +76,7 @@ void NodeScoresKernel::run_cuda() const {
 }
 
 void NodeScoresGradientKernel::run_cuda() const {
-  with_floating_type(in.dtype, [&]<class T>() {
+  with_float_storage(in.dtype, [&]<class T>() {
     with_widest_pack<T, 4>(
         in.width,
         [&]<int N>() {

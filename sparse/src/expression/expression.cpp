@@ -62,7 +62,7 @@ Tensor collected(const Expression& derivative, const ExpressionOperand& operand)
   const bool is_whole = spread == 1 && operand.side != Side::Shared;
   const Tensor sums =
       run_reduction(operand.side == Side::Column ? transposed(derivative) : derivative, Reduce::Sum,
-                    is_whole ? input.dtype() : DType::Float32)
+                    is_whole ? input.dtype() : derivative.accumulator())
           .values;
   return sum_to(sums.reshape({sums.size(0), elements, spread}), {input.size(0), elements, 1},
                 input.dtype())
@@ -108,6 +108,14 @@ Tensor record_expression(const Expression& expression, const Tensor& result, con
 Expression::Expression(EntrySet over, const ExpressionOperand& first)
     : Expression(std::move(over), first,
                  {first.tensor.shape().begin() + 1, first.tensor.shape().end()}) {}
+
+DType Expression::accumulator() const {
+  DType widest = DType::Float32;
+  for (const auto& [opcode, operand] : steps) {
+    if (operand.tensor.defined()) widest = promote_types(widest, operand.tensor.dtype());
+  }
+  return widest;
+}
 
 Shape Expression::shape_for(int64_t rows) const {
   Shape whole = shape;

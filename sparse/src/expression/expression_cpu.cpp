@@ -59,7 +59,7 @@ class TileSpan {
   HWY_NOINLINE void load(const OperandView& operand, float* to) const {
     if (operand.data == nullptr) return fill_features(operand.constant, size(), to);
     if (operand.dtype == DType::Int32) return load_argmax(operand, to);
-    with_floating_type(operand.dtype, [&]<class T>() {
+    with_float_storage(operand.dtype, [&]<class T>() {
       const bool is_whole_row = operand.elements == width_ && operand.spread == 1;
       if (is_whole_row && width_ == 1) return load_narrow_rows<T, 1>(operand, to);
       if (is_whole_row && width_ == 4) return load_narrow_rows<T, 4>(operand, to);

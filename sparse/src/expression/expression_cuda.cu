@@ -2,6 +2,7 @@
 // so the interpreter never splits a warp.
 
 #include "gnn/internal/indexing/row_threads.cuh"
+#include "sparse/src/expression/expression_double_kernel.h"
 #include "sparse/src/expression/expression_kernel.h"
 
 namespace gnn::detail {
@@ -145,5 +146,11 @@ void MapExpressionKernel::run_cuda() const {
     launch(map_expression_kernel<N>, results * lanes, *this, lanes);
   });
 }
+
+void ReduceDoubleExpressionKernel::run_cuda() const {
+  launch_each(int64_t{of.csr.rows} * of.program.width, *this);
+}
+
+void MapDoubleExpressionKernel::run_cuda() const { launch_each(of.entries * groups(), *this); }
 
 }  // namespace gnn::detail

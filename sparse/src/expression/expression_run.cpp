@@ -3,6 +3,7 @@
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/indexing/sum_rows.h"
 #include "gnn/internal/ops/copy.h"
+#include "sparse/src/expression/expression_double_kernel.h"
 #include "sparse/src/expression/expression_kernel.h"
 
 namespace gnn::detail {
@@ -23,7 +24,9 @@ struct Compiled {
     program.seed = expression.seed;
     program.derivative_end = expression.derivative_end;
     for (const auto& [opcode, operand] : expression.steps) {
-      OperandView view{nullptr, DType::Float32, operand.side, operand.constant, 1, 1};
+      OperandView view{
+          nullptr, DType::Float32,  operand.side, static_cast<float>(operand.constant), 1,
+          1,       operand.constant};
       if (operand.tensor.defined()) {
         view.data = address(tensors.emplace_back(contiguous(operand.tensor)));
         view.dtype = operand.tensor.dtype();
@@ -47,6 +50,14 @@ Work work_of(const Expression& expression, const Tensor& out) {
     bytes += elements * size_of(operand.tensor.dtype());
   }
   return {.bytes = static_cast<double>(bytes)};
+}
+
+template <class InDouble, class Kernel>
+void run_expression(const Expression& expression, const Kernel& kernel, const Tensor& out) {
+  const Work work = work_of(expression, out);
+  if (promote_types(expression.accumulator(), out.dtype()) == DType::Float64)
+    return run(out.device(), InDouble{kernel}, work);
+  run(out.device(), kernel, work);
 }
 
 bool is_plain_sum(const Expression& expression, Reduce reduce, DType dtype) {
@@ -77,7 +88,8 @@ RowResults run_reduction(const Expression& expression, Reduce reduce, DType dtyp
   const Tensor partial_totals = empty({csr.chunks, expression.width()}, DType::Float32, device);
   const Tensor partial_argmax = argmax_of(partial_totals.shape());
   const Compiled compiled(expression);
-  run(device,
+  run_expression<ReduceDoubleExpressionKernel>(
+      expression,
       ReduceExpressionKernel{.program = compiled.program,
                              .reduce = reduce,
                              .csr = csr,
@@ -88,7 +100,7 @@ RowResults run_reduction(const Expression& expression, Reduce reduce, DType dtyp
                              .argmax = address<int32_t>(results.argmax),
                              .partial_totals = address<float>(partial_totals),
                              .partial_argmax = address<int32_t>(partial_argmax)},
-      work_of(expression, results.values));
+      results.values);
   return results;
 }
 
@@ -98,7 +110,8 @@ Tensor run_map(const Expression& expression, int64_t group, DType dtype) {
   if (out.numel() == 0) return out;
   const SparsePattern& pattern = entries.pattern();
   const Compiled compiled(expression);
-  run(entries.device(),
+  run_expression<MapDoubleExpressionKernel>(
+      expression,
       MapExpressionKernel{
           .program = compiled.program,
           .entries = entries.count(),
@@ -107,7 +120,7 @@ Tensor run_map(const Expression& expression, int64_t group, DType dtype) {
           .group = static_cast<int32_t>(group),
           .out = address(out),
           .dtype = dtype},
-      work_of(expression, out));
+      out);
   return out;
 }
 

@@ -128,7 +128,7 @@ int64_t sum_next_tile(const ReduceExpressionKernel& kernel, const PairExpression
 
 void sum_pairs(const ReduceExpressionKernel& kernel, const PairExpression& pair, RowItems items) {
   const int64_t width = kernel.program.width;
-  with_floating_type(kernel.dtype, [&]<class T>() {
+  with_float_storage(kernel.dtype, [&]<class T>() {
     for (int64_t first = 0; first < width;) {
       const bool is_wide = width >= kMaxVectors * kLanes && width - first > kLanes;
       first = is_wide ? sum_next_tile<T, kMaxVectors>(kernel, pair, items, first)

@@ -18,11 +18,12 @@ namespace gnn {
 using namespace detail;
 
 WeightedEdges get_laplacian(const EdgeIndex& edges, const Tensor& edge_weight,
-                            LaplacianNorm normalization) {
+                            LaplacianNorm normalization, DType dtype) {
   require_edge_weights("get_laplacian", edges, edge_weight);
   const auto [plain, given] = remove_self_loops(edges, edge_weight);
-  Tensor weights =
-      given.defined() ? upcast(given) : ones({plain.num_edges()}, DType::Float32, edges.device());
+  const DType wide = promote_types(dtype, DType::Float32);
+  Tensor weights = given.defined() ? given.to(promote_types(given.dtype(), wide))
+                                   : ones({plain.num_edges()}, wide, edges.device());
   const Tensor sums = scatter_groups(weights, col_groups(plain.adjacency()), Reduce::Sum);
   const EdgeIndex looped = add_self_loops(plain).edge_index;
   if (normalization == LaplacianNorm::None) return {looped, cat({-weights, sums})};
@@ -50,8 +51,8 @@ Tensor laplacian_eigenvector_pe(const EdgeIndex& edges, int64_t k, const Tensor&
 
   const Tensor vectors = linalg::eigh(laplacian).eigenvectors.slice(1, 1, k + 1);
   const Tensor signs = sign(gather(vectors, 0, argmax(abs(vectors), 0, true)));
-  return cat({vectors * signs, zeros({nodes, k - vectors.size(1)}, DType::Float32, edges.device())},
-             1);
+  return cat(
+      {vectors * signs, zeros({nodes, k - vectors.size(1)}, vectors.dtype(), edges.device())}, 1);
 }
 
 }  // namespace gnn

@@ -16,7 +16,9 @@ using namespace detail;
 Tensor multiply_along(const SparseMatrix& a, const Tensor& dense, int dim, Reduce reduce) {
   GNN_CHECK(reduce != Reduce::Prod, "matmul", "reduces by sum, mean, max or min, not by prod");
   const Tensor x = autocast_input(dense).transpose(0, dim);
-  const SparseMatrix merged = reduce == Reduce::Sum ? a : a.to(DType::Float32).coalesce();
+  const SparseMatrix merged =
+      reduce == Reduce::Sum ? a
+                            : a.to(promote_types(a.dtype(), accumulator_of(x.dtype()))).coalesce();
   if (reduce == Reduce::Sum || reduce == Reduce::Mean) {
     return spmm(merged.pattern(), merged.values(), x, reduce).transpose(0, dim);
   }
@@ -77,7 +79,7 @@ SparseMatrix sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& 
                 b.shape() == (Shape{a.size(1), pattern.cols()}),
             "sddmm", "{} needs floating [{}, k] and [k, {}] on its device, got {} and {}",
             describe(pattern), pattern.rows(), pattern.cols(), describe(a), describe(b));
-  GNN_CHECK(a.dtype() == b.dtype() || precision_settings().autocast, "sddmm",
+  GNN_CHECK(autocast_type(a.dtype()) == autocast_type(b.dtype()), "sddmm",
             "{} and {} differ in type; cast one with to(dtype), or turn autocast on", describe(a),
             describe(b));
   const Tensor left = autocast_input(a);

@@ -3,6 +3,7 @@
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/map.h"
+#include "sparse/internal/expression.h"
 #include "sparse/internal/pattern.h"
 #include "sparse/internal/spmm.h"
 #include "sparse/src/matmul/sddmm_kernel.h"
@@ -11,7 +12,7 @@ namespace gnn::detail {
 
 void dot_entries_into(const Tensor& out, const SparsePattern& pattern, const Tensor& a,
                       const Tensor& b, bool sorted) {
-  const Tensor left = contiguous(a, wider(a.dtype(), b.dtype()));
+  const Tensor left = contiguous(a, promote_types(a.dtype(), b.dtype()));
   const Tensor right = contiguous(b, left.dtype());
   run(a.device(),
       SddmmKernel{.entries = pattern.nnz(),
@@ -33,6 +34,11 @@ Tensor sddmm(const SparsePattern& pattern, const Tensor& a, const Tensor& b, DTy
              int head_dims) {
   Shape shape = with_rows(a.shape(), pattern.nnz());
   shape.resize(head_dims + 1);
+  if (promote_types(a.dtype(), b.dtype()) == DType::Float64) {
+    const Expression products =
+        Expression(EntrySet(pattern), {Side::Row, a}).then(Opcode::Multiply, {Side::Column, b});
+    return map_entries(products, dtype, a.dim() - 1 - head_dims);
+  }
   const Tensor out = empty(shape, dtype, a.device());
   dot_entries_into(out, pattern, a, b, false);
   const auto times = [](const SparsePattern& entries, const Tensor& other) {

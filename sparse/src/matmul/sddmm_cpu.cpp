@@ -69,7 +69,7 @@ void dot_entries_of(const SddmmKernel sddmm, int64_t begin, int64_t end) {
 }
 
 void dot_entries(const SddmmKernel& sddmm, int64_t begin, int64_t end) {
-  with_floating_type(sddmm.dtype, [&]<class T>() {
+  with_float_storage(sddmm.dtype, [&]<class T>() {
     // For so narrow a head, the tests of its width would cost more than its product.
     if (sddmm.width == 8) return dot_entries_of<T, 8>(sddmm, begin, end);
     dot_entries_of<T>(sddmm, begin, end);

@@ -37,7 +37,7 @@ __global__ void sddmm_kernel(SddmmKernel sddmm, int lanes) {
 }  // namespace
 
 void SddmmKernel::run_cuda() const {
-  with_floating_type(dtype, [&]<class T>() {
+  with_float_storage(dtype, [&]<class T>() {
     with_widest_pack<T>(
         width,
         [&]<int N>() {

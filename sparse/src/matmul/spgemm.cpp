@@ -52,20 +52,21 @@ SparsePattern product_pattern(const SparsePattern& a, const SparsePattern& b) {
   return {freeze(cat(rows)), freeze(cat(columns)), a.rows(), b.cols()};
 }
 
-// a bᵀ at the entries of `places`, in fp32. Each of the three is coalesced, or the transpose of one
+// a bᵀ at the entries of `places`, upcast. Each of the three is coalesced, or the transpose of one
 // that is, and so the same op gives its own gradients.
 Tensor masked_product(const SparsePattern& places, const SparseMatrix& a, const SparseMatrix& b) {
-  const Tensor left = contiguous(a.values(), DType::Float32);
-  const Tensor right = contiguous(b.values(), DType::Float32);
+  const DType dtype = accumulator_of(promote_types(a.dtype(), b.dtype()));
+  const Tensor left = contiguous(a.values(), dtype);
+  const Tensor right = contiguous(b.values(), dtype);
   const auto view = [](const SparsePattern& pattern, const Tensor& values) {
-    return SparseDotKernel::Matrix{
-        csr_of(pattern), {address<float>(values), address<int32_t>(row_groups(pattern)->order())}};
+    return SparseDotKernel::Matrix{csr_of(pattern), address(values),
+                                   address<int32_t>(row_groups(pattern)->order())};
   };
-  const Tensor out = empty({places.nnz()}, DType::Float32, places.device());
+  const Tensor out = empty({places.nnz()}, dtype, places.device());
   run(places.device(),
       SparseDotKernel{places.nnz(), address<int64_t>(places.row_indices()),
                       address<int64_t>(places.col_indices()), view(a.pattern(), left),
-                      view(b.pattern(), right), address<float>(out)});
+                      view(b.pattern(), right), address(out), dtype});
 
   const auto gradient = [](const SparsePattern& own, const SparsePattern& result,
                            const SparseMatrix& other) {
@@ -85,12 +86,12 @@ SparseMatrix matmul(const SparseMatrix& a, const SparseMatrix& b) {
   GNN_CHECK(a.cols() == b.rows() && a.device() == b.device(), "matmul",
             "{} and {} do not match in shape or device", describe(a.pattern()),
             describe(b.pattern()));
-  const SparseMatrix left = a.to(DType::Float32).coalesce();
-  const SparseMatrix right = b.to(DType::Float32).coalesce();
+  const SparseMatrix left = a.to(accumulator_of(a.dtype())).coalesce();
+  const SparseMatrix right = b.to(accumulator_of(b.dtype())).coalesce();
   const SparsePattern places = derived_from_pair(left.pattern(), right.pattern(), "product", [&] {
     return product_pattern(left.pattern(), right.pattern());
   });
-  const DType dtype = precision_settings().autocast.value_or(wider(a.dtype(), b.dtype()));
+  const DType dtype = autocast_type(promote_types(a.dtype(), b.dtype()));
   return {places, masked_product(places, left, right.t()).to(dtype)};
 }
 

@@ -6,7 +6,7 @@
 
 namespace gnn::detail {
 
-KdForest::KdForest(std::span<const float> pos, int64_t dimensions,
+KdForest::KdForest(std::span<const double> pos, int64_t dimensions,
                    std::span<const int32_t> graph_ptr)
     : dims(dimensions), ids(graph_ptr.back()), points(pos.size()) {
   std::iota(ids.begin(), ids.end(), 0);
@@ -18,15 +18,15 @@ KdForest::KdForest(std::span<const float> pos, int64_t dimensions,
   }
 }
 
-int32_t KdForest::add_tree(std::span<const float> pos, int32_t begin, int32_t end) {
+int32_t KdForest::add_tree(std::span<const double> pos, int32_t begin, int32_t end) {
   constexpr int32_t kLeafPoints = 16;
   const std::span own(ids.data() + begin, end - begin);
   const auto node = static_cast<int32_t>(nodes.size());
   nodes.push_back({begin, end, 0, std::ranges::min(own)});
   boxes.insert(boxes.end(), dims, INFINITY);
   boxes.insert(boxes.end(), dims, -INFINITY);
-  float* low = boxes.data() + 2 * dims * node;
-  float* high = low + dims;
+  double* low = boxes.data() + 2 * dims * node;
+  double* high = low + dims;
   for (const int32_t id : own) {
     for (int64_t d = 0; d < dims; ++d) {
       low[d] = std::min(low[d], pos[id * dims + d]);

@@ -16,18 +16,18 @@ struct KdNode {
 /// A balanced k-d tree over the points of each graph, on the host.
 struct KdForest {
   /// Graph g has the points from graph_ptr[g] to graph_ptr[g + 1], and at least one.
-  KdForest(std::span<const float> pos, int64_t dimensions, std::span<const int32_t> graph_ptr);
+  KdForest(std::span<const double> pos, int64_t dimensions, std::span<const int32_t> graph_ptr);
 
   int64_t dims;
   /// For each point, in the order of the leaves: its number, its tree's root and its coordinates.
   std::vector<int32_t> ids, roots;
-  std::vector<float> points;
+  std::vector<double> points;
   std::vector<KdNode> nodes;
   /// For each node, the lowest coordinates of its points, and then the highest.
-  std::vector<float> boxes;
+  std::vector<double> boxes;
 
  private:
-  int32_t add_tree(std::span<const float> pos, int32_t begin, int32_t end);
+  int32_t add_tree(std::span<const double> pos, int32_t begin, int32_t end);
 };
 
 }  // namespace gnn::detail

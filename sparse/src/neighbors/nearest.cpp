@@ -47,9 +47,9 @@ EdgeIndex nearest(std::string_view op, const Tensor& pos, std::optional<double> 
             "needs floating positions [N, D], got {}", describe(pos));
   const int64_t points = pos.size(0);
   GNN_CHECK(points <= kMaxIndex, op, "{} points are past the limit of 2^31 - 1", points);
-  const std::vector<float> coordinates = pos.to_vector();
-  GNN_CHECK(std::ranges::all_of(coordinates, [](float x) { return std::isfinite(x); }), op,
-            "a position is NaN or infinite");
+  const std::vector<double> coordinates = pos.to_vector<double>();
+  GNN_CHECK(std::ranges::all_of(coordinates, [](double x) { return std::abs(x) < 1e150; }), op,
+            "a position is NaN or infinite, or past 1e150");
   const std::vector<int32_t> graph_ptr = graph_ptr_of(op, pos, options.batch);
   KdForest forest(coordinates, pos.dim() == 2 ? pos.size(1) : 1, graph_ptr);
 
@@ -82,8 +82,7 @@ EdgeIndex nearest(std::string_view op, const Tensor& pos, std::optional<double> 
   const Tensor offsets = offsets_of(counts);
   const Tensor targets = range_of_each(op, offsets);
   const Tensor sources = empty(targets.shape(), DType::Int64, device);
-  // Room for doubles, which no tensor holds.
-  const Tensor distances = empty(targets.shape(), DType::Int64, device);
+  const Tensor distances = empty(targets.shape(), DType::Float64, device);
   kernel.offsets = address<int64_t>(offsets);
   kernel.neighbors = address<int64_t>(sources);
   kernel.distances = address<double>(distances);

@@ -63,9 +63,9 @@ struct NearestKernel {
   int64_t count, dims;
   const int32_t* ids;
   const int32_t* roots;
-  const float* points;
+  const double* points;
   const KdNode* nodes;
-  const float* boxes;
+  const double* boxes;
   bool loop;
   double squared_radius;
   int64_t most;
@@ -74,21 +74,21 @@ struct NearestKernel {
   int64_t* neighbors = nullptr;
   double* distances = nullptr;
 
-  GNN_HOST_DEVICE double squared_distance_to_box(const float* own, const float* low,
-                                                 const float* high) const {
+  GNN_HOST_DEVICE double squared_distance_to_box(const double* own, const double* low,
+                                                 const double* high) const {
     double total = 0;
     for (int64_t d = 0; d < dims; ++d) {
-      const float above_low = own[d] < low[d] ? low[d] : own[d];
-      const double gap = static_cast<double>(smaller(above_low, high[d])) - own[d];
+      const double above_low = own[d] < low[d] ? low[d] : own[d];
+      const double gap = smaller(above_low, high[d]) - own[d];
       total += gap * gap;
     }
     return total;
   }
 
-  GNN_HOST_DEVICE double squared_distance(const float* own, const float* other) const {
+  GNN_HOST_DEVICE double squared_distance(const double* own, const double* other) const {
     double total = 0;
     for (int64_t d = 0; d < dims; ++d) {
-      const double gap = static_cast<double>(other[d]) - own[d];
+      const double gap = other[d] - own[d];
       total += gap * gap;
     }
     return total;
@@ -104,9 +104,9 @@ struct NearestKernel {
 
       GNN_HOST_DEVICE Neighbor best() const { return {squared_distance, lowest_id}; }
     };
-    const float* own = points + i * dims;
+    const double* own = points + i * dims;
     const auto waiting = [&](int32_t node) {
-      const float* low = boxes + 2 * dims * node;
+      const double* low = boxes + 2 * dims * node;
       return Waiting{squared_distance_to_box(own, low, low + dims), node, nodes[node].lowest_id};
     };
     Waiting stack[kMaxLevels];

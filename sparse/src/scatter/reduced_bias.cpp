@@ -17,6 +17,11 @@ Tensor add_reduced_bias(const Tensor& x, const Tensor& bias, const GroupsPtr& gr
   GNN_CHECK(bias.shape() == Shape{x.size(-1)}, "linear",
             "the bias, {}, must have one value for each of the weight's {} rows", describe(bias),
             x.size(-1));
+  const auto times = [groups, reduce](int dims) {
+    const Tensor members = groups->lengths();
+    return as_column((reduce == Reduce::Mean ? members > 0 : members).to(DType::Float32), dims);
+  };
+  if (x.dtype() == DType::Float64) return (x + bias.to(x.dtype()) * times(x.dim())).to(dtype);
   const Tensor rows = contiguous(x), terms = contiguous(bias);
   const Tensor out = empty(x.shape(), dtype, x.device());
   if (out.numel() > 0) {
@@ -32,11 +37,7 @@ Tensor add_reduced_bias(const Tensor& x, const Tensor& bias, const GroupsPtr& gr
                                       .row_width = row_width(x.shape()),
                                       .features = bias.numel()});
   }
-  const auto of_bias = [groups, reduce](const Tensor& grad) {
-    const Tensor members = groups->lengths();
-    const Tensor times = (reduce == Reduce::Mean ? members > 0 : members).to(DType::Float32);
-    return grad * as_column(times, grad.dim());
-  };
+  const auto of_bias = [times](const Tensor& grad) { return grad * times(grad.dim()); };
   return record("linear", out, {{x, [](const Tensor& grad) { return grad; }}, {bias, of_bias}});
 }
 

@@ -17,7 +17,7 @@ namespace gnn::detail {
 namespace {
 
 Tensor row_sum(const Expression& expression) {
-  return reduce_rows(expression, Reduce::Sum, DType::Float32).values;
+  return reduce_rows(expression, Reduce::Sum, expression.accumulator()).values;
 }
 
 // A statistic reads its operands in several passes, whose gradients partly cancel. They must meet
@@ -36,11 +36,15 @@ struct Exponentials {
   Tensor totals;
 
   explicit Exponentials(const Expression& expression)
-      : shift{Side::Row, finite(run_reduction(expression, Reduce::Max, DType::Float32).values)},
+      : shift{Side::Row,
+              finite(run_reduction(expression, Reduce::Max, expression.accumulator()).values)},
         powers(expression.then(Opcode::Subtract, shift).then(Opcode::Exp)),
         totals(row_sum(powers)) {}
 
-  static Tensor finite(const Tensor& largest) { return clamp(largest, -FLT_MAX, FLT_MAX); }
+  static Tensor finite(const Tensor& largest) {
+    const double most = largest.dtype() == DType::Float64 ? DBL_MAX : FLT_MAX;
+    return clamp(largest, -most, most);
+  }
   Tensor divisors() const { return where(totals == 0, 1, totals); }
 };
 
@@ -49,15 +53,16 @@ struct Exponentials {
 Tensor row_variance(const Expression& given, double correction) {
   const Expression expression = with_wide_gradients(given);
   const auto mean_of = [](const Expression& values) {
-    return reduce_rows(values, Reduce::Mean, DType::Float32).values;
+    return reduce_rows(values, Reduce::Mean, values.accumulator()).values;
   };
   // Centred first, the two operands do not cancel; the second is then the centre's rounding error.
-  const Tensor center = run_reduction(expression, Reduce::Mean, DType::Float32).values;
+  const Tensor center = run_reduction(expression, Reduce::Mean, expression.accumulator()).values;
   const Expression deviations = expression.then(Opcode::Subtract, {Side::Row, center});
   Tensor variance =
       clamp(mean_of(deviations.then(Opcode::Square)) - square(mean_of(deviations)), 0);
   if (correction == 0) return variance;
-  const Tensor lengths = as_column(expression.entries.rows()->divisors(), center.dim());
+  const Tensor lengths =
+      as_column(expression.entries.rows()->divisors().to(center.dtype()), center.dim());
   return variance * (lengths / maximum(lengths - correction, 1));
 }
 
@@ -69,9 +74,9 @@ Tensor row_logsumexp(const Expression& expression) {
                log(exponentials.divisors()) + exponentials.shift.tensor);
 }
 
-Tensor row_softmax_average(const Expression& given, float sharpness) {
+Tensor row_softmax_average(const Expression& given, double sharpness) {
   const Expression expression = with_wide_gradients(given);
-  if (sharpness == 0) return reduce_rows(expression, Reduce::Mean, DType::Float32).values;
+  if (sharpness == 0) return reduce_rows(expression, Reduce::Mean, expression.accumulator()).values;
   const Expression scores = expression.then(Opcode::Multiply, {.constant = sharpness});
   const Exponentials exponentials(scores);
   return row_sum(scores.then(Opcode::WeighByExp, exponentials.shift)) /
@@ -82,6 +87,11 @@ Tensor row_softmax(const Tensor& scores, const GroupsPtr& groups, DType dtype) {
   const auto over = [groups](const Tensor& values) {
     return Expression(EntrySet(groups), {Side::Entry, values});
   };
+  if (scores.dtype() == DType::Float64) {
+    const Exponentials exponentials(over(scores));
+    return map_entries(
+        exponentials.powers.then(Opcode::Divide, {Side::Row, exponentials.divisors()}), dtype);
+  }
   const auto entries = [groups](const Tensor& values) {
     return EntryScores{groups->csr({}), address<int32_t>(groups->order()),
                        row_width(values.shape()), address<float>(values)};
@@ -128,7 +138,7 @@ Tensor row_product(const Tensor& values, const GroupsPtr& groups) {
   const Tensor is_zero = values == 0;
   const Tensor factors = where(is_zero, 1, upcast(values));
   const Tensor of_others =
-      record("scatter", run_reduction(over(factors), Reduce::Prod, DType::Float32).values,
+      record("scatter", run_reduction(over(factors), Reduce::Prod, factors.dtype()).values,
              {{factors, [groups, saved = Saved(factors)](const Tensor& grad, const Tensor& result) {
                  return gather_groups(grad * result, groups) / saved.get();
                }}});

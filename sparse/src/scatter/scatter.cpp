@@ -104,8 +104,8 @@ Scattering floating(std::string_view op, const Tensor& src, const GroupIndex& in
   return {op, src, index, options};
 }
 
-Tensor variance_in_fp32(std::string_view op, const Tensor& src, const GroupIndex& index,
-                        const ScatterVarianceOptions& options) {
+Tensor upcast_variance(std::string_view op, const Tensor& src, const GroupIndex& index,
+                       const ScatterVarianceOptions& options) {
   const Scattering scattering = floating(op, src, index, {options.dim, options.dim_size});
   return scattering.of_groups(row_variance(scattering.expression(), options.unbiased ? 1 : 0));
 }
@@ -134,12 +134,12 @@ ScatterExtremum scatter_min(const Tensor& src, const GroupIndex& index,
 
 Tensor scatter_var(const Tensor& src, const GroupIndex& index,
                    const ScatterVarianceOptions& options) {
-  return variance_in_fp32("scatter_var", src, index, options).to(wide_result_type(src));
+  return upcast_variance("scatter_var", src, index, options).to(wide_result_type(src));
 }
 
 Tensor scatter_std(const Tensor& src, const GroupIndex& index,
                    const ScatterVarianceOptions& options) {
-  return root_of_variance(variance_in_fp32("scatter_std", src, index, options))
+  return root_of_variance(upcast_variance("scatter_std", src, index, options))
       .to(wide_result_type(src));
 }
 

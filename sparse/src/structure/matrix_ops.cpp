@@ -73,7 +73,7 @@ Tensor sum(const SparseMatrix& a, int dim) {
 }
 
 SparseMatrix softmax(const SparseMatrix& a, int dim) {
-  const SparseMatrix merged = a.to(DType::Float32).coalesce();
+  const SparseMatrix merged = a.to(accumulator_of(a.dtype())).coalesce();
   const GroupsPtr groups = row_groups(with_groups_as_rows("softmax", merged, dim).pattern());
   return merged.with_values(row_softmax(merged.values(), groups, wide_result_type(a.values())));
 }

@@ -5,7 +5,13 @@
 #include <cuda_runtime_api.h>
 
 enum ncclResult_t { ncclSuccess = 0, ncclRemoteError = 6 };
-enum ncclDataType_t { ncclUint8 = 1, ncclInt32 = 2, ncclInt64 = 4, ncclFloat32 = 7 };
+enum ncclDataType_t {
+  ncclUint8 = 1,
+  ncclInt32 = 2,
+  ncclInt64 = 4,
+  ncclFloat32 = 7,
+  ncclFloat64 = 8
+};
 enum ncclRedOp_t { ncclSum = 0 };
 
 using ncclComm_t = struct ncclComm*;

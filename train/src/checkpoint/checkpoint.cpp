@@ -49,14 +49,17 @@ Datasets datasets_of(const Module& model, const std::string& config) {
   return datasets;
 }
 
-// A buffer may hold minus infinity, as a mask of scores does. The history may hold NaN.
+// A buffer may hold minus infinity, as a mask of scores does. In the history, the schedule and
+// the rates, NaN stands for none.
 void require_finite(const std::filesystem::path& path, const Datasets& datasets) {
   for (const auto& [name, dataset] : datasets) {
     const auto* values = std::get_if<Tensor>(&dataset);
     if (values == nullptr || !values->is_floating() || values->numel() == 0) continue;
+    if (name.starts_with("history/") || name == "schedule/best" || name == "optimizer/lr") continue;
     const std::string part = name.substr(name.rfind('/') + 1);
     const bool is_buffer = datasets.contains("buffers/" + part);
-    GNN_CHECK(amax(*values).item() < INFINITY && (is_buffer || amin(*values).item() > -INFINITY),
+    GNN_CHECK(amax(*values).item<double>() < INFINITY &&
+                  (is_buffer || amin(*values).item<double>() > -INFINITY),
               path.string(), "is not {}, because '{}' in {} holds NaN or infinity",
               is_taken(path) ? "replaced" : "written", name_of_part(part),
               name.substr(0, name.rfind('/')));

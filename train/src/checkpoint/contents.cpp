@@ -15,8 +15,8 @@ const std::string kVersionAttribute = "format_version";
 }  // namespace
 
 Dataset integer(int64_t value) { return tensor(std::vector{value}, {}); }
-Dataset real(double value) { return Reals{{}, {value}}; }
-Dataset reals(std::vector<double> values) { return Reals{{std::ssize(values)}, std::move(values)}; }
+Dataset real(double value) { return tensor(std::vector{value}, {}); }
+Dataset reals(const std::vector<double>& values) { return tensor(values); }
 
 void write_contents(const std::filesystem::path& path, Datasets datasets, const Shards& shards) {
   datasets["format"] = kFormat;
@@ -68,10 +68,6 @@ std::string Contents::text(const std::string& path) {
 Tensor Contents::tensor(const std::string& path) {
   const Dataset* found = find(path);
   if (const auto* values = std::get_if<Tensor>(found)) return *values;
-  // NumPy's default type, which an edit with h5py easily brings in.
-  if (const auto* wide = std::get_if<Reals>(found)) {
-    return gnn::tensor(std::vector<float>(wide->values.begin(), wide->values.end()), wide->shape);
-  }
   if (found != nullptr) add_fault(fmt::format("'{}' is text, not numbers", path));
   return {};
 }
@@ -88,12 +84,8 @@ int64_t Contents::integer(const std::string& path, int64_t least, int64_t most) 
 }
 
 std::vector<double> Contents::reals(const std::string& path) {
-  if (has(path) && std::holds_alternative<Reals>(datasets_.at(path))) {
-    return std::get<Reals>(datasets_.at(path)).values;
-  }
   const Tensor values = tensor(path);
-  const std::vector<float> narrow = values.defined() ? values.to_vector() : std::vector<float>();
-  return {narrow.begin(), narrow.end()};
+  return values.defined() ? values.to_vector<double>() : std::vector<double>();
 }
 
 double Contents::real(const std::string& path) {

@@ -8,7 +8,7 @@ namespace gnn::detail {
 
 Dataset integer(int64_t value);
 Dataset real(double value);
-Dataset reals(std::vector<double> values);
+Dataset reals(const std::vector<double>& values);
 
 /// The datasets of a checkpoint. A getter that finds none of its kind notes the fault and returns a
 /// stand-in, so that one error can list all that is wrong.

@@ -65,7 +65,7 @@ StreamedTables Shards::take_from(Datasets& datasets) const {
     store->init_shard(shard, *rows, Device::cpu());
     Shape shape = shard.shape();
     shape[0] = *rows;
-    tables[path] = {shape, [store](RowRange range) {
+    tables[path] = {shape, accumulator_of(shard.dtype()), [store](RowRange range) {
                       return store->pull(arange(range.first, range.first + range.count, 1));
                     }};
   }

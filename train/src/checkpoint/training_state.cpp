@@ -135,8 +135,8 @@ TrainingState::Restore TrainingState::read_optimizer(Contents& file, const State
     for (const std::string& state : optimizer.state_names_) {
       const Tensor& values = slot.state.emplace_back(file.tensor(state_path(state, name)));
       const Shape& shape = saved.at(name).shape();
-      if (values.defined() && (values.dtype() != DType::Float32 || values.shape() != shape)) {
-        file.add_fault(fmt::format("'{}' is {}, and not float32 {}", state_path(state, name),
+      if (values.defined() && (!values.is_floating() || values.shape() != shape)) {
+        file.add_fault(fmt::format("'{}' is {}, and not floating {}", state_path(state, name),
                                    describe(values), to_string(shape)));
       }
     }

@@ -66,8 +66,8 @@ std::vector<ClassCounts> count_each_of_many(const Tensor& scores, const Tensor& 
   require_pairs("f1_score", scores, labels);
   require_floating("f1_score", scores);
   std::vector<ClassCounts> classes(scores.dim() > 1 ? scores.size(-1) : 1);
-  const std::vector<float> logits = scores.to_vector();
-  const std::vector<float> actual = labels.to_vector();
+  const std::vector<double> logits = scores.to_vector<double>();
+  const std::vector<double> actual = labels.to_vector<double>();
   for (size_t i = 0; i < actual.size(); ++i) {
     GNN_CHECK(actual[i] == 0 || actual[i] == 1, "f1_score",
               "labels of the scores' shape must be 0 or 1, got {}", actual[i]);
@@ -83,8 +83,8 @@ template <class Term>
 double mean_of_errors(std::string_view op, const Tensor& predicted, const Tensor& target,
                       const Term& term) {
   require_pairs(op, predicted, target);
-  const std::vector<float> a = predicted.to_vector();
-  const std::vector<float> b = target.to_vector();
+  const std::vector<double> a = predicted.to_vector<double>();
+  const std::vector<double> b = target.to_vector<double>();
   double total = 0;
   for (size_t i = 0; i < a.size(); ++i) total += term(static_cast<double>(a[i]) - b[i]);
   return total / static_cast<double>(a.size());

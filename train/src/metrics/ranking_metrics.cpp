@@ -10,8 +10,8 @@ using namespace detail;
 
 namespace {
 
-bool has_nan(const std::vector<float>& scores) {
-  return std::ranges::any_of(scores, [](float score) { return std::isnan(score); });
+bool has_nan(const std::vector<double>& scores) {
+  return std::ranges::any_of(scores, [](double score) { return std::isnan(score); });
 }
 
 /// How many negatives pass a positive, and how many tie with it.
@@ -21,16 +21,16 @@ struct Standing {
 
 /// The mean of `worth` over the positives. Each has `width` negatives of its own, if that is given.
 template <class Worth>
-double mean_standing(const std::vector<float>& positives, std::vector<float> negatives,
+double mean_standing(const std::vector<double>& positives, std::vector<double> negatives,
                      std::optional<int64_t> width, const Worth& worth) {
   if (has_nan(positives) || has_nan(negatives)) return NAN;
   if (!width) std::ranges::sort(negatives);
   double total = 0;
   for (size_t i = 0; i < positives.size(); ++i) {
-    const float score = positives[i];
+    const double score = positives[i];
     if (width) {
       const std::span own(negatives.data() + i * *width, *width);
-      const auto above = std::ranges::count_if(own, [&](float other) { return other > score; });
+      const auto above = std::ranges::count_if(own, [&](double other) { return other > score; });
       total += worth(Standing{static_cast<double>(above),
                               static_cast<double>(std::ranges::count(own, score))});
     } else {
@@ -50,13 +50,13 @@ double ranked(std::string_view op, const Tensor& positive, const Tensor& negativ
                 (is_shared || (negative.dim() == 2 && negative.size(0) == positive.size(0))),
             op, "needs positive scores [n], with n > 0, and negative [m] or [n, m], got {} and {}",
             describe(positive), describe(negative));
-  return mean_standing(positive.to_vector(), negative.to_vector(),
+  return mean_standing(positive.to_vector<double>(), negative.to_vector<double>(),
                        is_shared ? std::nullopt : std::optional(negative.size(1)), worth);
 }
 
 /// The scores of one task, by their labels.
 struct ScoresByLabel {
-  std::vector<float> positives, negatives;
+  std::vector<double> positives, negatives;
 };
 
 std::vector<ScoresByLabel> split_by_label(std::string_view op, const Tensor& scores,
@@ -64,8 +64,8 @@ std::vector<ScoresByLabel> split_by_label(std::string_view op, const Tensor& sco
   GNN_CHECK(scores.shape() == labels.shape() && (scores.dim() == 1 || scores.dim() == 2), op,
             "needs scores and labels of one shape, [n] or [n, tasks], got {} and {}",
             describe(scores), describe(labels));
-  const std::vector<float> values = scores.to_vector();
-  const std::vector<float> actual = labels.to_vector();
+  const std::vector<double> values = scores.to_vector<double>();
+  const std::vector<double> actual = labels.to_vector<double>();
   std::vector<ScoresByLabel> tasks(scores.dim() == 2 ? scores.size(1) : 1);
   for (size_t i = 0; i < actual.size(); ++i) {
     if (std::isnan(actual[i])) continue;
@@ -80,11 +80,11 @@ double average_precision_of(ScoresByLabel task) {
   if (has_nan(task.positives) || has_nan(task.negatives)) return NAN;
   std::ranges::sort(task.positives);
   std::ranges::sort(task.negatives);
-  const auto reaching = [](const std::vector<float>& sorted, float score) {
+  const auto reaching = [](const std::vector<double>& sorted, double score) {
     return static_cast<double>(sorted.end() - std::ranges::lower_bound(sorted, score));
   };
   double total = 0;
-  for (const float score : task.positives) {
+  for (const double score : task.positives) {
     const double right = reaching(task.positives, score);
     total += right / (right + reaching(task.negatives, score));
   }

@@ -18,25 +18,29 @@ using namespace detail;
 namespace {
 
 Tensor final_gradient(const Tensor& grad, const StepControl& control) {
-  Tensor out = empty(grad.shape(), DType::Float32, grad.device());
+  Tensor out = empty(grad.shape(), accumulator_of(grad.dtype()), grad.device());
   run(grad.device(),
-      UnscaleKernel{control, address(grad), grad.dtype(), address<float>(out), out.numel()});
+      UnscaleKernel{control, address(grad), grad.dtype(), address(out), out.dtype(), out.numel()});
   return out;
 }
 
-/// A copy in fp32 of these rows, or of the whole if there are no ids.
+Tensor copy_as(const Tensor& x, DType dtype) {
+  return x.dtype() == dtype ? x.clone() : x.to(dtype);
+}
+
+/// An upcast copy of these rows, or of the whole if there are no ids.
 Tensor copy_of_rows(const Tensor& stored, const Tensor& row_ids) {
   if (row_ids.defined()) return upcast(take_rows(stored, row_ids));
-  return stored.dtype() == DType::Float32 ? stored.clone() : upcast(stored);
+  return copy_as(stored, accumulator_of(stored.dtype()));
 }
 
 void store_rows(const Tensor& stored, const Tensor& row_ids, const Tensor& rows,
                 const StepControl& control) {
-  const Tensor values = contiguous(rows, DType::Float32);
+  const Tensor values = contiguous(rows, accumulator_of(stored.dtype()));
   run(stored.device(),
-      StoreKernel{control.status, address<float>(values), values.numel(), address<int64_t>(row_ids),
-                  row_ids.defined() ? row_width(stored.shape()) : 0, address(stored),
-                  stored.dtype()});
+      StoreKernel{control.status, address(values), values.dtype(), values.numel(),
+                  address<int64_t>(row_ids), row_ids.defined() ? row_width(stored.shape()) : 0,
+                  address(stored), stored.dtype()});
 }
 
 }  // namespace
@@ -52,12 +56,13 @@ void Optimizer::run_custom_update(const TrainedParameter& trained,
 
   const NoGradGuard no_grad;
   const FullPrecisionGuard full_precision;
+  const DType dtype = accumulator_of(slot.weight.dtype());
   ParameterUpdate update{
       .weight = copy_of_rows(slot.master.defined() ? slot.master : slot.weight, row_ids),
       .grad = final_gradient(grad, control),
-      .lr = device == device_lr_.device() ? device_lr_[slot.group].clone()
-                                          : full({}, lr_on_device_[slot.group]),
-      .step = upcast(slot.step_count[0]),
+      .lr = device == device_lr_.device() ? copy_as(device_lr_[slot.group], dtype)
+                                          : full({}, lr_on_device_[slot.group], dtype),
+      .step = slot.step_count[0].to(dtype),
       .weight_decay = trained.view.weight_decay};
   for (size_t i = 0; i < slot.state.size(); ++i) {
     update.state[state_names_[i]] = copy_of_rows(slot.state[i], row_ids);

@@ -20,7 +20,7 @@ LossScaler::LossScaler(const LossScalerOptions& options)
 
 Tensor LossScaler::scale(const Tensor& loss) {
   move_to(loss.device());
-  return loss.to(DType::Float32) * scale_;
+  return upcast(loss) * scale_;
 }
 
 void LossScaler::move_to(Device device) {

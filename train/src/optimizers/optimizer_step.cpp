@@ -127,11 +127,11 @@ uint64_t Optimizer::prepare() {
   for (Tensor* scalar : {&device_lr_, &status_, &skipped_steps_, &grad_norm_}) {
     *scalar = scalar->to(first.device);
   }
-  std::vector<float> rates(groups_.size());
-  for (int i = 0; i < std::ssize(rates); ++i) rates[i] = static_cast<float>(lr_of_group(i));
+  std::vector<double> rates(groups_.size());
+  for (int i = 0; i < std::ssize(rates); ++i) rates[i] = lr_of_group(i);
   if (rates != lr_on_device_) {
     if (device_lr_.numel() != std::ssize(rates)) {
-      device_lr_ = empty({std::ssize(rates)}, DType::Float32, first.device);
+      device_lr_ = empty({std::ssize(rates)}, DType::Float64, first.device);
     }
     for (int i = 0; i < std::ssize(rates); ++i) device_lr_[i].fill_(rates[i]);
     lr_on_device_ = rates;
@@ -147,10 +147,11 @@ bool Optimizer::prepare(Slot& slot) const {
     return false;
   }
   const Device device = parameter.value.device();
+  const DType dtype = accumulator_of(parameter.value.dtype());
   while (slot.state.size() < state_names_.size()) {
-    slot.state.push_back(zeros(parameter.value.shape(), DType::Float32, device));
+    slot.state.push_back(zeros(parameter.value.shape(), dtype, device));
   }
-  for (Tensor& state : slot.state) state = state.to(device);
+  for (Tensor& state : slot.state) state = state.to(dtype).to(device);
   slot.step_count = slot.step_count.defined() ? slot.step_count.to(device)
                                               : zeros({kStepCountWords}, DType::Int64, device);
   slot.weight = parameter.value.detach();
@@ -163,17 +164,17 @@ TrainedParameter Optimizer::view_of(size_t slot_number) const {
   const bool is_sparse = ParameterState::of(slot.parameter).store != nullptr;
   ParameterView view{.step = address<StepCount>(slot.step_count),
                      .weight = address(slot.weight),
-                     .master = address<float>(slot.master),
+                     .master = address(slot.master),
                      .state = {},
                      .count = slot.weight.numel(),
                      .row_width = is_sparse ? row_width(slot.weight.shape()) : 0,
+                     .weight_decay = groups_[slot.group].weight_decay.value_or(
+                         groups_[0].weight_decay.value_or(0)),
                      .group = slot.group,
-                     .weight_decay = static_cast<float>(groups_[slot.group].weight_decay.value_or(
-                         groups_[0].weight_decay.value_or(0))),
                      .dtype = slot.weight.dtype()};
   // Only a custom rule has more, and it does not read them through the view.
   const size_t states = std::min<size_t>(slot.state.size(), kMaxStates);
-  for (size_t i = 0; i < states; ++i) view.state[i] = address<float>(slot.state[i]);
+  for (size_t i = 0; i < states; ++i) view.state[i] = address(slot.state[i]);
   return {view, is_sparse,
           is_sparse ? gradient_of_held_rows(slot.parameter)
                     : RowSparseGrad{{}, plus(slot.held, slot.parameter.grad())},
@@ -182,7 +183,7 @@ TrainedParameter Optimizer::view_of(size_t slot_number) const {
 
 StepControl Optimizer::control_of_step(LossScaler* scaler) const {
   StepControl control{.status = address<StepStatus>(status_),
-                      .lr = address<float>(device_lr_),
+                      .lr = address<double>(device_lr_),
                       .share = 1 / static_cast<float>(std::max(1, held_gradients_)),
                       .skipped_steps = address<int64_t>(skipped_steps_)};
   if (loss_.defined() && loss_.device() == status_.device()) {

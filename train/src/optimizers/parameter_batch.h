@@ -9,7 +9,7 @@ namespace gnn::detail {
 /// How often a parameter was updated, and two factors that its rule derives from that.
 struct StepCount {
   int64_t steps;
-  float factor[2];
+  double factor[2];
 };
 
 inline constexpr int64_t kStepCountWords = sizeof(StepCount) / sizeof(int64_t);
@@ -20,12 +20,12 @@ struct ParameterView {
   /// Null for a table on the host, whose gradient a GPU checks but does not apply.
   StepCount* step;
   void* weight;
-  float* master;  ///< null if the weight is its own
-  float* state[kMaxStates];
-  int64_t count;  ///< of the weight's elements
+  void* master;             ///< null if the weight is its own
+  void* state[kMaxStates];  ///< in the accumulator of `dtype`
+  int64_t count;            ///< of the weight's elements
   int64_t row_width;
+  double weight_decay;
   int32_t group;
-  float weight_decay;
   DType dtype;
   int32_t rows_slot = -1;  ///< if its gradient is row-sparse: its place in its batch's `rows`
 
@@ -51,7 +51,7 @@ struct GradientTile {
 /// As many gradients as fit in a kernel's arguments, cut into tiles, so that one launch has all.
 /// Their addresses change with each step, and arguments reach a GPU with no copy to wait for.
 struct ParameterBatch {
-  static constexpr int kCapacity = 288;
+  static constexpr int kCapacity = 280;
   static constexpr int kRowSparseCapacity = 8;
   static constexpr int64_t kTileSize = 1024;
   /// The type of a gradient that a parameter lacks in this step.

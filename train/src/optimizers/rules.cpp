@@ -16,8 +16,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-float narrow(double value) { return static_cast<float>(value); }
-
 template <class Options>
 void check_adam(std::string_view op, const Options& options) {
   for (const double beta : {options.beta1, options.beta2}) {
@@ -28,8 +26,8 @@ void check_adam(std::string_view op, const Options& options) {
 
 template <class Options>
 AdamRule adam_rule(const Options& options, bool decoupled) {
-  return {options.beta1,       options.beta2, narrow(1 - options.beta1), narrow(1 - options.beta2),
-          narrow(options.eps), decoupled};
+  return {options.beta1,     options.beta2, 1 - options.beta1,
+          1 - options.beta2, options.eps,   decoupled};
 }
 
 Names rmsprop_state(const RMSpropOptions& options) {
@@ -41,9 +39,9 @@ Names rmsprop_state(const RMSpropOptions& options) {
 
 template <bool HasMomentum>
 UpdateRule rmsprop_rule(const RMSpropOptions& options) {
-  const float rest = narrow(1 - options.alpha);
-  const float eps = narrow(options.eps);
-  const float momentum = narrow(options.momentum);
+  const double rest = 1 - options.alpha;
+  const double eps = options.eps;
+  const double momentum = options.momentum;
   if (options.centered) return {RmsPropRule<HasMomentum, true>{rest, eps, momentum}};
   return {RmsPropRule<HasMomentum, false>{rest, eps, momentum}};
 }
@@ -63,7 +61,7 @@ SGD::SGD(const SGDOptions& options)
 
 UpdateRule SGD::rule() const {
   if (options_.momentum == 0) return {SgdRule<false>()};
-  return {SgdRule<true>{narrow(options_.momentum), narrow(options_.dampening), options_.nesterov}};
+  return {SgdRule<true>{options_.momentum, options_.dampening, options_.nesterov}};
 }
 
 Adam::Adam(const AdamOptions& options)
@@ -90,8 +88,7 @@ Adagrad::Adagrad(const AdagradOptions& options)
 }
 
 UpdateRule Adagrad::rule() const {
-  return {AdagradRule{options_.lr_decay, narrow(options_.initial_accumulator_value),
-                      narrow(options_.eps)}};
+  return {AdagradRule{options_.lr_decay, options_.initial_accumulator_value, options_.eps}};
 }
 
 RMSprop::RMSprop(const RMSpropOptions& options)

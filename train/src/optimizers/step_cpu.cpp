@@ -25,8 +25,11 @@ void UnscaleKernel::run_cpu() const {
   const bool skips = control.status->skips();
   const float factor = control.grad_factor();
   parallel_for(count, kTaskElements, [&](int64_t begin, int64_t end) {
-    upcast_elements(grad, grad_dtype, begin, 1, end - begin, out + begin);
-    for (int64_t i = begin; i < end; ++i) out[i] = skips ? 0 : out[i] * factor;
+    with_real_type(out_dtype, [&]<class T>() {
+      T* values = static_cast<T*>(out);
+      upcast_elements(grad, grad_dtype, begin, 1, end - begin, values + begin);
+      for (int64_t i = begin; i < end; ++i) values[i] = skips ? 0 : values[i] * factor;
+    });
   });
 }
 
@@ -34,9 +37,12 @@ void StoreKernel::run_cpu() const {
   if (status->skips()) return;
   const int64_t run = row_ids != nullptr ? row_width : kTile;
   parallel_for(count, run * items_per_task(run), [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; i += run) {
-      downcast_elements(values + i, std::min(run, end - i), out, out_dtype, place_of(i), 1);
-    }
+    with_real_type(values_dtype, [&]<class T>() {
+      for (int64_t i = begin; i < end; i += run) {
+        downcast_elements(static_cast<const T*>(values) + i, std::min(run, end - i), out, out_dtype,
+                          place_of(i), 1);
+      }
+    });
   });
 }
 

@@ -34,7 +34,7 @@ GNN_HOST_DEVICE bool is_overflow(float grad) { return !(fabsf(grad) < 0x1p63F); 
 
 struct StepControl {
   StepStatus* status;
-  const float* lr;              ///< of each group
+  const double* lr;             ///< of each group
   const float* clip = nullptr;  ///< null without clipping
   float share = 1;              ///< 1 over the number of accumulated gradients
   int64_t* skipped_steps = nullptr;
@@ -101,17 +101,18 @@ struct SquaresKernel {
 
 // These two stand before and after a rule in tensor ops.
 
-/// A gradient in fp32, unscaled and clipped. In a skipped step it is zero.
+/// A gradient in fp32 or float64, unscaled and clipped. In a skipped step it is zero.
 struct UnscaleKernel {
   StepControl control;
   const void* grad;
   DType grad_dtype;
-  float* out;
+  void* out;
+  DType out_dtype;
   int64_t count;
 
   GNN_HOST_DEVICE void operator()(int64_t i) const {
-    out[i] =
-        control.status->skips() ? 0 : load_as<float>(grad, grad_dtype, i) * control.grad_factor();
+    const double value = load_as<double>(grad, grad_dtype, i) * control.grad_factor();
+    store_as(out, out_dtype, i, control.status->skips() ? 0 : value);
   }
 
   void run_cpu() const;
@@ -121,7 +122,8 @@ struct UnscaleKernel {
 /// Rounds `values` into `out`, or into these rows of it, unless the step is skipped.
 struct StoreKernel {
   const StepStatus* status;
-  const float* values;
+  const void* values;
+  DType values_dtype;  ///< the accumulator of `out_dtype`
   int64_t count;
   const int64_t* row_ids;  ///< null for the whole of `out`
   int64_t row_width;
@@ -132,7 +134,8 @@ struct StoreKernel {
     return row_ids != nullptr ? row_ids[i / row_width] * row_width + i % row_width : i;
   }
   GNN_HOST_DEVICE void operator()(int64_t i) const {
-    if (!status->skips()) store_as(out, out_dtype, place_of(i), values[i]);
+    if (!status->skips())
+      store_as(out, out_dtype, place_of(i), load_as<double>(values, values_dtype, i));
   }
 
   void run_cpu() const;

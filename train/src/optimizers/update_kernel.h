@@ -31,9 +31,10 @@ struct UpdateOperands {
     if (StepCount* count = batch.step_count(i)) ++count->steps;
   }
 
-  GNN_HOST_DEVICE Rates rates_of(const ParameterView& view) const {
-    return {
-        control.lr[view.group], view.weight_decay, {view.step->factor[0], view.step->factor[1]}};
+  template <class T>
+  GNN_HOST_DEVICE Rates<T> rates_of(const ParameterView& view) const {
+    const double* factor = view.step->factor;
+    return {T(control.lr[view.group]), T(view.weight_decay), {T(factor[0]), T(factor[1])}};
   }
 };
 

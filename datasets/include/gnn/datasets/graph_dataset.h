@@ -89,6 +89,8 @@ struct ReadOptions {
   std::optional<Schema> schema = {};
   /// Leaves a node table's labels and split unread, as for predictions.
   bool skip_labels = false;
+  /// Of the floating features, edge values and labels. With Float64, none passes through fp32.
+  DType dtype = DType::Float32;
 };
 
 /// Reads a TU or OGB folder or zip, `.npz`, `.npy` or a folder of those, Matrix Market, GraphML,

@@ -20,6 +20,9 @@ struct PrecisionSettings {
 
 PrecisionSettings precision_settings();
 
+/// The type in which a product takes an input of this type. Autocast leaves float64 alone.
+DType autocast_type(DType dtype);
+
 class PrecisionGuard {
  public:
   explicit PrecisionGuard(const PrecisionSettings& settings);

@@ -141,19 +141,16 @@ Tensor tensor(const std::vector<T>& values) {
   return tensor(values, {static_cast<int64_t>(values.size())});
 }
 
-/// `tensor({0.5, 2.0})` is float32, `tensor({0, 2})` int64, and `tensor({true, false})` bool.
-template <class T>
-requires std::is_arithmetic_v<T> Tensor tensor(std::initializer_list<T> values) {
-  using Number = std::conditional_t<std::is_floating_point_v<T>, float, int64_t>;
-  using Stored = std::conditional_t<std::is_same_v<T, bool>, bool, Number>;
-  return tensor(std::vector<Stored>(values.begin(), values.end()));
-}
+namespace detail {
 
-/// A matrix, row by row: `tensor({{0, 1}, {1, 2}})`.
 template <class T>
-Tensor tensor(std::initializer_list<std::initializer_list<T>> rows) {
-  using Number = std::conditional_t<std::is_floating_point_v<T>, float, int64_t>;
-  std::vector<std::conditional_t<std::is_same_v<T, bool>, bool, Number>> values;
+using StoredAs = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, int64_t, T>;
+template <class T>
+using LiteralAs = std::conditional_t<std::is_floating_point_v<T>, float, StoredAs<T>>;
+
+template <class Stored, class T>
+Tensor matrix_of(std::initializer_list<std::initializer_list<T>> rows) {
+  std::vector<Stored> values;
   const size_t width = rows.size() > 0 ? rows.begin()->size() : 0;
   for (const auto& row : rows) {
     if (row.size() != width) throw Error("tensor: the rows differ in length");
@@ -162,7 +159,33 @@ Tensor tensor(std::initializer_list<std::initializer_list<T>> rows) {
   return tensor(values, {static_cast<int64_t>(rows.size()), static_cast<int64_t>(width)});
 }
 
-/// In fp32, with a gradient: for a computation of several steps that should round only once.
-inline Tensor upcast(const Tensor& x) { return x.to(DType::Float32); }
+}  // namespace detail
+
+/// `tensor({0.5, 2.0})` is float32, `tensor({0, 2})` int64, and `tensor({true, false})` bool.
+template <int&... NoTypeIsNamed, class T>
+requires std::is_arithmetic_v<T> Tensor tensor(std::initializer_list<T> values) {
+  return tensor(std::vector<detail::LiteralAs<T>>(values.begin(), values.end()));
+}
+
+/// A matrix, row by row: `tensor({{0, 1}, {1, 2}})`.
+template <int&... NoTypeIsNamed, class T>
+Tensor tensor(std::initializer_list<std::initializer_list<T>> rows) {
+  return detail::matrix_of<detail::LiteralAs<T>>(rows);
+}
+
+/// Both with a type that is asked for: `tensor<double>({0.1, 2})` is float64.
+template <class T>
+Tensor tensor(std::initializer_list<std::type_identity_t<T>> values) {
+  return tensor(std::vector<detail::StoredAs<T>>(values.begin(), values.end()));
+}
+
+template <class T>
+Tensor tensor(std::initializer_list<std::initializer_list<std::type_identity_t<T>>> rows) {
+  return detail::matrix_of<detail::StoredAs<T>>(rows);
+}
+
+/// In fp32, unless it is in float64, and with a gradient: for a computation of several steps that
+/// should round only once.
+inline Tensor upcast(const Tensor& x) { return x.to(promote_types(x.dtype(), DType::Float32)); }
 
 }  // namespace gnn

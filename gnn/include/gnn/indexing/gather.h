@@ -4,7 +4,7 @@
 
 namespace gnn {
 
-/// out[i] = x[index[i]] along `dim`, for a vector of integers. The gradient is summed in fp32.
+/// out[i] = x[index[i]] along `dim`, for a vector of integers. Half gradients sum in fp32.
 Tensor index_select(const Tensor& x, int dim, const Tensor& index);
 
 /// The rows of `x` that `index` names: index_select along dimension 0.

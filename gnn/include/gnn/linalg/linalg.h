@@ -1,7 +1,8 @@
 #pragma once
 
-// Linear algebra in full precision. Inputs have any floating type and results are fp32, on the
-// input's device. Neither autocast nor TF32 reaches them or their first and second derivatives.
+// Linear algebra in full precision. Inputs have any floating type and results are fp32, or
+// float64 for that type, on the input's device. Neither autocast nor TF32 reaches them or their
+// first and second derivatives.
 //
 // All but kron and the norms that need no singular value run on the host, in double, and refuse
 // infinities and NaN. Dimensions before a matrix's two are a batch.
@@ -22,7 +23,7 @@ Tensor inv(const Tensor& a);
 /// Singular values up to max(atol, rtol times the largest) count as zero.
 struct PinvOptions {
   double atol = 0;
-  /// By default fp32's epsilon times the longer side, or 0 if atol is given.
+  /// By default the result's epsilon times the longer side, or 0 if atol is given.
   std::optional<double> rtol = {};
 };
 

@@ -70,8 +70,8 @@ class Module {
   void load_state_dict(const StateDict& state);
 
   void to(Device device);
-  /// Casts parameters and floating buffers. Indices, masks, statistics and sparse matrices stay as
-  /// they are: a sparse product takes values of any type, and they may not fit in half.
+  /// Casts parameters and floating buffers. Statistics never become half. Indices, masks and sparse
+  /// matrices stay as they are: a sparse product takes values of any type.
   void to(DType dtype);
 
   /// A new module is in training mode.

@@ -25,7 +25,7 @@ struct ParameterOptions {
 
 struct RowSparseGrad {
   Tensor row_ids;  ///< int64 [n], ascending, each once
-  Tensor rows;     ///< fp32 [n, ...]
+  Tensor rows;     ///< [n, ...], in fp32, or in float64 if the parameter is
 
   bool defined() const { return rows.defined(); }
 };

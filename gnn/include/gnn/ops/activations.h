@@ -1,6 +1,6 @@
 #pragma once
 
-// Computed in fp32 and rounded once, to the input's floating type.
+// The result has the input's floating type. Half types are computed in fp32 and rounded once.
 
 #include <gnn/core/tensor.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Losses are computed and returned in fp32, whatever their inputs' type.
+// Losses are computed and returned in fp32, or in float64 if an input is of that type.
 
 #include <gnn/core/tensor.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Elementwise functions of floating tensors, computed in fp32 and rounded once.
+// Elementwise functions of floating tensors. Half types are computed in fp32 and rounded once.
 
 #include <gnn/core/operand.h>
 
@@ -16,6 +16,9 @@ Tensor reciprocal(const Tensor& x);
 Tensor sin(const Tensor& x);
 Tensor cos(const Tensor& x);
 Tensor erf(const Tensor& x);
+
+/// The angle of the point (x, y), in [-π, π]. It broadcasts.
+Tensor atan2(const Tensor& y, const Tensor& x);
 
 /// exp(x) - 1 and log(1 + x), accurate near 0.
 Tensor expm1(const Tensor& x);

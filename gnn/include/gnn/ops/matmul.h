@@ -1,6 +1,7 @@
 #pragma once
 
-// Dense products sum in fp32. Autocast casts their inputs; otherwise the types must agree.
+// Dense products of half types sum in fp32. Autocast casts their inputs; otherwise the types must
+// agree.
 
 #include <gnn/core/tensor.h>
 

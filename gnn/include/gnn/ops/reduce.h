@@ -1,6 +1,6 @@
 #pragma once
 
-// Reductions accumulate in fp32 or int64, in an order that no thread count changes.
+// Reductions accumulate in accumulator_of() their type, in an order that no thread count changes.
 
 #include <gnn/core/tensor.h>
 

@@ -4,7 +4,8 @@
 
 namespace gnn {
 
-/// Computed in fp32, after subtracting the largest element. Under autocast the result is fp32.
+/// They first subtract the largest element. Half types are computed in fp32, and under autocast
+/// the result stays so.
 Tensor softmax(const Tensor& x, int dim = -1);
 Tensor log_softmax(const Tensor& x, int dim = -1);
 

@@ -16,9 +16,10 @@ using namespace detail;
 
 namespace {
 
+/// Epilogues compute in fp32.
 bool is_plain(const Tensor& x) {
-  return x.defined() && x.is_floating() && x.is_contiguous() && !storage_of(x).frozen &&
-         !storage_of(x).is_used_on_other_streams();
+  return x.defined() && accumulator_of(x.dtype()) == DType::Float32 && x.is_contiguous() &&
+         !storage_of(x).frozen && !storage_of(x).is_used_on_other_streams();
 }
 
 /// Whether `x` is what a ReLU gave, and only that ReLU's gradient still needs it.

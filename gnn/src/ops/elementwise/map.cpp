@@ -36,7 +36,7 @@ DType common_type(std::string_view op, Operands inputs) {
     const DType dtype = input.tensor().dtype();
     if (is_floating(dtype)) {
       std::optional<DType>& widest = floating[input.tensor().dim() == 0 ? 1 : 0];
-      widest = wider(widest.value_or(dtype), dtype);
+      widest = promote_types(widest.value_or(dtype), dtype);
     } else if (is_integer(dtype)) {
       integer = &input;
       if (whole != DType::Int64) whole = dtype;
@@ -50,9 +50,19 @@ DType common_type(std::string_view op, Operands inputs) {
   return floating[0].value_or(floating[1].value_or(DType::Float32));
 }
 
+DType compute_type(const Tensor& out, const functor::Any& functor, Operands inputs) {
+  const bool serves_integers = std::visit([]<class F>(F) { return kServesIntegers<F>; }, functor);
+  if (serves_integers && std::ranges::none_of(inputs, is_real)) return DType::Int64;
+  DType widest = promote_types(out.dtype(), DType::Float32);
+  for (const Operand& input : inputs) {
+    if (!input.is_number()) widest = promote_types(widest, input.tensor().dtype());
+  }
+  return widest;
+}
+
 MapArray array_of(const Operand& operand, int dims) {
   if (operand.is_number()) {
-    return {.real = static_cast<float>(operand.real()), .integer = operand.integer()};
+    return {.real = operand.real(), .integer = operand.integer()};
   }
   const TensorImpl& impl = TensorImpl::of(operand.tensor());
   MapArray array{.data = address(operand.tensor()), .dtype = impl.dtype};
@@ -108,14 +118,15 @@ void map_into(const Tensor& out, const functor::Any& functor, Operands inputs) {
   }
   run(out.device(),
       MapKernel{.functor = functor,
-                .integers = std::ranges::none_of(inputs, is_real),
+                .compute_type = compute_type(out, functor, inputs),
                 .layout = layout_of(out, inputs)},
       work);
 }
 
 void count_into(const Tensor& out, int64_t first) {
   if (out.numel() == 0) return;
-  MapKernel kernel{.functor = functor::Copy(), .integers = true, .layout = layout_of(out, {first})};
+  MapKernel kernel{
+      .functor = functor::Copy(), .compute_type = DType::Int64, .layout = layout_of(out, {first})};
   kernel.layout.in[0].contiguous = true;
   run(out.device(), kernel);
 }

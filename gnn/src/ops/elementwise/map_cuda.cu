@@ -13,9 +13,12 @@ using Values = Pack<T, kPerThread>;
 
 template <class T>
 __device__ __forceinline__ bool moves_in_packs(const MapArray& array, int64_t offset) {
-  const bool is_float = std::is_same_v<T, float>;
-  if (is_float ? array.dtype > DType::BFloat16 : array.dtype != DType::Int64) return false;
-  const int bytes = array.dtype == DType::Float32 ? 4 : is_float ? 2 : 8;
+  constexpr DType kOwn = std::is_same_v<T, float>    ? DType::Float32
+                         : std::is_same_v<T, double> ? DType::Float64
+                                                     : DType::Int64;
+  const bool holds_halves = array.dtype == DType::Float16 || array.dtype == DType::BFloat16;
+  if (array.dtype != kOwn && !(kOwn == DType::Float32 && holds_halves)) return false;
+  const int bytes = holds_halves ? 2 : sizeof(T);
   return (reinterpret_cast<uintptr_t>(array.data) + offset * bytes) % 16 == 0;
 }
 

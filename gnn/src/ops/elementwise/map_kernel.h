@@ -13,12 +13,12 @@ struct MapArray {
   DType dtype = DType::Float32;
   bool contiguous = false;
   int64_t stride[kMapDims] = {};
-  float real = 0;
+  double real = 0;
   int64_t integer = 0;
 
   template <class T>
   GNN_HOST_DEVICE T constant() const {
-    return std::is_same_v<T, float> ? static_cast<T>(real) : static_cast<T>(integer);
+    return std::is_floating_point_v<T> ? static_cast<T>(real) : static_cast<T>(integer);
   }
 };
 
@@ -42,8 +42,8 @@ struct MapLayout {
 
 struct MapKernel {
   functor::Any functor;
-  /// Computes in int64; else in fp32.
-  bool integers = false;
+  /// Float32, Float64 or Int64.
+  DType compute_type;
   MapLayout layout;
 
   void run_cpu() const;
@@ -55,9 +55,9 @@ struct MapKernel {
     std::visit(
         [&]<class F>(F f) {
           if constexpr (kServesIntegers<F>) {
-            if (integers) return body(f, int64_t());
+            if (compute_type == DType::Int64) return body(f, int64_t());
           }
-          body(f, float());
+          compute_type == DType::Float64 ? body(f, double()) : body(f, float());
         },
         functor);
   }

@@ -43,8 +43,9 @@ Tensor bounded(const Tensor& x, const Operand& bound, bool is_lower) {
        {bound.tensor(), [=](const Tensor& grad) { return where(is_inside(), 0, grad); }}});
 }
 
-Tensor upcast_on(Device device, const Operand& operand) {
-  return operand.is_number() ? full({}, operand.real(), DType::Float32, device)
+Tensor upcast_beside(const Tensor& other, const Operand& operand) {
+  return operand.is_number() ? full({}, operand.real(),
+                                    promote_types(other.dtype(), DType::Float32), other.device())
                              : upcast(operand.tensor());
 }
 
@@ -85,6 +86,18 @@ Tensor cos(const Tensor& x) {
                          [](const Tensor& at) { return -sin(at); });
 }
 
+Tensor atan2(const Tensor& y, const Tensor& x) {
+  // At the origin both are 0.
+  const auto share = [first = Saved(y), second = Saved(x)](const Tensor& grad, bool is_of_y) {
+    const Tensor rise = upcast(first.get()), along = upcast(second.get());
+    const Tensor squares = square(rise) + square(along);
+    return grad * (is_of_y ? along : -rise) / where(squares == 0, 1, squares);
+  };
+  return record("atan2", map("atan2", functor::Atan2(), {y, x}),
+                {{y, [=](const Tensor& grad) { return share(grad, true); }},
+                 {x, [=](const Tensor& grad) { return share(grad, false); }}});
+}
+
 Tensor erf(const Tensor& x) {
   return with_derivative("erf", map("erf", functor::Erf(), {x}), x, [](const Tensor& at) {
     return 2 * std::numbers::inv_sqrtpi * exp(-square(at));
@@ -110,7 +123,7 @@ Tensor pow(const Tensor& x, double exponent) {
 
 Tensor pow(const Operand& base, const Tensor& exponent) {
   const auto operands = [first = SavedOperand(base), second = Saved(exponent)] {
-    return std::pair(upcast_on(second.get().device(), first.get()), upcast(second.get()));
+    return std::pair(upcast_beside(second.get(), first.get()), upcast(second.get()));
   };
   // Each `where` keeps zero times infinity out of a derivative at a base of 0.
   const auto of_base = [=](const Tensor& grad) {

@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 }  // namespace
 
 void EpilogueKernel::run_cuda() const {
-  with_floating_type(dtype, [&]<class T>() {
+  with_float_storage(dtype, [&]<class T>() {
     with_widest_pack_for<T>(
         epilogue, epilogue.bias != nullptr ? epilogue.bias_width : count,
         [&]<int N>() { launch(epilogue_kernel<T, N>, count / N, *this); }, out);
@@ -48,7 +48,7 @@ void EpilogueKernel::run_cuda() const {
 }
 
 void ColumnSumKernel::run_cuda() const {
-  with_floating_type(dtype, [&]<class T>() {
+  with_float_storage(dtype, [&]<class T>() {
     with_widest_pack_for<T, 4>(
         epilogue, columns,
         [&]<int N>() { launch_columns(column_sum_kernel<T, N>, columns / N, scratch, *this); }, x);

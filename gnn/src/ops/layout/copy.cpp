@@ -36,13 +36,17 @@ Tensor detail::contiguous(const Tensor& x, DType dtype) {
   return converted_copy("to", x, dtype);
 }
 
+DType autocast_type(DType dtype) {
+  const bool is_cast = is_floating(dtype) && dtype != DType::Float64;
+  return is_cast ? precision_settings().autocast.value_or(dtype) : dtype;
+}
+
 Tensor detail::autocast_input(const Tensor& x) {
-  const std::optional<DType> half = precision_settings().autocast;
-  return half && x.defined() && x.is_floating() ? x.to(*half) : x;
+  return x.defined() ? x.to(autocast_type(x.dtype())) : x;
 }
 
 DType detail::wide_result_type(const Tensor& x) {
-  return precision_settings().autocast ? DType::Float32 : x.dtype();
+  return precision_settings().autocast ? promote_types(x.dtype(), DType::Float32) : x.dtype();
 }
 
 Tensor Tensor::clone() const { return converted_copy("clone", *this, dtype()); }
@@ -94,10 +98,12 @@ T Tensor::read_single() const {
 }
 
 template std::vector<float> Tensor::read_all() const;
+template std::vector<double> Tensor::read_all() const;
 template std::vector<int64_t> Tensor::read_all() const;
 template std::vector<int32_t> Tensor::read_all() const;
 template std::vector<bool> Tensor::read_all() const;
 template float Tensor::read_single() const;
+template double Tensor::read_single() const;
 template int64_t Tensor::read_single() const;
 template int32_t Tensor::read_single() const;
 template bool Tensor::read_single() const;

@@ -56,7 +56,7 @@ Tensor cat(const std::vector<Tensor>& parts, int dim) {
               describe(first), describe(part), dim);
     GNN_CHECK(part.dtype() == dtype || (part.is_floating() && first.is_floating()), "cat",
               "{} and {} differ in type; cast one with to(dtype)", describe(first), describe(part));
-    dtype = wider(dtype, part.dtype());
+    dtype = promote_types(dtype, part.dtype());
     length += part.size(dim);
   }
   shape[dim] = length;

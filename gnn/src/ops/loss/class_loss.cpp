@@ -95,14 +95,49 @@ Tensor checked_weights(std::string_view op, const Tensor& weight, const Tensor& 
             "the weight, {}, needs one floating number for each of the {} classes",
             describe(weight), scores.size(1));
   require_same_device(op, scores, weight);
-  return contiguous(weight, DType::Float32);
+  return contiguous(weight, accumulator_of(scores.dtype()));
+}
+
+/// The total weight is NaN if a label is out of range.
+void check_labels(std::string_view op, const Tensor& labels, int64_t classes, int64_t ignored,
+                  const Tensor& total_weight) {
+  const auto check = [&] {
+    if (std::isnan(total_weight.item())) report_bad_label(op, labels, classes, ignored);
+    return true;
+  };
+  // The check waits for a GPU, so labels that stay the same are checked once.
+  if (!labels.device().is_cuda() || (storage_of(labels).exposed && !is_capturing())) {
+    check();
+  } else if (!is_capturing()) {
+    TensorImpl::of(labels).derived.get<bool>(fmt::format("labels below {} or {}", classes, ignored),
+                                             Device::cpu(), check, storage_of(labels).version);
+  }
+}
+
+/// For float64, which the fused kernels lack.
+Tensor composed_class_loss(std::string_view op, const Tensor& scores, const Tensor& labels,
+                           const ClassLossOptions& options, bool with_softmax) {
+  const Tensor counts = (labels != options.ignore_index).unsqueeze(1);
+  const Tensor is_label = (labels.unsqueeze(1) == arange(scores.size(1), scores.device())) & counts;
+  const Tensor factors = options.weight.defined() ? checked_weights(op, options.weight, scores)
+                                                  : ones({1}, scores.dtype(), scores.device());
+  const Tensor weights =
+      where(any(is_label, 1) == counts.squeeze(1), sum(where(is_label, factors, 0), 1), NAN);
+  const Tensor total_weight = sum(weights);
+  check_labels(op, labels, scores.size(1), options.ignore_index, total_weight);
+  const Tensor kept = where(counts, scores, 0);
+  const Tensor losses =
+      weights * sum(where(is_label, with_softmax ? -log_softmax(kept) : -kept, 0), 1);
+  if (options.reduction == Reduction::None) return losses;
+  return options.reduction == Reduction::Sum ? sum(losses) : sum(losses) / total_weight;
 }
 
 Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& labels,
                   const ClassLossOptions& options, bool with_softmax) {
   require_labelled_scores(op, scores, labels);
+  if (scores.dtype() == DType::Float64)
+    return composed_class_loss(op, scores, labels, options, with_softmax);
   const Device device = scores.device();
-  const int64_t classes = scores.size(1);
   const LabelledScores labelled{
       .scores = Saved(scores.contiguous()),
       .labels = Saved(contiguous(labels, DType::Int64)),
@@ -112,20 +147,7 @@ Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& label
       .normalizers = with_softmax ? empty({scores.size(0), 2}, DType::Float32, device) : Tensor(),
       .total_weight = empty({}, DType::Float32, device)};
   const Tensor loss = labelled.loss();
-  const auto check_labels = [&] {
-    if (std::isnan(labelled.total_weight.item())) {
-      report_bad_label(op, labels, classes, options.ignore_index);
-    }
-    return true;
-  };
-  // The check waits for a GPU, so labels that stay the same are checked once.
-  if (!device.is_cuda() || (storage_of(labels).exposed && !is_capturing())) {
-    check_labels();
-  } else if (!is_capturing()) {
-    TensorImpl::of(labels).derived.get<bool>(
-        fmt::format("labels below {} or {}", classes, options.ignore_index), Device::cpu(),
-        check_labels, storage_of(labels).version);
-  }
+  check_labels(op, labels, scores.size(1), options.ignore_index, labelled.total_weight);
   return record(op, loss,
                 {{scores, [labelled](const Tensor& grad) { return labelled.gradient(grad); }}});
 }

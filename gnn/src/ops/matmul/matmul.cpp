@@ -26,7 +26,7 @@ void require_compatible(std::string_view op, const Tensor& a, const Tensor& b) {
   require_same_device(op, a, b);
   GNN_CHECK(a.is_floating() && b.is_floating(), op, "needs floating tensors, got {} and {}",
             describe(a), describe(b));
-  GNN_CHECK(a.dtype() == b.dtype() || precision_settings().autocast, op,
+  GNN_CHECK(autocast_type(a.dtype()) == autocast_type(b.dtype()), op,
             "{} and {} differ in type; cast one with to(dtype), or turn autocast on", describe(a),
             describe(b));
 }
@@ -109,7 +109,7 @@ Tensor multiply(const Tensor& a, const Tensor& b, const Tensor& bias) {
   if (a.size(-1) == 0)
     map_into(out, functor::Copy(), {bias.defined() ? Operand(bias) : Operand(0)});
   if (out.numel() == 0 || a.size(-1) == 0) return out;
-  const DType bias_type = a.device().is_cuda() ? a.dtype() : DType::Float32;
+  const DType bias_type = a.device().is_cuda() ? a.dtype() : accumulator_of(a.dtype());
   produce(
       out, shape.back(), {a, b, bias},
       [a = readable(a), b = readable(b), bias = bias.defined() ? contiguous(bias, bias_type) : bias,

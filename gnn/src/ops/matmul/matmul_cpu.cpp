@@ -215,6 +215,8 @@ class BlockedProduct : Blocking {
 
 }  // namespace
 
-void GemmKernel::run_cpu() const { BlockedProduct(*this).run(); }
+void GemmKernel::run_cpu() const {
+  dtype == DType::Float64 ? multiply_doubles(*this) : BlockedProduct(*this).run();
+}
 
 }  // namespace gnn::detail

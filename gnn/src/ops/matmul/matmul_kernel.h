@@ -21,8 +21,8 @@ struct GemmKernel {
   GemmOperand a, b;
   void* out;
 
-  /// n values added to each row before it is rounded, or null: fp32 on the CPU, and `dtype` on a
-  /// GPU.
+  /// n values added to each row before it is rounded, or null: upcast on the CPU, and `dtype` on
+  /// a GPU.
   const void* bias = nullptr;
   /// On a GPU, a ReLU at most.
   Epilogue epilogue = {};
@@ -35,5 +35,8 @@ struct GemmKernel {
   void run_cpu() const;
   void run_cuda() const;
 };
+
+/// On the CPU, with no epilogue.
+void multiply_doubles(const GemmKernel& gemm);
 
 }  // namespace gnn::detail

@@ -1,6 +1,8 @@
 #include "gnn/internal/ops/random.h"
 
 #include <gnn/autograd/record.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
 
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/core/generator.h"
@@ -23,11 +25,16 @@ Tensor draw(Shape shape, Device device, bool normal, int64_t first = 0) {
 }  // namespace
 
 DropMask detail::next_drop_mask(double p) {
+  const double scale = p < 1 ? 1 / (1 - p) : 0;
   return {next_random_key(), static_cast<uint32_t>(std::lround(p * 65536)),
-          p < 1 ? static_cast<float>(1 / (1 - p)) : 0};
+          static_cast<float>(scale), scale};
 }
 
 Tensor detail::drop(const Tensor& x, const DropMask& mask) {
+  if (x.dtype() == DType::Float64) {
+    const Tensor is_kept = drop(ones(x.shape(), DType::Float32, x.device()), mask) != 0;
+    return x * is_kept * mask.exact_scale;
+  }
   const Tensor values = contiguous(x);
   const Tensor out = empty(x.shape(), x.dtype(), x.device());
   run(x.device(), DropoutKernel{mask, address(values), address(out), x.dtype(), x.numel()});

@@ -35,7 +35,7 @@ __global__ void dropout_kernel(DropoutKernel dropout) {
 void RandomKernel::run_cuda() const { launch_each(blocks(), *this); }
 
 void DropoutKernel::run_cuda() const {
-  with_floating_type(dtype, [&]<class T>() {
+  with_float_storage(dtype, [&]<class T>() {
     launch(dropout_kernel<T>, ceil_div(count, DropMask::kPerBlock), *this);
   });
 }

@@ -18,19 +18,20 @@ namespace {
 using namespace detail;
 
 // Reduces the dimensions in which `kept` is 1, a run of neighbouring ones at a time. No gradient.
-Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype, float divisor) {
+Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype, double divisor) {
   Tensor values = contiguous(x);
   const int64_t results = element_count(kept);
   if (results == 0) return empty(kept, dtype, x.device());
+  const DType compute_type = accumulator_of(x.dtype());
   // A bias's gradient, or any other sum over the leading dimensions.
   const auto first_kept = std::ranges::find_if(kept, [](int64_t size) { return size != 1; });
-  if (std::holds_alternative<functor::Add>(join) && x.is_floating() && results > 1 &&
+  if (std::holds_alternative<functor::Add>(join) && compute_type == DType::Float32 && results > 1 &&
       results < x.numel() && results <= ColumnScratch::kMaxColumns &&
       (x.device().is_cuda() || results <= kTile) &&
       std::equal(first_kept, kept.end(), x.shape().begin() + (first_kept - kept.begin()))) {
-    return restride(column_sums(values, results, dtype, divisor), kept, contiguous_strides(kept));
+    return restride(column_sums(values, results, dtype, static_cast<float>(divisor)), kept,
+                    contiguous_strides(kept));
   }
-  const DType compute_type = x.is_floating() ? DType::Float32 : DType::Int64;
   int64_t inner = 1;
   int d = x.dim() - 1;
   do {
@@ -56,9 +57,8 @@ Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype,
 
 Tensor divided_sum(std::string_view op, const Tensor& x, const Shape& kept, DType dtype,
                    double divisor) {
-  const Tensor total = x.numel() == 0
-                           ? full(kept, divisor == 0 ? NAN : 0, dtype, x.device())
-                           : reduce(functor::Add(), x, kept, dtype, static_cast<float>(divisor));
+  const Tensor total = x.numel() == 0 ? full(kept, divisor == 0 ? NAN : 0, dtype, x.device())
+                                      : reduce(functor::Add(), x, kept, dtype, divisor);
   return record(op, total, {{x, [divisor, shape = x.shape(), own = x.dtype()](const Tensor& grad) {
                                return (divisor == 1 ? grad : grad / divisor).to(own).expand(shape);
                              }}});

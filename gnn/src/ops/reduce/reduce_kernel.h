@@ -17,13 +17,13 @@ struct ReduceShape {
   int64_t outer, length, inner;
   int64_t chunk;
   /// Divides floating results before they are rounded.
-  float divisor;
+  double divisor;
 
   GNN_HOST_DEVICE int64_t chunks() const { return ceil_div(length, chunk); }
 
   template <class T>
   GNN_HOST_DEVICE T finish(T total) const {
-    if constexpr (std::is_same_v<T, float>) total /= divisor;
+    if constexpr (std::is_floating_point_v<T>) total /= static_cast<T>(divisor);
     return total;
   }
 };
@@ -44,8 +44,8 @@ struct ReduceKernel {
   /// Calls `body(functor, T())` with the chosen functor and compute type.
   template <class Body>
   void visit(const Body& body) const {
-    std::visit([&](auto f) { is_floating(shape.x_dtype) ? body(f, 0.0F) : body(f, int64_t{0}); },
-               join);
+    with_compute_type(shape.x_dtype,
+                      [&]<class T>() { std::visit([&](auto f) { body(f, T()); }, join); });
   }
 };
 

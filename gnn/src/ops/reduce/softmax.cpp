@@ -2,6 +2,7 @@
 #include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
+#include <gnn/ops/reduce.h>
 #include <gnn/ops/softmax.h>
 
 #include "gnn/internal/backend/dispatch.h"
@@ -18,6 +19,11 @@ using namespace detail;
 
 Tensor normalize_rows(const Tensor& x, DType dtype, bool logarithm) {
   const Tensor rows = contiguous(x);
+  if (x.dtype() == DType::Float64 && x.numel() > 0) {
+    const Tensor shifted = rows - amax(rows, -1, true), powers = exp(shifted);
+    const Tensor totals = sum(powers, -1, true);
+    return logarithm ? shifted - log(totals) : powers / totals;
+  }
   Tensor out = empty(x.shape(), dtype, x.device());
   if (out.numel() > 0) {
     run(x.device(), SoftmaxKernel{address(rows), x.dtype(), address(out), dtype,
@@ -29,13 +35,13 @@ Tensor normalize_rows(const Tensor& x, DType dtype, bool logarithm) {
 Tensor row_totals(const Tensor& x) {
   Shape kept = x.shape();
   kept.back() = 1;
-  return sum_to(x, kept, DType::Float32);
+  return sum_to(x, kept, accumulator_of(x.dtype()));
 }
 
 Tensor softmax_as(const Tensor& x, DType dtype) {
   return record("softmax", normalize_rows(x, dtype, false),
                 {{x, [](const Tensor& grad, const Tensor& result) {
-                    const Tensor wide = grad.to(DType::Float32);
+                    const Tensor wide = upcast(grad);
                     return result * (wide - row_totals(wide * result));
                   }}});
 }

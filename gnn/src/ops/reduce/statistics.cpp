@@ -26,8 +26,8 @@ Tensor product_along(Tensor factors, int dim) {
   return factors;
 }
 
-Tensor variance_in_fp32(std::string_view op, const Tensor& x, const Dims& dims,
-                        const VarianceOptions& options) {
+Tensor upcast_variance(std::string_view op, const Tensor& x, const Dims& dims,
+                       const VarianceOptions& options) {
   require_floating(op, x);
   const Reduced reduced(op, x, dims);
   const Tensor wide = upcast(x);
@@ -48,7 +48,7 @@ Tensor prod(const Tensor& x, const Dims& dims, bool keepdim) {
   const Reduced reduced("prod", x, dims);
   if (reduced.count == 0) return sum(x, dims, keepdim) + 1;
   if (reduced.count == 1) return sum(x, dims, keepdim);
-  Tensor factors = x.to(x.is_floating() ? DType::Float32 : DType::Int64);
+  Tensor factors = x.to(accumulator_of(x.dtype()));
   for (int d = 0; d < x.dim(); ++d) {
     if (reduced.kept[d] == 1) factors = product_along(factors, d);
   }
@@ -56,7 +56,7 @@ Tensor prod(const Tensor& x, const Dims& dims, bool keepdim) {
 }
 
 Tensor var(const Tensor& x, const Dims& dims, const VarianceOptions& options) {
-  return variance_in_fp32("var", x, dims, options).to(wide_result_type(x));
+  return upcast_variance("var", x, dims, options).to(wide_result_type(x));
 }
 
 Tensor detail::root_of_variance(const Tensor& variance) {
@@ -65,7 +65,7 @@ Tensor detail::root_of_variance(const Tensor& variance) {
 }
 
 Tensor stddev(const Tensor& x, const Dims& dims, const VarianceOptions& options) {
-  return root_of_variance(variance_in_fp32("stddev", x, dims, options)).to(wide_result_type(x));
+  return root_of_variance(upcast_variance("stddev", x, dims, options)).to(wide_result_type(x));
 }
 
 Tensor logsumexp(const Tensor& x, const Dims& dims, bool keepdim) {

@@ -3,12 +3,13 @@
 #include <gnn/core/tensor.h>
 
 #include <filesystem>
+#include <optional>
 
 namespace gnn {
 
-/// A NumPy `.npy` file as a CPU tensor, from either memory order and byte order. float64 becomes
-/// float32, and any integer but int32 becomes int64.
-Tensor read_npy(const std::filesystem::path& path);
+/// A NumPy `.npy` file as a CPU tensor, from either memory order and byte order. With no `dtype`,
+/// float64 becomes float32, and any integer but int32 becomes int64.
+Tensor read_npy(const std::filesystem::path& path, std::optional<DType> dtype = {});
 
 /// Replaces the file atomically. NumPy has no bfloat16, so that is written as float32.
 void write_npy(const std::filesystem::path& path, const Tensor& tensor);

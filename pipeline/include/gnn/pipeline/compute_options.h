@@ -12,7 +12,7 @@ namespace gnn {
 struct ComputeOptions {
   /// "cpu", "cuda", "cuda:N", or by default "auto".
   std::optional<std::string> device = {};
-  /// "fp32", "tf32", "fp16" or "bf16".
+  /// "fp32", "tf32", "fp16", "bf16" or "fp64".
   std::optional<std::string> precision = {};
   /// "O0" to "O3". A level alone means fp16, as in Apex.
   std::optional<std::string> amp_level = {};
@@ -24,14 +24,14 @@ struct ComputeOptions {
   Precision select_precision() const;
 };
 
-/// "fp32", "tf32", or a half type with its level, such as "bf16 O2".
+/// "fp64", "fp32", "tf32", or a half type with its level, such as "bf16 O2".
 std::string to_string(const Precision& precision);
 
 /// Moves a Data or a Batch, and casts its dense features once, so that autocast has nothing to do
 /// in each step.
 template <class Graph>
 Graph placed(Graph data, Device device, const Precision& precision) {
-  const DType dtype = precision.compute.autocast.value_or(DType::Float32);
+  const DType dtype = precision.input_type();
   if (!data.x.is_sparse() && is_floating(data.x.dtype())) data.x = data.x.to(dtype);
   if (data.edge_attr.defined() && data.edge_attr.is_floating()) {
     data.edge_attr = data.edge_attr.to(dtype);

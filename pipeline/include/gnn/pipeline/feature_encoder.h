@@ -86,8 +86,9 @@ struct EncodedGraph {
 struct FeatureEncoder {
   /// With no `train_mask`, it learns from all rows. With a shard, every rank must call it.
   static FeatureEncoder fit(const GraphDataset& dataset, const FeatureEncoderOptions& options = {});
-  /// Columns are found by name. Throws if one is missing, or of another kind.
-  EncodedGraph encode(const GraphDataset& dataset) const;
+  /// Columns are found by name. Throws if one is missing, or of another kind. `dtype` is Float32 or
+  /// Float64.
+  EncodedGraph encode(const GraphDataset& dataset, DType dtype = DType::Float32) const;
 
   std::string to_json() const;
   static FeatureEncoder from_json(std::string_view text);

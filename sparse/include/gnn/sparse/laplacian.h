@@ -17,11 +17,12 @@ enum class LaplacianNorm {
   Rw,    ///< I - D^-1 A
 };
 
-/// The Laplacian's entries, with fp32 weights: the graph's edges other than self-loops, and then a
+/// The Laplacian's entries: the graph's edges other than self-loops, and then a
 /// self-loop for each node. As in PyG, an edge goes from its row to its column, and D sums each
-/// row.
+/// row. The weights are fp32, unless `edge_weight` or `dtype` is float64.
 WeightedEdges get_laplacian(const EdgeIndex& edges, const Tensor& edge_weight = {},
-                            LaplacianNorm normalization = LaplacianNorm::None);
+                            LaplacianNorm normalization = LaplacianNorm::None,
+                            DType dtype = DType::Float32);
 
 /// A positional encoding: fp32 [nodes, k], the eigenvectors of the symmetric normalised Laplacian
 /// for its k smallest eigenvalues after the first. If the graph has too few nodes for k, the rest

@@ -24,9 +24,9 @@ struct ParameterGroupOptions {
   std::optional<double> weight_decay = {};
 };
 
-/// One parameter in one step, as Optimizer::update_parameter gets it. All tensors are fp32 copies,
-/// on the device that holds the parameter. With a row-sparse gradient, `weight`, `grad` and the
-/// state hold only the rows that have a gradient.
+/// One parameter in one step, as Optimizer::update_parameter gets it. All tensors are copies on the
+/// device that holds the parameter, in fp32, or in float64 if the parameter is. With a row-sparse
+/// gradient, `weight`, `grad` and the state hold only the rows that have a gradient.
 struct ParameterUpdate {
   /// The master weights of a half parameter. Leave the new weights here.
   Tensor weight;
@@ -43,8 +43,8 @@ struct ParameterUpdate {
 };
 
 /// What all optimizers share, and the base of your own, which overrides update_parameter. State is
-/// fp32, and follows a parameter to another device. Half parameters are updated through fp32 master
-/// copies, which are made again if the parameter is assigned to.
+/// fp32, or float64 for that type, and follows a parameter to another device. Half parameters are
+/// updated through fp32 master copies, which are made again if the parameter is assigned to.
 ///
 /// A step is skipped if a gradient is NaN, infinite or past 2^63: no weight and no state changes.
 /// A row-sparse gradient updates only its rows: the others keep their weights and their state.
@@ -90,7 +90,7 @@ class Optimizer {
   int64_t skipped_steps() const { return skipped_steps_.item<int64_t>(); }
 
  protected:
-  /// The rule keeps an fp32 tensor of each of `state_names` for each parameter, zero at the start.
+  /// The rule keeps a tensor of each of `state_names` for each parameter, zero at the start.
   /// Checkpoints hold that state under these names, and `name` to tell optimizers apart.
   Optimizer(std::string name, double lr, double weight_decay,
             std::vector<std::string> state_names = {});
@@ -159,7 +159,7 @@ class Optimizer {
   int held_gradients_ = 0;
   /// Counts the changes that a captured step would not see.
   uint64_t layout_ = 0;
-  std::vector<float> lr_on_device_;
+  std::vector<double> lr_on_device_;
   Tensor device_lr_, status_, skipped_steps_, grad_norm_;
   std::shared_ptr<detail::ParameterTable> table_;
   /// A Trainer's last loss, until its update. The step checks it too, and reports through it.
@@ -170,7 +170,7 @@ class Optimizer {
 };
 
 /// The base of the built-in optimizers, whose rules are compiled into the step. One kernel checks
-/// the gradients of up to 288 parameters, and one more unscales, clips, updates and rounds them.
+/// the gradients of up to 280 parameters, and one more unscales, clips, updates and rounds them.
 class FusedOptimizer : public Optimizer {
  protected:
   using Optimizer::Optimizer;

@@ -20,10 +20,14 @@ AmpLevel parse_amp_level(std::string_view name);
 /// What a Trainer computes in. The presets cover the usual cases; the fields may be set freely.
 struct Precision {
   static Precision fp32() { return {}; }
+  static Precision fp64() { return {.weights = DType::Float64}; }
   static Precision tf32() { return {.compute = {.tf32 = true}}; }
   static Precision fp16(AmpLevel level = AmpLevel::O2) { return mixed(DType::Float16, level); }
   static Precision bf16(AmpLevel level = AmpLevel::O2) { return mixed(DType::BFloat16, level); }
   static Precision mixed(DType half, AmpLevel level);
+
+  /// The type that a model's products take, and so the best one for its inputs.
+  DType input_type() const { return compute.autocast.value_or(weights.value_or(DType::Float32)); }
 
   /// Autocast and TF32, during the forward and backward passes.
   PrecisionSettings compute = {};
@@ -34,7 +38,8 @@ struct Precision {
   bool loss_scaling = false;
 };
 
-/// Reads "fp32", "tf32", "fp16" or "bf16", in any letter case. A half type means O2 by default.
+/// Reads "fp64", "fp32", "tf32", "fp16" or "bf16", in any letter case. A half type means O2 by
+/// default.
 Precision parse_precision(std::string_view name, std::optional<AmpLevel> level = {});
 
 }  // namespace gnn

@@ -10,9 +10,11 @@ struct GCNNormOptions {
   bool improved = false;
   bool add_self_loops = true;
   Flow flow = Flow::SourceToTarget;
+  /// That of the features. The weights are fp32, unless this or `edge_weight` is float64.
+  DType dtype = DType::Float32;
 };
 
-/// The edges and fp32 weights of D^-1/2 (A + I) D^-1/2, where D sums the weights that reach a node.
+/// The edges and weights of D^-1/2 (A + I) D^-1/2, where D sums the weights that reach a node.
 /// With no `edge_weight`, the result is computed once and kept with the graph.
 WeightedEdges gcn_norm(const EdgeIndex& edges, const Tensor& edge_weight = {},
                        const GCNNormOptions& options = {});
