@@ -118,5 +118,53 @@ TEST(Autograd, TakesAUsersOwnGradient) {
   EXPECT_REFUSED(sum(wrong).backward(), "wrong", "[3]", "[2]");
 }
 
+/// The sine, the cosine and the sign, with gradients that are written in the results.
+Tensors sine_and_cosine(const Tensor& x, int& calls) {
+  const auto gradient = [&calls](const Tensors& grads, const Tensors& results) {
+    ++calls;
+    Tensor total = zeros_like(results[0]);
+    if (grads[0].defined()) total += grads[0] * results[1];
+    if (grads[1].defined()) total -= grads[1] * results[0];
+    return Tensors{total};
+  };
+  return record_outputs("sincos", {sin(x), cos(x), x > 0}, {{x}, gradient});
+}
+
+GNN_SUITE_ON_ALL_TARGETS(SeveralOutputs);
+
+TEST_P(SeveralOutputs, HaveFirstAndSecondDerivatives) {
+  Cases cases;
+  int calls = 0;
+  for (const bool uses_both : {true, false}) {
+    const Op op = [&](const Tensors& in) {
+      const Tensors out = sine_and_cosine(in[0], calls);
+      return uses_both ? out[0] * out[1] : out[1];
+    };
+    const Reference reference = [&](Arrays in) {
+      for (double& x : in[0].values) x = std::cos(x) * (uses_both ? std::sin(x) : 1);
+      return in[0];
+    };
+    EXPECT_TRUE(agrees(op, reference, {random({5}, cases)}, {.roundings = 2}));
+  }
+}
+
+TEST_P(SeveralOutputs, ShareOneBackwardCall) {
+  int calls = 0;
+  const Tensor x = floats({0, 0}).requires_grad_();
+  const Tensors out = sine_and_cosine(x, calls);
+  EXPECT_FALSE(out[2].requires_grad());
+  const Tensor loss = sum(2 * out[0] + out[1] + out[0]);
+  EXPECT_TRUE(has_values(grad(loss, out[0], {.retain_graph = true}), {3, 3}));
+  EXPECT_EQ(calls, 0);
+  loss.backward();
+  EXPECT_EQ(calls, 1);
+  EXPECT_TRUE(has_values(x.grad(), {3, 3}));
+  EXPECT_REFUSED(sum(out[1]).backward(), "sincos", "retain_graph");
+
+  const auto too_few = [](const Tensors&) { return Tensors(); };
+  EXPECT_REFUSED(sum(record_outputs("mine", {x, x}, {{x}, too_few})[0]).backward(), "mine",
+                 "0 gradients for 1 inputs");
+}
+
 }  // namespace
 }  // namespace gnn::test

@@ -22,6 +22,8 @@ struct Node {
   };
 
   static std::shared_ptr<Node> create();
+  /// `result`, as that output of an op with several.
+  static Tensor as_output(const std::shared_ptr<Node>& op, size_t output, const Tensor& result);
   bool is_leaf() const { return inputs.empty(); }
 
   std::string op;
@@ -33,6 +35,12 @@ struct Node {
   size_t joint_inputs = 0;
   /// Detached, since the result itself holds this node.
   std::optional<Saved> result;
+  /// For an op with several outputs, in place of `joint`. No tensor holds such a node directly:
+  /// each output has a node of its own, whose one input is the op and whose `output` is its number.
+  decltype(Gradients::compute) of_outputs;
+  size_t outputs = 0;
+  std::vector<Saved> results;
+  std::optional<size_t> output;
   PrecisionSettings precision;
   /// A dropout may then take this node over.
   bool is_relu = false;

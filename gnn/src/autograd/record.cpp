@@ -82,6 +82,33 @@ Tensor detail::record_jointly(std::string_view op, const Tensor& result,
   return recorded;
 }
 
+Tensor Node::as_output(const std::shared_ptr<Node>& op, size_t output, const Tensor& result) {
+  Tensor recorded = result.detach();
+  if (!result.is_floating()) return recorded;
+  const auto node = TensorImpl::of(recorded).node = create();
+  node->op = op->op;
+  node->output = output;
+  node->inputs.push_back({op, result.shape(), result.dtype(), result.device(),
+                          [](const Tensor& grad, const Tensor&) { return grad; }});
+  return recorded;
+}
+
+std::vector<Tensor> record_outputs(std::string_view op, std::vector<Tensor> results,
+                                   Gradients gradients) {
+  for (Tensor& result : results) result = result.detach();
+  const auto floating = std::ranges::find_if(results, &Tensor::is_floating);
+  if (floating == results.end()) return results;
+  const auto node = TensorImpl::of(record_jointly(op, *floating, gradients.inputs, {})).node;
+  if (!node) return results;
+  node->of_outputs = std::move(gradients.compute);
+  node->outputs = results.size();
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (gradients.uses_results) node->results.emplace_back(results[i]);
+    results[i] = Node::as_output(node, i, results[i]);
+  }
+  return results;
+}
+
 Tensor Tensor::requires_grad_(bool required) {
   std::shared_ptr<Node>& node = TensorImpl::of(*this).node;
   if (required) {

@@ -102,6 +102,8 @@ class BackwardPass {
   struct Visit {
     std::shared_ptr<Node> node;
     Tensor grad;
+    /// For an op with several outputs; empty until one of them has a gradient.
+    std::vector<Tensor> output_grads;
     int waiting_for = 0;
     bool got_rows = false;
     bool wanted = false;
@@ -161,19 +163,22 @@ class BackwardPass {
       if (node.on_grad_ready) node.on_grad_ready();
       return LeafObserver::notify(node);
     }
+    if (node.output) return hand_to_op(node.inputs[0], *node.output, std::move(grad));
     const PrecisionGuard precision(node.precision);
     ProfilePath path;
     if (path.is_active()) path.name("backward of " + node.op);
-    std::vector<Tensor> joint = joint_gradients(node, grad);
+    const bool has_grad = grad.defined() || !visit.output_grads.empty();
+    std::vector<Tensor> joint =
+        node.of_outputs ? gradients_of_outputs(visit) : joint_gradients(node, grad);
     for (Node::Input& input : node.inputs) {
       Visit& earlier = visits_[input.node.get()];
       if (!earlier.needed) continue;
       if (grad.defined() && fills_leaves_ && node.push_rows) {
         node.push_rows(grad);
         earlier.got_rows = true;
-      } else if (grad.defined()) {
-        Tensor part =
-            node.joint ? std::move(joint[input.position]) : input.compute(grad, result_of(visit));
+      } else if (has_grad) {
+        Tensor part = node.joint_inputs > 0 ? std::move(joint[input.position])
+                                            : input.compute(grad, result_of(visit));
         part = fitted(node, input, part);
         accumulate(earlier.grad, std::move(part));
       }
@@ -182,8 +187,35 @@ class BackwardPass {
     }
     if (std::ranges::none_of(node.inputs, [](const auto& input) { return bool(input.compute); })) {
       node.result.reset();
+      node.results.clear();
       node.joint = nullptr;
+      node.of_outputs = nullptr;
     }
+  }
+
+  void hand_to_op(const Node::Input& input, size_t output, Tensor grad) {
+    Visit& op = visits_[input.node.get()];
+    if (!op.needed) return;
+    if (grad.defined()) {
+      op.output_grads.resize(op.node->outputs);
+      accumulate(op.output_grads[output], std::move(grad));
+    }
+    if (--op.waiting_for == 0) ready_.push(&op);
+  }
+
+  static std::vector<Tensor> gradients_of_outputs(Visit& visit) {
+    const Node& node = *visit.node;
+    if (visit.output_grads.empty()) return {};
+    std::vector<Tensor> results;
+    for (const Saved& saved : node.results) {
+      const Tensor& result = saved.get();
+      results.push_back(grad_enabled() ? Node::as_output(visit.node, results.size(), result)
+                                       : result);
+    }
+    std::vector<Tensor> gradients = node.of_outputs(std::exchange(visit.output_grads, {}), results);
+    GNN_CHECK(gradients.size() == node.joint_inputs, node.op, "it gave {} gradients for {} inputs",
+              gradients.size(), node.joint_inputs);
+    return gradients;
   }
 
   std::vector<Tensor> joint_gradients(const Node& node, const Tensor& grad) {

@@ -30,21 +30,22 @@ Tensor solution_of(std::string_view op, const Tensor& a, const Tensor& b) {
 
 Tensor solve_matrices(const Tensor& a, const Tensor& b) {
   const auto of_b = [saved = Saved(a)](const Tensor& grad) {
-    return solve_matrices(flip(saved.get()), grad);
+    return solve_matrices(transposed(saved.get()), grad);
   };
   const auto of_a = [=](const Tensor& grad, const Tensor& x) {
-    return -matmul(of_b(grad), flip(x));
+    return -matmul(of_b(grad), transposed(x));
   };
   return record("solve", solution_of("solve", a, b), {{a, of_a}, {b, of_b}});
 }
 
 // Golub and Pereyra's formula, grouped so that no product is square in the longer side.
 Tensor pinv_gradient(const Tensor& a, const Tensor& inverse, const Tensor& grad) {
-  if (a.size(-2) < a.size(-1)) return flip(pinv_gradient(flip(a), flip(inverse), flip(grad)));
-  const Tensor left = matmul(flip(grad), matmul(inverse, flip(inverse)));
-  const Tensor right = matmul(flip(inverse), matmul(inverse, flip(grad)));
+  if (a.size(-2) < a.size(-1))
+    return transposed(pinv_gradient(transposed(a), transposed(inverse), transposed(grad)));
+  const Tensor left = matmul(transposed(grad), matmul(inverse, transposed(inverse)));
+  const Tensor right = matmul(transposed(inverse), matmul(inverse, transposed(grad)));
   return (left - matmul(a, matmul(inverse, left))) + (right - matmul(right, matmul(inverse, a))) -
-         matmul(flip(inverse), matmul(grad, flip(inverse)));
+         matmul(transposed(inverse), matmul(grad, transposed(inverse)));
 }
 
 }  // namespace
@@ -77,7 +78,7 @@ Tensor inv(const Tensor& a) {
   const FullPrecisionGuard full_precision;
   return record("inv", solution_of("inv", a, eye(a.size(-1)).expand(a.shape())),
                 {{a, [](const Tensor& grad, const Tensor& inverse) {
-                    return -matmul(flip(inverse), matmul(grad, flip(inverse)));
+                    return -matmul(transposed(inverse), matmul(grad, transposed(inverse)));
                   }}});
 }
 

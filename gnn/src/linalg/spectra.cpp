@@ -14,6 +14,10 @@ namespace {
 
 using namespace detail;
 
+using Tensors = std::vector<Tensor>;
+
+void add_term(Tensor& total, const Tensor& term) { total = total.defined() ? total + term : term; }
+
 Tensor scale_columns(const Tensor& matrix, const Tensor& factors) {
   return matrix * factors.unsqueeze(-2);
 }
@@ -21,12 +25,12 @@ Tensor scale_columns(const Tensor& matrix, const Tensor& factors) {
 // (m - mᵀ)[i, j] / (values[j] - values[i]), and 0 on the diagonal.
 Tensor skew_over_gaps(const Tensor& m, const Tensor& values) {
   const Tensor gaps = values.unsqueeze(-2) - values.unsqueeze(-1);
-  return (m - flip(m)) / (gaps + eye(values.size(-1), DType::Float32, values.device()));
+  return (m - transposed(m)) / (gaps + eye(values.size(-1), DType::Float32, values.device()));
 }
 
 // Transposing the factors and the result gives the gradient through Vh.
 Tensor gradient_through_u(const Svd& f, const Tensor& grad) {
-  const Tensor inside = matmul(flip(f.U), grad);
+  const Tensor inside = matmul(transposed(f.U), grad);
   Tensor turned = matmul(f.U, scale_columns(skew_over_gaps(inside, square(f.S)), f.S));
   if (f.U.size(-2) > f.U.size(-1)) turned += (grad - matmul(f.U, inside)) / f.S.unsqueeze(-2);
   return matmul(turned, f.Vh);
@@ -65,28 +69,22 @@ Svd svd_on_host(const Tensor& a, bool full_matrices) {
 
 }  // namespace
 
-// Each factor's gradient needs the other factors. To be differentiated in its turn it needs them
-// with their history, which a node cannot hold without a cycle; so it then decomposes `a` again.
-
 Eigh eigh(const Tensor& a) {
   require_square("eigh", a);
   const FullPrecisionGuard full_precision;
   const Eigh plain = eigh_on_host(a);
-  const auto factors = [input = Saved(a), values = Saved(plain.eigenvalues),
-                        vectors = Saved(plain.eigenvectors)] {
-    return grad_enabled() ? eigh(input.get()) : Eigh{values.get(), vectors.get()};
+  const auto gradient = [](const Tensors& grads, const Tensors& results) {
+    const Tensor &values = results[0], &vectors = results[1];
+    Tensor left;
+    if (grads[0].defined()) add_term(left, scale_columns(vectors, grads[0]));
+    if (grads[1].defined())
+      add_term(left, matmul(vectors,
+                            0.5 * skew_over_gaps(matmul(transposed(vectors), grads[1]), values)));
+    return Tensors{matmul(left, transposed(vectors))};
   };
-  const auto through_values = [=](const Tensor& grad) {
-    const Tensor vectors = factors().eigenvectors;
-    return matmul(scale_columns(vectors, grad), flip(vectors));
-  };
-  const auto through_vectors = [=](const Tensor& grad) {
-    const auto [values, vectors] = factors();
-    const Tensor inner = 0.5 * skew_over_gaps(matmul(flip(vectors), grad), values);
-    return matmul(vectors, matmul(inner, flip(vectors)));
-  };
-  return {record("eigh", plain.eigenvalues, {{a, through_values}}),
-          record("eigh", plain.eigenvectors, {{a, through_vectors}})};
+  const Tensors f =
+      record_outputs("eigh", {plain.eigenvalues, plain.eigenvectors}, {{a}, gradient});
+  return {f[0], f[1]};
 }
 
 Svd svd(const Tensor& a, bool full_matrices) {
@@ -97,21 +95,19 @@ Svd svd(const Tensor& a, bool full_matrices) {
             describe(a));
   const FullPrecisionGuard full_precision;
   const Svd plain = svd_on_host(a, full_matrices);
-  const auto factors = [input = Saved(a), u = Saved(plain.U), s = Saved(plain.S),
-                        vh = Saved(plain.Vh)] {
-    return grad_enabled() ? svd(input.get(), false) : Svd{u.get(), s.get(), vh.get()};
+  const auto gradient = [](const Tensors& grads, const Tensors& results) {
+    const Svd f{results[0], results[1], results[2]};
+    Tensor total;
+    if (grads[0].defined()) add_term(total, gradient_through_u(f, grads[0]));
+    if (grads[1].defined()) add_term(total, matmul(scale_columns(f.U, grads[1]), f.Vh));
+    if (grads[2].defined()) {
+      const Svd turned{transposed(f.Vh), f.S, transposed(f.U)};
+      add_term(total, transposed(gradient_through_u(turned, transposed(grads[2]))));
+    }
+    return Tensors{total};
   };
-  const auto through_u = [=](const Tensor& grad) { return gradient_through_u(factors(), grad); };
-  const auto through_s = [=](const Tensor& grad) {
-    const Svd f = factors();
-    return matmul(scale_columns(f.U, grad), f.Vh);
-  };
-  const auto through_vh = [=](const Tensor& grad) {
-    const Svd f = factors();
-    return flip(gradient_through_u({flip(f.Vh), f.S, flip(f.U)}, flip(grad)));
-  };
-  return {record("svd", plain.U, {{a, through_u}}), record("svd", plain.S, {{a, through_s}}),
-          record("svd", plain.Vh, {{a, through_vh}})};
+  const Tensors f = record_outputs("svd", {plain.U, plain.S, plain.Vh}, {{a}, gradient});
+  return {f[0], f[1], f[2]};
 }
 
 }  // namespace gnn::linalg

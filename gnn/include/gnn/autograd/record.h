@@ -48,4 +48,33 @@ struct Gradient {
 /// Returns `result` as the output of an op with these gradients, in place of any history it had.
 Tensor record(std::string_view op, const Tensor& result, std::vector<Gradient> gradients);
 
+/// All inputs of an op with several outputs, and the closure that gives their gradients.
+///
+/// The closure takes `(grads)` or `(grads, results)`, with a gradient for each output, which is
+/// undefined if that output was not used. It runs once in a backward pass, and returns a gradient
+/// for each input, or an undefined tensor for zero.
+struct Gradients {
+  using Tensors = std::vector<Tensor>;
+
+  template <class Closure>
+  Gradients(Tensors of, Closure closure) : inputs(std::move(of)) {
+    if constexpr (std::is_invocable_v<Closure, Tensors>) {
+      compute = [closure = std::move(closure)](const Tensors& grads, const Tensors&) {
+        return Tensors(closure(grads));
+      };
+    } else {
+      compute = std::move(closure);
+      uses_results = true;
+    }
+  }
+
+  Tensors inputs;
+  std::function<Tensors(const Tensors& grads, const Tensors& results)> compute;
+  bool uses_results = false;
+};
+
+/// record() for an op with several outputs. Those that are not floating get no history.
+std::vector<Tensor> record_outputs(std::string_view op, std::vector<Tensor> results,
+                                   Gradients gradients);
+
 }  // namespace gnn

@@ -1,4 +1,6 @@
 #include <gnn/autograd/record.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
 #include <gnn/ops/rearrange.h>
 
 #include <numeric>
@@ -11,15 +13,27 @@ using namespace detail;
 
 namespace {
 
-// A slice's gradient has the whole tensor's size. Halving makes those of n parts cost log n such
-// tensors, not n.
-void append_parts(const Tensor& x, std::span<const int64_t> sizes, int dim,
-                  std::vector<Tensor>& parts) {
-  if (sizes.size() == 1) return parts.push_back(x);
-  const auto first = sizes.first(sizes.size() / 2);
-  const int64_t middle = std::accumulate(first.begin(), first.end(), int64_t{0});
-  append_parts(x.slice(dim, 0, middle), first, dim, parts);
-  append_parts(x.slice(dim, middle, x.size(dim)), sizes.subspan(first.size()), dim, parts);
+/// As slices of their own, n parts would each have a gradient of the whole tensor's size.
+std::vector<Tensor> parts_of(const Tensor& x, const std::vector<int64_t>& sizes, int dim) {
+  std::vector<Tensor> parts;
+  parts.reserve(sizes.size());
+  const Tensor whole = x.detach();
+  for (int64_t begin = 0; const int64_t size : sizes) {
+    parts.push_back(whole.slice(dim, begin, begin + size));
+    begin += size;
+  }
+  const auto joined = [sizes, dim, shape = x.shape(), dtype = x.dtype(),
+                       device = x.device()](std::vector<Tensor> grads) {
+    const Tensor zero =
+        std::ranges::all_of(grads, &Tensor::defined) ? Tensor() : zeros({}, dtype, device);
+    Shape part = shape;
+    for (size_t i = 0; i < grads.size(); ++i) {
+      part[dim] = sizes[i];
+      if (!grads[i].defined()) grads[i] = zero.expand(part);
+    }
+    return std::vector{cat(grads, dim)};
+  };
+  return record_outputs("split", std::move(parts), {{x}, joined});
 }
 
 }  // namespace
@@ -69,9 +83,7 @@ std::vector<Tensor> split(const Tensor& x, const std::vector<int64_t>& sizes, in
   for (const int64_t size : sizes) left = size >= 0 && size <= left ? left - size : -1;
   GNN_CHECK(left == 0, "split", "the sizes {} do not partition dimension {} of {}",
             to_string(sizes), dim, describe(x));
-  std::vector<Tensor> parts;
-  if (!sizes.empty()) append_parts(x, sizes, dim, parts);
-  return parts;
+  return parts_of(x, sizes, wrap_dim("split", dim, x.dim()));
 }
 
 std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int dim) {

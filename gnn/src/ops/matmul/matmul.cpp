@@ -129,9 +129,10 @@ Tensor product(std::string_view op, const Tensor& a, const Tensor& b, const Tens
       {{bias, [](const Tensor& grad) { return grad; }},
        {b,
         [=, a = Saved(a)](const Tensor& grad) {
-          return b_is_transposed ? flip(matmul(flip(grad), a.get())) : matmul(flip(a.get()), grad);
+          return b_is_transposed ? transposed(matmul(transposed(grad), a.get()))
+                                 : matmul(transposed(a.get()), grad);
         }},
-       {a, [=, b = Saved(b)](const Tensor& grad) { return matmul(grad, flip(b.get())); }}});
+       {a, [=, b = Saved(b)](const Tensor& grad) { return matmul(grad, transposed(b.get())); }}});
 }
 
 // Every leading dimension of `a` counts as rows.

@@ -16,6 +16,6 @@ inline Shape with_matrix_shape(Shape batch, int64_t rows, int64_t columns) {
   return batch;
 }
 
-inline Tensor flip(const Tensor& x) { return x.transpose(-1, -2); }
+inline Tensor transposed(const Tensor& x) { return x.transpose(-1, -2); }
 
 }  // namespace gnn::detail
