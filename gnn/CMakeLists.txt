@@ -40,10 +40,12 @@ gnn_unity_group(gnn_tensor_objects ops
   src/ops/layout/copy.cpp
   src/ops/layout/join.cpp
   src/ops/layout/rearrange.cpp
+  src/ops/layout/shift.cpp
   src/ops/layout/views.cpp
   src/ops/loss/class_loss.cpp
   src/ops/loss/elementwise_loss.cpp
   src/ops/matmul/bf16_product.cpp
+  src/ops/matmul/einsum.cpp
   src/ops/matmul/matmul.cpp
   src/ops/random/random.cpp
   src/ops/reduce/grid_scratch.cpp
@@ -52,10 +54,16 @@ gnn_unity_group(gnn_tensor_objects ops
   src/ops/reduce/statistics.cpp)
 
 gnn_unity_group(gnn_tensor_objects indexing
+  src/indexing/count.cpp
   src/indexing/gather.cpp
   src/indexing/groups.cpp
   src/indexing/index_check.cpp
+  src/indexing/put.cpp
+  src/indexing/sampling.cpp
+  src/indexing/sort.cpp
   src/indexing/sum_rows.cpp
+  src/linalg/distance_losses.cpp
+  src/linalg/geometry.cpp
   src/linalg/inverses.cpp
   src/linalg/kron.cpp
   src/linalg/matrix_batch.cpp
@@ -79,8 +87,10 @@ target_sources(gnn_tensor_objects PRIVATE
   src/backend/tiles.cpp
   src/indexing/gather_cpu.cpp
   src/indexing/index_cpu.cpp
+  src/indexing/sort_cpu.cpp
   src/indexing/spmm_cpu.cpp
   src/indexing/spmm_double_cpu.cpp
+  src/linalg/distance_cpu.cpp
   src/ops/elementwise/map_cpu.cpp
   src/ops/epilogue/epilogue_cpu.cpp
   src/ops/layout/join_cpu.cpp
@@ -104,6 +114,7 @@ gnn_cuda_kernels(gnn_tensor_objects
   src/indexing/gather_cuda.cu
   src/indexing/index_cuda.cu
   src/indexing/spmm_cuda.cu
+  src/linalg/distance_cuda.cu
   src/ops/elementwise/map_cuda.cu
   src/ops/epilogue/epilogue_cuda.cu
   src/ops/layout/join_cuda.cu

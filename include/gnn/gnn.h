@@ -31,7 +31,11 @@
 #include <gnn/datasets/planetoid.h>
 #include <gnn/datasets/summary.h>
 #include <gnn/distributed/process_group.h>
+#include <gnn/indexing/count.h>
 #include <gnn/indexing/gather.h>
+#include <gnn/indexing/put.h>
+#include <gnn/indexing/sampling.h>
+#include <gnn/indexing/sort.h>
 #include <gnn/io/dlpack.h>
 #include <gnn/io/npy.h>
 #include <gnn/io/state_dict.h>
@@ -73,6 +77,8 @@
 #include <gnn/layers/norm.h>
 #include <gnn/layers/sequential.h>
 #include <gnn/layers/topk_pooling.h>
+#include <gnn/linalg/distance_losses.h>
+#include <gnn/linalg/geometry.h>
 #include <gnn/linalg/linalg.h>
 #include <gnn/models/basic_gnn.h>
 #include <gnn/models/make_model.h>
@@ -93,6 +99,7 @@
 #include <gnn/ops/random.h>
 #include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/ops/shift.h>
 #include <gnn/ops/softmax.h>
 #include <gnn/pipeline/compute_options.h>
 #include <gnn/pipeline/convert.h>

@@ -1,7 +1,12 @@
 // Stands in for gnn/src/indexing/vendor/index_cub.cu, which only nvcc can compile, call for call.
 
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
 #include "gnn/internal/backend/stream.h"
 #include "gnn/internal/indexing/index_kernel.h"
+#include "gnn/src/indexing/sort_kernel.h"
 #include "tests/emulator/driver.h"
 
 namespace gnn::detail {
@@ -36,6 +41,33 @@ void ScanKernel::run_cuda() const {
   require_array(terms, count);
   require_array(out, count);
   emulator::call_library("cub::DeviceScan", current_stream(), [*this] { run_cpu(); });
+}
+
+void SortRowsKernel::run_cuda() const {
+  require_array(static_cast<const char*>(keys.values), rows * length * size_of(keys.dtype));
+  require_array(order, rows * kept);
+  emulator::call_library("cub::DeviceRadixSort", current_stream(), [*this] {
+    std::vector<int64_t> places(length);
+    for (int64_t row = 0; row < rows; ++row) {
+      std::iota(places.begin(), places.end(), row * length);
+      std::ranges::stable_sort(places, {}, keys);
+      std::copy_n(places.begin(), kept, order + row * kept);
+    }
+  });
+}
+
+void CumsumKernel::run_cuda() const {
+  emulator::require(inner == 1 && size_of(dtype) == 8, "CUB: a scan takes rows of double or int64");
+  require_array(static_cast<const int64_t*>(x), outer * length);
+  require_array(static_cast<const int64_t*>(out), outer * length);
+  emulator::call_library("cub::DeviceScan", current_stream(), [*this] {
+    with_compute_type(dtype, [&]<class T>() {
+      for (int64_t first = 0; first < outer * length; first += length) {
+        const T* row = static_cast<const T*>(x) + first;
+        std::partial_sum(row, row + length, static_cast<T*>(out) + first);
+      }
+    });
+  });
 }
 
 }  // namespace gnn::detail

@@ -13,6 +13,9 @@ Tensor take_rows(const Tensor& x, const Tensor& index);
 Tensor gather_groups(const Tensor& x, const GroupsPtr& groups);
 Tensor sum_groups(const Tensor& values, const GroupsPtr& groups);
 
+/// gather(), for a new int64 index that is known to be in range. It becomes read-only.
+Tensor gather_unchecked(const Tensor& x, const Tensor& index);
+
 /// mask_to_index, read-only, and kept for as long as the mask stands unchanged.
 Tensor cached_mask_index(const Tensor& mask);
 

@@ -137,6 +137,12 @@ struct Softplus {
 
 GNN_FLOATING(LogSoftmaxGradient, (T grad, T result, T total), grad - libm::exp(result) * total);
 
+GNN_FLOATING(Huber, (T error, T delta),
+             libm::fabs(error) < delta ? error * error / 2
+                                       : delta * (libm::fabs(error) - delta / 2));
+GNN_FLOATING(Divergence, (T log_prob, T target),
+             (target * (libm::log(target == 0 ? T(1) : target) - (target == 0 ? 0 : log_prob))));
+
 #undef GNN_NUMERIC
 #undef GNN_FLOATING
 
@@ -145,7 +151,7 @@ using Any =
                  LessEqual, Where, FloorDivide, Remainder, Abs, Divide, Power, Exp, Log, Sqrt,
                  Rsqrt, Expm1, Log1p, Sin, Cos, Atan2, Erf, Ceil, Round, Relu, PassIfPositive,
                  SquareGradient, Leak, Elu, EluGradient, Sigmoid, Tanh, SquashGradient, Silu,
-                 SiluGradient, Gelu, GeluGradient, Softplus, LogSoftmaxGradient>;
+                 SiluGradient, Gelu, GeluGradient, Softplus, LogSoftmaxGradient, Huber, Divergence>;
 
 }  // namespace functor
 

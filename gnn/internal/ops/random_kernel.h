@@ -36,6 +36,28 @@ struct RandomKernel {
   void run_cuda() const;
 };
 
+/// Fills `out` with integers from `low` on, two from each Philox block.
+struct RandomIntegersKernel {
+  RandomKey key;
+  int64_t low;
+  uint64_t range;
+  int64_t* out;
+  int64_t count;
+
+  GNN_HOST_DEVICE void operator()(int64_t block) const {
+    const RandomWords words = philox(key.resolved(), block);
+    for (int i = 0; i < 2 && 2 * block + i < count; ++i) {
+      // No value is likelier than another by more than range / 2^64 of its chance.
+      const uint64_t bits = uint64_t{words.word[2 * i]} << 32U | words.word[2 * i + 1];
+      out[2 * block + i] =
+          static_cast<int64_t>(low + static_cast<uint64_t>(__uint128_t{bits} * range >> 64U));
+    }
+  }
+
+  void run_cpu() const;
+  void run_cuda() const;
+};
+
 /// Element i is decided by 16 bits: half i % 8, low half first, of Philox block i / 8.
 struct DropMask {
   static constexpr int kPerBlock = 8;

@@ -37,6 +37,10 @@ Tensor detail::sum_groups(const Tensor& values, const GroupsPtr& groups) {
                 {{values, [groups](const Tensor& grad) { return gather_groups(grad, groups); }}});
 }
 
+Tensor detail::gather_unchecked(const Tensor& x, const Tensor& index) {
+  return gather_groups(x, std::make_shared<const Groups>(freeze(index), x.size(0), IndexFacts()));
+}
+
 GroupsPtr detail::element_groups(std::string_view op, const Tensor& index, int64_t size) {
   const int64_t width = row_width(index.shape());
   const Tensor rows = Groups::of(op, index.reshape({index.numel()}), size)->index();

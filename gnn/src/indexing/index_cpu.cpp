@@ -51,9 +51,13 @@ void CountChunksKernel::run_cpu() const { parallel_each(rows.count, *this); }
 void ListChunksKernel::run_cpu() const { parallel_each(rows.count, *this); }
 
 void SelectKernel::run_cpu() const {
+  int64_t end = count;
+  while (end > 0 && !mask[end - 1]) --end;
+  // Each position is written, and kept only if it is set, which spares a branch.
   int64_t* next = out;
-  for (int64_t i = 0; i < count; ++i) {
-    if (mask[i]) *next++ = i;
+  for (int64_t i = 0; i < end; ++i) {
+    *next = i;
+    next += mask[i] ? 1 : 0;
   }
 }
 

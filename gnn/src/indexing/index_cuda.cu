@@ -1,5 +1,6 @@
 #include "gnn/internal/backend/launch.cuh"
 #include "gnn/internal/indexing/index_kernel.h"
+#include "gnn/src/indexing/sort_kernel.h"
 
 namespace gnn::detail {
 namespace {
@@ -43,5 +44,8 @@ void CountChunksKernel::run_cuda() const { launch_each(rows.count, *this); }
 void ListChunksKernel::run_cuda() const { launch_each(rows.count, *this); }
 void SortColumnsKernel::run_cuda() const { launch_each(count, *this); }
 void RangeOfEachKernel::run_cuda() const { launch_each(count, *this); }
+
+void UnsortKernel::run_cuda() const { launch_each(count, *this); }
+void SearchKernel::run_cuda() const { launch_each(count, *this); }
 
 }  // namespace gnn::detail

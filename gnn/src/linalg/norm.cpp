@@ -1,3 +1,4 @@
+#include <gnn/autograd/record.h>
 #include <gnn/linalg/linalg.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
@@ -7,6 +8,7 @@
 
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
+#include "gnn/internal/ops/map.h"
 #include "gnn/internal/ops/reduce.h"
 #include "gnn/src/linalg/matrix_batch.h"
 
@@ -20,10 +22,22 @@ Tensor extreme(const Tensor& x, double ord, const Dims& dims) {
   return ord > 0 ? amax(x, dims, true) : amin(x, dims, true);
 }
 
-Tensor vector_norm(const Tensor& x, double ord, const Dims& dims) {
+Tensor root_of_squares(const Tensor& x, const Dims& dims) {
+  const auto gradient = [saved = Saved(x)](const Tensor& grad, const Tensor& length) {
+    const Tensor is_zero = length == 0;
+    return where(is_zero, 0, grad) * (saved.get() / where(is_zero, 1, length));
+  };
+  const Tensor squares = empty(x.shape(), DType::Float64, x.device());
+  map_into(squares, functor::Multiply(), {x, x});
+  return record("norm", sqrt(sum(squares, dims, true)).to(x.dtype()), {{x, gradient}});
+}
+
+Tensor norm_of_vectors(const Tensor& x, double ord, const Dims& dims) {
   if (ord == 0) return sum(abs(sign(x)), dims, true);
   if (ord == 1) return sum(abs(x), dims, true);
   if (std::isinf(ord)) return extreme(abs(x), ord, dims);
+  // The squares of fp32 neither overflow nor vanish in float64, so those need no scaling.
+  if (ord == 2 && x.dtype() == DType::Float32) return root_of_squares(x, dims);
   // Divided by the element that weighs most, the powers neither overflow nor all vanish.
   const Tensor peak = extreme(abs(x.detach()), ord, dims);
   const Tensor is_zero = peak == 0;
@@ -67,11 +81,19 @@ Tensor norm(const Tensor& x, std::optional<double> ord, const Dims& dims, bool k
     GNN_CHECK(order >= 0, "norm", "order {} is not defined for the empty {}", order, describe(x));
     return sum(wide, dims, keepdim);
   }
-  if (!of_matrices) return reduced.shaped(vector_norm(wide, order, dims), keepdim);
+  if (!of_matrices) return reduced.shaped(norm_of_vectors(wide, order, dims), keepdim);
   const std::vector<int> pair = dims.list().empty() ? std::vector{0, 1} : dims.list();
   return matrix_norm(wide, order, wrap_dim("norm", pair[0], x.dim()),
                      wrap_dim("norm", pair[1], x.dim()))
       .reshape(keepdim ? reduced.kept : reduced.dropped);
+}
+
+Tensor vector_norm(const Tensor& x, double ord, const Dims& dims, bool keepdim) {
+  require_floating("vector_norm", x);
+  const Reduced reduced("vector_norm", x, dims);
+  if (reduced.count > 0) return reduced.shaped(norm_of_vectors(upcast(x), ord, dims), keepdim);
+  GNN_CHECK(ord >= 0, "vector_norm", "order {} is not defined for the empty {}", ord, describe(x));
+  return sum(upcast(x), dims, keepdim);
 }
 
 }  // namespace gnn::linalg

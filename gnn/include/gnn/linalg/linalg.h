@@ -58,6 +58,9 @@ Svd svd(const Tensor& a, bool full_matrices = true);
 Tensor norm(const Tensor& x, std::optional<double> ord = {}, const Dims& dims = {},
             bool keepdim = false);
 
+/// The vector norm of the elements along any number of `dims`.
+Tensor vector_norm(const Tensor& x, double ord = 2, const Dims& dims = {}, bool keepdim = false);
+
 /// The Kronecker product of tensors with up to four dimensions.
 Tensor kron(const Tensor& a, const Tensor& b);
 

@@ -6,7 +6,8 @@
 
 namespace gnn {
 
-enum class Reduction { Mean, Sum, None };
+/// BatchMean divides the sum by the size of the first dimension. Class losses do not take it.
+enum class Reduction { Mean, Sum, None, BatchMean };
 
 struct LossOptions {
   Reduction reduction = Reduction::Mean;
@@ -42,5 +43,42 @@ Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& opt
 /// The cross-entropy of sigmoid(logits) against probabilities in [0, 1].
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         const LossOptions& options = {});
+
+struct HuberLossOptions {
+  double delta = 1;
+  Reduction reduction = Reduction::Mean;
+};
+
+/// Half the squared error up to `delta`, and from there on a straight line.
+Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options = {});
+
+struct SmoothL1LossOptions {
+  double beta = 1;
+  Reduction reduction = Reduction::Mean;
+};
+
+/// huber_loss with a delta of `beta`, divided by that. With a `beta` of 0 it is l1_loss.
+Tensor smooth_l1_loss(const Tensor& input, const Tensor& target,
+                      const SmoothL1LossOptions& options = {});
+
+struct KLDivOptions {
+  /// As in PyTorch, it takes BatchMean to get the mean divergence of the rows.
+  Reduction reduction = Reduction::Mean;
+  /// Whether the target holds log-probabilities too.
+  bool log_target = false;
+};
+
+/// target · (log(target) - log_probs), and 0 where the target is.
+Tensor kl_div(const Tensor& log_probs, const Tensor& target, const KLDivOptions& options = {});
+
+struct MarginLossOptions {
+  double margin = 0;
+  Reduction reduction = Reduction::Mean;
+};
+
+/// max(0, margin - target · (a - b)). The target, of any type, is 1 where `a` should rank higher,
+/// and -1 where `b` should.
+Tensor margin_ranking_loss(const Tensor& a, const Tensor& b, const Tensor& target,
+                           const MarginLossOptions& options = {});
 
 }  // namespace gnn

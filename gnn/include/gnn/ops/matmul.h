@@ -11,6 +11,10 @@ namespace gnn {
 /// counts as a row on the left and a column on the right.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
+/// A sum of products in Einstein's notation, as `einsum("bij,bjk->bik", {a, b})`, with `...` for
+/// dimensions that broadcast. The floating operands are multiplied from left to right.
+Tensor einsum(std::string_view equation, const std::vector<Tensor>& operands);
+
 /// x Wᵀ + bias, for x [..., in], weight [out, in] and an optional bias [out].
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
 

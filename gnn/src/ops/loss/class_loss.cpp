@@ -135,6 +135,8 @@ Tensor composed_class_loss(std::string_view op, const Tensor& scores, const Tens
 Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& labels,
                   const ClassLossOptions& options, bool with_softmax) {
   require_labelled_scores(op, scores, labels);
+  GNN_CHECK(options.reduction != Reduction::BatchMean, op,
+            "takes Mean, Sum or None as its reduction");
   if (scores.dtype() == DType::Float64)
     return composed_class_loss(op, scores, labels, options, with_softmax);
   const Device device = scores.device();

@@ -87,6 +87,7 @@ namespace gnn::detail {
 HWY_EXPORT(drop_tile);
 
 void RandomKernel::run_cpu() const { parallel_each(blocks(), *this); }
+void RandomIntegersKernel::run_cpu() const { parallel_each(ceil_div(count, 2), *this); }
 
 void DropMask::apply_to_tile(const float* x, int64_t first, int64_t count, float* out) const {
   HWY_DYNAMIC_DISPATCH(drop_tile)(*this, x, first, count, out);

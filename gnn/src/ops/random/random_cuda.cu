@@ -33,6 +33,7 @@ __global__ void dropout_kernel(DropoutKernel dropout) {
 }  // namespace
 
 void RandomKernel::run_cuda() const { launch_each(blocks(), *this); }
+void RandomIntegersKernel::run_cuda() const { launch_each(ceil_div(count, 2), *this); }
 
 void DropoutKernel::run_cuda() const {
   with_float_storage(dtype, [&]<class T>() {
