@@ -2,15 +2,21 @@ gnn_object_library(gnn_layers_objects USES gnn_sparse_objects)
 gnn_unity_group(gnn_layers_objects layers
   src/layer_checks.cpp
   src/dense/activation.cpp
+  src/dense/bilinear.cpp
   src/dense/embedding.cpp
   src/dense/jumping_knowledge.cpp
   src/dense/linear.cpp
   src/dense/mlp.cpp
+  src/dense/multihead_attention.cpp
+  src/dense/prelu.cpp
+  src/dense/recurrent.cpp
   src/dense/sequential.cpp
   src/norm/batch_norm.cpp
   src/norm/graph_norm.cpp
+  src/norm/instance_norm.cpp
   src/norm/layer_norm.cpp
   src/norm/norm.cpp
+  src/norm/rms_norm.cpp
   src/norm/standardize.cpp
   src/pool/global_pool.cpp
   src/pool/topk_pooling.cpp)

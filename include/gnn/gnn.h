@@ -145,3 +145,9 @@
 #include <gnn/train/static_forward.h>
 #include <gnn/train/static_step.h>
 #include <gnn/train/trainer.h>
+#include <gnn/layers/bilinear.h>
+#include <gnn/layers/instance_norm.h>
+#include <gnn/layers/multihead_attention.h>
+#include <gnn/layers/prelu.h>
+#include <gnn/layers/recurrent.h>
+#include <gnn/layers/rms_norm.h>

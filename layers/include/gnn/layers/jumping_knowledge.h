@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gnn/layers/linear.h>
+#include <gnn/layers/recurrent.h>
 
 #include <string>
 #include <vector>
@@ -23,10 +24,9 @@ class JumpingKnowledge : public Module {
 
  private:
   enum class Mode { Cat, Max, Lstm };
-  class Lstm;
 
   Mode mode_;
-  const Lstm* lstm_ = nullptr;
+  const LSTM* lstm_ = nullptr;
   const Linear* att_ = nullptr;
 };
 
