@@ -20,6 +20,9 @@ gnn_unity_group(gnn_test_objects gnn
   gnn/linalg_test.cpp
   gnn/math_test.cpp
   gnn/matmul_test.cpp
+  gnn/op_table.cpp
+  gnn/op_table_test.cpp
+  gnn/order_test.cpp
   gnn/precision_test.cpp
   gnn/profile_test.cpp
   gnn/random_test.cpp
@@ -54,6 +57,7 @@ gnn_unity_group(gnn_test_objects layers
   layers/standardize_test.cpp)
 
 gnn_unity_group(gnn_test_objects data
+  data/attributes_test.cpp
   data/batch_test.cpp
   data/data_test.cpp
   data/negative_pairs_test.cpp
@@ -92,6 +96,7 @@ gnn_unity_group(gnn_test_objects train
   train/custom_optimizer_test.cpp
   train/deep_models_test.cpp
   train/fit_test.cpp
+  train/float64_test.cpp
   train/memory_test.cpp
   train/pytorch_test.cpp
   train/row_sparse_test.cpp

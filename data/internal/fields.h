@@ -4,19 +4,41 @@
 
 #include <gnn/data/data.h>
 
+#include <functional>
+#include <array>
+
 #include "gnn/internal/base/names.h"
 
 namespace gnn::detail {
 
-using Field = Named<Tensor Data::*>;
+enum class FieldKind { Node, Edge, Label, Graph, NodeIndex };
 
-inline constexpr Field kEdgeFields[] = {{"edge_weight", &Data::edge_weight},
-                                        {"edge_attr", &Data::edge_attr}};
-inline constexpr Field kLabelFields[] = {{"y", &Data::y},
-                                         {"train_mask", &Data::train_mask},
-                                         {"val_mask", &Data::val_mask},
-                                         {"test_mask", &Data::test_mask}};
-inline constexpr std::span<const Field> kMasks = std::span(kLabelFields).subspan(1);
+/// Any tensor of a Data but `x` and the edge index: a member, or one of the attributes.
+struct Field {
+  std::string name;
+  FieldKind kind;
+  Tensor Data::*member = nullptr;
+  Owner owner = Owner::Node;
+
+  /// Undefined if `data` lacks it.
+  Tensor of(const Data& data) const;
+  Tensor& in(Data& data) const;
+  /// In files and messages: "pos", or with its owner, as "node.charge".
+  std::string key() const;
+};
+
+inline constexpr Named<Owner> kOwners[] = {
+    {"node", Owner::Node}, {"edge", Owner::Edge}, {"graph", Owner::Graph}, {"node_index", Owner::NodeIndex}};
+using Mask = Named<Tensor Data::*>;
+inline constexpr std::array<Mask, 3> kMasks = {{
+    {"train_mask", &Data::train_mask}, {"val_mask", &Data::val_mask}, {"test_mask", &Data::test_mask}}};
+
+/// Those that are defined.
+std::vector<Field> fields_of(const Data& data);
+/// Throws if no attribute may have this name.
+Field field_named(Owner owner, const std::string& name);
+
+void drop_labels(Data& data);
 
 Device device_of(const Data& data);
 
@@ -26,12 +48,24 @@ int64_t count_labels(const Data& data);
 /// Throws unless the fields agree with each other in their rows.
 void require_consistent(std::string_view op, const Data& data);
 
-/// Which rows to take of each kind of field. They must be in range, and may be on any device.
+/// Throws unless each attribute of the graphs has a row for each.
+void require_graph_rows(std::string_view op, const Data& data, int64_t graphs);
+/// Throws unless the attributes that name nodes name these nodes. It reads them all.
+void require_node_indices(std::string_view op, const Data& data);
+
+/// The items of an attribute that names nodes, as [nodes of an item, items].
+Tensor as_items(const Tensor& indices);
+
+/// Which rows to take of each kind of field, or all where that is undefined. They must be in range,
+/// and may be on any device.
 struct RowChoice {
-  Tensor nodes, edges, labels;
+  Tensor nodes = {}, edges = {}, labels = {}, graphs = {};
+  /// Picks and renumbers the items of an attribute that names nodes. By default, those stay that name
+  /// only chosen nodes.
+  std::function<Tensor(const Tensor&)> renumber = {};
 };
 
-/// All fields but the edge index, each on the device where it was.
+/// All but the edge index, each on the device where it was.
 Data take_fields(const Data& data, const RowChoice& rows);
 
 }  // namespace gnn::detail

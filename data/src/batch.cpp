@@ -2,6 +2,8 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
+#include <gnn/indexing/gather.h>
+#include <gnn/indexing/sort.h>
 
 #include "data/internal/fields.h"
 #include "gnn/internal/indexing/gather.h"
@@ -23,21 +25,31 @@ Tensor ptr_of(const std::vector<Data>& graphs, const Count& count) {
   return freeze(tensor(starts).to(device_of(graphs[0])));
 }
 
+/// Along the first dimension, or with `dim` -1 the last. A graph that `may_lack` the field has no row.
 template <class Get>
-Tensor joined(const std::vector<Data>& graphs, std::string_view name, const Get& get) {
+Tensor joined(const std::vector<Data>& graphs, std::string_view name, const Get& get, int dim = 0,
+              bool (*may_lack)(const Data&) = nullptr) {
+  const auto other_sizes = [dim](const Tensor& part) {
+    Shape sizes = part.shape();
+    (dim == 0 ? sizes.front() : sizes.back()) = 0;
+    return sizes;
+  };
   std::vector<Tensor> parts;
-  for (const Data& graph : graphs) {
-    const Tensor part = std::invoke(get, graph);
+  size_t first_graph = 0;
+  for (size_t graph = 0; graph < graphs.size(); ++graph) {
+    const Tensor part = std::invoke(get, graphs[graph]);
+    if (!part.defined() && may_lack != nullptr && may_lack(graphs[graph])) continue;
+    if (parts.empty()) first_graph = graph;
     parts.push_back(part.defined() && part.dim() == 0 ? part.unsqueeze(0) : part);
     const Tensor &first = parts.front(), &last = parts.back();
     const bool is_alike = first.defined() && last.defined()
-                              ? with_rows(first.shape(), 0) == with_rows(last.shape(), 0) &&
+                              ? other_sizes(first) == other_sizes(last) &&
                                     first.dtype() == last.dtype() && first.device() == last.device()
                               : first.defined() == last.defined();
-    GNN_CHECK(is_alike, kBatchOp, "{} is {} in graph 0, and {} in graph {}", name, describe(first),
-              describe(last), parts.size() - 1);
+    GNN_CHECK(is_alike, kBatchOp, "{} is {} in graph {}, and {} in graph {}", name, describe(first), first_graph,
+              describe(last), graph);
   }
-  return parts[0].defined() ? cat(parts) : Tensor();
+  return parts[0].defined() ? cat(parts, dim) : Tensor();
 }
 
 /// For each row under `ptr`, the first node of its graph.
@@ -66,11 +78,24 @@ Features joined_features(const std::vector<Data>& graphs, const Batch& batch) {
       graphs[0].x.size(1));
 }
 
-/// The rows of some of the ranges under `ptr`, laid end to end.
+Tensor joined_field(const std::vector<Data>& graphs, const Field& field, const Batch& batch) {
+  const auto get = [&](const Data& graph) { return field.of(graph); };
+  if (field.kind == FieldKind::Edge)
+    return joined(graphs, field.key(), get, 0, [](const Data& graph) { return graph.num_edges() == 0; });
+  if (field.kind != FieldKind::NodeIndex) return joined(graphs, field.key(), get);
+  const Tensor indices = joined(graphs, field.key(), get, -1);
+  const Tensor shifts = first_nodes(batch, ptr_of(graphs, [&](const Data& graph) { return get(graph).size(-1); }));
+  return indices + shifts.to(indices.device()).to(indices.dtype());
+}
+
+/// The rows of some ranges, laid end to end.
 struct Picked {
-  Picked(const Tensor& old_ptr, const Tensor& chosen) {
-    const Tensor starts = take_rows(old_ptr, chosen);
-    ptr = freeze(offsets_of(take_rows(old_ptr, chosen + 1) - starts));
+  Picked(const Tensor& old_ptr, const Tensor& chosen)
+      : Picked(std::pair(take_rows(old_ptr, chosen), take_rows(old_ptr, chosen + 1))) {}
+
+  explicit Picked(const std::pair<Tensor, Tensor>& bounds) {
+    const auto& [starts, ends] = bounds;
+    ptr = freeze(offsets_of(ends - starts));
     range = range_of_each(kBatchOp, ptr);
     shifts = starts - ptr.slice(0, 0, -1);
     rows = arange(range.numel(), range.device()) + take_rows(shifts, range);
@@ -84,7 +109,10 @@ struct Picked {
 Batch Batch::from_data_list(const std::vector<Data>& graphs) {
   GNN_CHECK(!graphs.empty(), kBatchOp, "needs at least one graph");
   for (size_t i = 0; i < graphs.size(); ++i) {
-    require_consistent(fmt::format("{}: graph {}", kBatchOp, i), graphs[i]);
+    const std::string op = fmt::format("{}: graph {}", kBatchOp, i);
+    require_consistent(op, graphs[i]);
+    require_graph_rows(op, graphs[i], 1);
+    require_node_indices(op, graphs[i]);
   }
   Batch all;
   all.ptr = ptr_of(graphs, &Data::num_nodes);
@@ -92,8 +120,11 @@ Batch Batch::from_data_list(const std::vector<Data>& graphs) {
   all.label_ptr = ptr_of(graphs, count_labels);
   all.batch = range_of_each(kBatchOp, all.ptr);
   all.x = joined_features(graphs, all);
-  for (const auto& [name, field] : kEdgeFields) all.*field = joined(graphs, name, field);
-  for (const auto& [name, field] : kLabelFields) all.*field = joined(graphs, name, field);
+  for (const Data& graph : graphs) {
+    for (const Field& field : fields_of(graph)) {
+      if (!field.of(all).defined()) field.in(all) = joined_field(graphs, field, all);
+    }
+  }
 
   const Tensor none = zeros({0}, DType::Int64, all.ptr.device());
   const Tensor shifts = first_nodes(all, all.edge_ptr);
@@ -110,6 +141,7 @@ Batch Batch::from_data_list(const std::vector<Data>& graphs) {
 Batch Batch::operator[](const Tensor& graphs) const {
   if (!ptr.defined()) return from_data_list({*this})[graphs];
   require_consistent(kBatchOp, *this);
+  require_graph_rows(kBatchOp, *this, num_graphs());
   const auto covers = [&](const Tensor& starts, int64_t rows) {
     return starts.defined() && starts.shape() == ptr.shape() && starts[-1].item<int64_t>() == rows;
   };
@@ -121,7 +153,14 @@ Batch Batch::operator[](const Tensor& graphs) const {
                             ? arange(num_graphs(), ptr.device())[given]
                             : Groups::of(kBatchOp, given, num_graphs())->index();
   const Picked nodes(ptr, chosen), edges(edge_ptr, chosen), labels(label_ptr, chosen);
-  Batch picked{take_fields(*this, {nodes.rows, edges.rows, labels.rows}), nodes.range, nodes.ptr,
+  const auto renumber = [&](const Tensor& indices) {
+    // The items stand graph by graph, so a search finds where those of each graph start.
+    const Tensor near = indices.to(ptr.device()), firsts = as_items(near)[0];
+    const auto start_of = [&](const Tensor& graph) { return searchsorted(firsts, take_rows(ptr, graph)); };
+    const Picked items(std::pair(start_of(chosen), start_of(chosen + 1)));
+    return (index_select(near, -1, items.rows) - take_rows(nodes.shifts, items.range)).to(indices.dtype()).to(indices.device());
+  };
+  Batch picked{take_fields(*this, {nodes.rows, edges.rows, labels.rows, chosen, renumber}), nodes.range, nodes.ptr,
                edges.ptr, labels.ptr};
   const Tensor shifts = take_rows(nodes.shifts, edges.range);
   picked.edge_index = edges_between(take_rows(edge_index.source(), edges.rows) - shifts,

@@ -56,6 +56,9 @@ void require_consistent(std::string_view where, const GraphDataset& dataset) {
             "x has the shape {}, and needs [nodes, features]",
             to_string(data.x.to_dense().shape()));
   require_consistent(where, data);
+  require_node_indices(where, data);
+  const bool has_batch = !data.ptr.defined() && data.batch.defined();
+  require_graph_rows(where, data, has_batch ? size_covering(data.batch) : data.num_graphs());
   require_names_to_fit(where, dataset);
   for (const Column& column : dataset.node_columns)
     require_cells_to_fit(where, column, data.num_nodes());

@@ -5,6 +5,9 @@
 #include <gnn/ops/join.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/undirected.h>
+#include <gnn/indexing/gather.h>
+#include <gnn/indexing/sort.h>
+#include <gnn/ops/rearrange.h>
 
 #include "data/internal/fields.h"
 #include "datasets/internal/columns.h"
@@ -25,8 +28,19 @@ constexpr int64_t kFreeNodes = 1 << 24, kFreeFeatures = 1 << 28;
 constexpr int64_t kPerEntry = 256;
 
 void take_edge_values(Data& data, const Tensor& edges) {
-  for (const auto& [name, field] : kEdgeFields) {
-    if ((data.*field).defined()) data.*field = take_rows(data.*field, edges);
+  for (const Field& field : fields_of(data)) {
+    if (field.kind == FieldKind::Edge) field.in(data) = take_rows(field.of(data), edges);
+  }
+}
+
+/// Puts the items of each attribute that names nodes in the order of their graphs.
+void sort_items_by_graph(Batch& data, std::string_view file) {
+  for (const Field& field : fields_of(data)) {
+    if (field.kind != FieldKind::NodeIndex) continue;
+    const Tensor items = as_items(field.of(data));
+    const Tensor graphs = data.batch[flatten(items)].reshape(items.shape());
+    GNN_CHECK(all(graphs == graphs[0]).item<bool>(), file, "an item of {} names nodes of two graphs", field.key());
+    field.in(data) = index_select(field.of(data), -1, argsort(graphs[0]));
   }
 }
 
@@ -70,6 +84,7 @@ void cut_into_graphs(Batch& data, std::string_view file, const Tensor& ptr) {
   data.batch = index_of_ptr(file, ptr);
   data.ptr = frozen_index(ptr);
   data.label_ptr = freeze(arange(ptr.numel()));
+  sort_items_by_graph(data, file);
   const Tensor sources = data.edge_index.source(), targets = data.edge_index.target();
   const Tensor graph_of_edge = freeze(take_rows(data.batch, sources));
   const Tensor crosses = graph_of_edge != take_rows(data.batch, targets);

@@ -117,7 +117,8 @@ GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) try 
   require_consistent(file, data);
   require_finite(file, "x", data.x.is_sparse() ? data.x.sparse().values() : Tensor(data.x));
   require_finite(file, "this rank's part of x", dataset.own_features);
-  for (const auto& [name, field] : kEdgeFields) require_finite(file, name, data.*field);
+  require_finite(file, "edge_weight", data.edge_weight);
+  require_finite(file, "edge_attr", data.edge_attr);
   if (const int64_t merged = options.undirected ? make_undirected(dataset) : 0; merged > 0) {
     dataset.notes.push_back(fmt::format(
         "{}: made undirected, each pair keeps the cells of its first row; later rows left out: {}",

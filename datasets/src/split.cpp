@@ -32,7 +32,7 @@ std::vector<int64_t> shuffled_by_class(std::vector<int64_t> rows, const Tensor& 
 }
 
 /// Deals the rows of `pool` out to the masks, each time to the one furthest behind its share.
-void deal(Data& data, const Tensor& pool, const std::vector<std::pair<Field, double>>& shares,
+void deal(Data& data, const Tensor& pool, const std::vector<std::pair<Mask, double>>& shares,
           uint64_t seed) {
   std::vector<std::vector<bool>> masks(shares.size(), std::vector<bool>(pool.numel()));
   std::vector<double> due(shares.size());
@@ -53,10 +53,10 @@ void deal(Data& data, const Tensor& pool, const std::vector<std::pair<Field, dou
 void draw_missing_masks(GraphDataset& dataset, const Tensor& labelled, int64_t seed) {
   Data& data = dataset.data;
   const double training_share = dataset.has_many_graphs() ? 8 : 3;
-  std::vector<std::pair<Field, double>> shares;
+  std::vector<std::pair<Mask, double>> shares;
   std::vector<std::string_view> names;
   Tensor pool = labelled;
-  for (const Field& mask : kMasks) {
+  for (const Mask& mask : kMasks) {
     if ((data.*mask.second).defined()) {
       pool = pool & ~(data.*mask.second);
     } else {

@@ -42,10 +42,9 @@ class GraphFiles : public ::testing::Test {
     expect_same(read.data.x.to_dense(), given.data.x.to_dense());
     expect_same(read.data.edge_index.to_tensor(), given.data.edge_index.to_tensor());
     expect_same(read.data.edge_ptr, given.data.edge_ptr);
-    for (const auto& [name, field] : detail::kEdgeFields)
-      expect_same(read.data.*field, given.data.*field);
-    for (const auto& [name, field] : detail::kLabelFields)
-      expect_same(read.data.*field, given.data.*field);
+    for (const Data* data : {&read.data, &given.data}) {
+      for (const detail::Field& field : detail::fields_of(*data)) expect_same(field.of(read.data), field.of(given.data));
+    }
     EXPECT_EQ(read.data.x.is_sparse(), given.data.x.is_sparse());
     EXPECT_EQ(
         std::tie(read.task, read.node_ids, read.first_id, read.class_names, read.feature_names),
@@ -226,6 +225,50 @@ TEST(Folds, ShareOutEachClass) {
   for (int64_t cell = 0; cell < 30; ++cell) EXPECT_NEAR(std::ranges::count(cells, cell), 3.5, 0.5);
   EXPECT_FALSE(has_same_bits(stratified_folds(labels, 10, 1), folds));
   EXPECT_REFUSED(stratified_folds(labels, 104), "folds");
+}
+
+TEST_F(GraphFiles, KeepEveryAttributeWithItsOwnerAndType) {
+  std::vector<Data> graphs;
+  for (const int64_t nodes : {3, 2}) {
+    Data graph{.x = randn({nodes, 2}), .edge_index = EdgeIndex(tensor({{0, 1}, {1, 0}}), nodes)};
+    graph.pos = randn({nodes, 3}).to(DType::Float64) / 3;
+    graph.time = arange(nodes) + 1'700'000'001;
+    graph.node("Charge") = randn({nodes});
+    graph.edge("time") = tensor<double>({1'700'000'000.25, 0.1});
+    graph.graph("cell") = randn({1, 3, 3});
+    graph.node_index("pair") = tensor({{0}, {1}});
+    graphs.push_back(graph);
+  }
+  expect_round_trip({Batch::from_data_list(graphs)});
+
+  write_graph_file(scratch / "points.h5", {{{.pos = ones({4, 3})}}});
+  const Data points = read_dataset(scratch / "points.h5").data;
+  EXPECT_EQ(std::pair(points.num_nodes(), points.num_edges()), std::pair(4L, 0L));
+}
+
+TEST_F(GraphFiles, GiveAttributesFromArraysByTheirPrefix) {
+  const Tensor ends = tensor({{2, 0, 1, 3}, {3, 1, 0, 2}}), tenths = tensor<double>({0.1, 0.2, 0.3, 0.4});
+  const std::map<std::string, Tensor> arrays = {
+      {"edge_index", ends}, {"batch", tensor({0, 0, 1, 1})}, {"pos", tenths}, {"x", tenths},
+      {"NODE.Mass", tenths}, {"edge.time", tenths}, {"graph.energy", tensor({5.0, 6.0})},
+      {"node_index.root", tensor({3, 0})}};
+  const Batch data = of_arrays(arrays).data;
+  EXPECT_TRUE(has_same_bits(data.node("Mass"), tenths.to(DType::Float32)));
+  EXPECT_EQ(data.pos.dtype(), DType::Float32);
+  const Data second = data.get_example(1);
+  EXPECT_TRUE(has_values(second.edge("time"), {0.1, 0.4}));
+  EXPECT_TRUE(has_values(second.graph("energy"), {6}));
+  EXPECT_TRUE(has_values(second.node_index("root"), {1}));
+  const Batch exact = of_arrays(arrays, {.dtype = DType::Float64}).data;
+  EXPECT_TRUE(has_same_bits(exact.pos, tenths));
+  EXPECT_TRUE(has_same_bits(exact.x.to_dense().squeeze(1), tenths));
+
+  EXPECT_EQ(of_arrays({{"pos", ones({5, 3})}}).data.num_nodes(), 5);
+  EXPECT_FALSE(of_arrays({{"edge_index", ends}, {"time", ones({7})}}).data.time.defined());
+  EXPECT_REFUSED(of_arrays({{"edge_index", ends}, {"edge.w", ones({3})}}), "edge.w", "4 edges");
+  EXPECT_REFUSED(of_arrays({{"edge_index", ends}, {"graph.e", ones({3})}}), "graph.e", "1 graphs");
+  EXPECT_REFUSED(of_arrays({{"edge_index", ends}, {"node_index.r", tensor({4})}}), "node_index.r");
+  EXPECT_REFUSED(of_arrays({{"edge_index", ends}, {"node.a b", ones({4})}}), "node.a b", "letters");
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "gnn/internal/core/generator.h"
 #include "gnn/internal/core/tensor_impl.h"
+#include "data/internal/fields.h"
 
 namespace gnn {
 
@@ -78,7 +79,8 @@ Tensor infer_layerwise(const Data& data, int num_layers, const LayerOnBatch& lay
   GNN_CHECK(data.x.defined() && data.num_nodes() > 0, kLayerwise,
             "the graph has no nodes with features");
   const NoGradGuard no_grad;
-  Data graph{data.x, data.edge_index, data.edge_weight, data.edge_attr};
+  Data graph = data;
+  drop_labels(graph);
   const bool divides = options.distributed && world_size() > 1 && data.num_nodes() >= world_size();
   const auto [first, count] = divides ? own_rows(data.num_nodes()) : RowRange{0, data.num_nodes()};
   const Tensor probes = probe_nodes(data.edge_index);

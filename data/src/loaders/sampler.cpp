@@ -24,6 +24,7 @@ constexpr int64_t kEdgesField = offsetof(Level, edges) / sizeof(int64_t);
 void Sampler::prepare(const char* op, const Data& data, const std::vector<int64_t>& fanouts) {
   GNN_CHECK(data.edge_index.defined(), op, "the graph has no edge_index");
   require_consistent(op, data);
+  require_node_indices(op, data);
   const int64_t labels = count_labels(data);
   GNN_CHECK(labels == 0 || (labels == data.num_nodes() && (!data.y.defined() || data.y.dim() > 0)),
             op, "y and the masks need a row for each of the {} nodes, and have {}",

@@ -130,6 +130,11 @@ using namespace detail;
 
 void write_graph_file(const std::filesystem::path& path, const GraphDataset& dataset) {
   const Batch& data = dataset.data;
+  if (!data.edge_index.defined() && data.num_nodes() > 0) {
+    GraphDataset with_no_edges = dataset;
+    with_no_edges.data.edge_index = EdgeIndex(empty({2, 0}, DType::Int64), data.num_nodes());
+    return write_graph_file(path, with_no_edges);
+  }
   const std::string op = path.string() + ": cannot be written";
   GNN_CHECK(!dataset.own_features.defined(), op, "it holds only a shard of its features");
   require_consistent(op, dataset);
@@ -142,8 +147,7 @@ void write_graph_file(const std::filesystem::path& path, const GraphDataset& dat
     if (values.defined()) datasets[std::string(name)] = values;
   };
   data.x.is_sparse() ? add_sparse_features(datasets, data.x.sparse()) : add("x", data.x);
-  for (const auto& [name, field] : kEdgeFields) add(name, data.*field);
-  for (const auto& [name, field] : kLabelFields) add(name, data.*field);
+  for (const Field& field : fields_of(data)) add(field.key(), field.of(data));
   dataset.has_many_graphs() ? add("ptr", data.ptr) : add("batch", data.batch);
   if (data.y.defined()) {
     const bool holds_values = data.y.is_floating() && dataset.task == Task::Classification;

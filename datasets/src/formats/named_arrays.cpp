@@ -32,7 +32,9 @@ class Layout {
     const Tensor labels = take({"y", "node_labels", "labels", "label"});
     has("adj_indptr") ? read_adjacency() : read_edges(labels);
     data.edge_attr = features({"edge_attr"});
+    read_attributes();
     require_consistent(file_, data);
+    require_node_indices(file_, data);
     read_graphs(labels);
     if (labels.defined()) {
       set_labels(dataset_, file_, labels, options_.task,
@@ -119,6 +121,11 @@ class Layout {
           ends.numel() + (x.defined() ? x.size(0) : 0) + (labels.defined() ? labels.numel() : 0));
     }
     if (x.defined()) return x.size(0);
+    if (!source_.has_edges()) {
+      const Tensor pos = take({"pos"});
+      require_shape(pos.dim() > 0 && pos.numel() >= pos.size(0), pos, "a row for each node");
+      return pos.size(0);
+    }
     if (has("batch")) return take({"batch"}).numel();
     if (has("ptr")) {
       const Tensor ptr = take({"ptr"}, DType::Int64);
@@ -132,7 +139,7 @@ class Layout {
   void read_edges(const Tensor& labels) {
     Tensor ends = take({"edge_index", "edges"}, DType::Int64);
     const std::string name = last_name_;
-    if (ends.numel() == 0) ends = empty({2, 0}, DType::Int64);
+    if (!ends.defined() || ends.numel() == 0) ends = empty({2, 0}, DType::Int64);
     require_shape(ends.dim() == 2 && (ends.size(0) == 2 || ends.size(1) == 2), ends,
                   "[2, edges] or [edges, 2]");
     const bool holds_pairs = ends.size(1) == 2 && (ends.size(0) != 2 || name == "edges");
@@ -146,6 +153,27 @@ class Layout {
     dataset_.data.edge_weight = weights;
   }
 
+  void read_attributes() {
+    Batch& data = dataset_.data;
+    // Arrays of these two names that are not the nodes' are passed over.
+    for (const std::string name : {"pos", "time"}) {
+      if (!has(name)) continue;
+      const Tensor values = source_.arrays.at(name)({});
+      if (values.dim() == 0 || values.size(0) != data.num_nodes()) continue;
+      unread_.erase(name);
+      data.node(name) = name == "pos" && !source_.is_our_own ? values.to(options_.dtype) : values;
+    }
+    for (const auto& [key, read] : source_.arrays) {
+      const size_t dot = key.find('.');
+      const auto* owner = std::ranges::find(kOwners, key.substr(0, dot), &Named<Owner>::first);
+      if (dot == key.npos || owner == std::end(kOwners)) continue;
+      const Field field = in_file(key, [&, &name = key] { return field_named(owner->second, name.substr(dot + 1)); });
+      const Tensor values = take({key});
+      const bool is_cast = !source_.is_our_own && values.is_floating() && field.name != "time";
+      field.in(data) = is_cast ? values.to(options_.dtype) : values;
+    }
+  }
+
   Tensor graph_starts() {
     const Tensor batch = take({"batch"}, DType::Int64);
     if (has("ptr") || !batch.defined()) return take({"ptr"}, DType::Int64);
@@ -156,9 +184,10 @@ class Layout {
   /// With a label for each node, many graphs are one to learn from, and `batch` serves the norms.
   void read_graphs(const Tensor& labels) {
     const Tensor ptr = graph_starts();
-    if (!ptr.defined()) return;
     Batch& data = dataset_.data;
-    cut_into_graphs(data, file_, ptr);
+    if (ptr.defined()) cut_into_graphs(data, file_, ptr);
+    require_graph_rows(file_, data, data.num_graphs());
+    if (!ptr.defined()) return;
     const int64_t rows = labels.defined() && labels.dim() > 0 ? labels.size(0) : -1;
     if (rows == data.num_nodes() && rows != data.num_graphs())
       data.ptr = data.edge_ptr = data.label_ptr = {};
@@ -209,8 +238,8 @@ bool NamedArrays::has_edges() const {
 }
 
 GraphDataset dataset_of_arrays(const NamedArrays& arrays, const ReadOptions& options) {
-  GNN_CHECK(arrays.has_edges(), arrays.file,
-            "has no edges: it needs an array named edge_index, edges or adj_indptr{}",
+  GNN_CHECK(arrays.has_edges() || arrays.arrays.contains("pos"), arrays.file,
+            "has no edges: it needs an array named edge_index, edges or adj_indptr, or points in pos{}",
             arrays.arrays.empty()
                 ? ""
                 : fmt::format(", and has names such as {}", excerpt(arrays.arrays.begin()->first)));

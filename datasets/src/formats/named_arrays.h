@@ -10,7 +10,8 @@ namespace gnn::detail {
 /// Reads an array in the given type, or else in the nearest to its own.
 using ReadArray = std::function<Tensor(std::optional<DType>)>;
 
-/// The arrays of an `.npz` or an HDF5 file, by name in lower case. Only those that are used are
+/// The arrays of an `.npz` or an HDF5 file, by name in lower case, but for what follows the
+/// owner of an attribute, as in "node.Charge". Only those that are used are
 /// read.
 struct NamedArrays {
   std::string file;

@@ -31,8 +31,10 @@ std::optional<GraphDataset> read_numpy_archive(const Archive& archive, const Rea
     const auto read = [&archive, name](std::optional<DType> dtype) {
       return read_npy(*archive.open(name), dtype);
     };
-    GNN_CHECK(source.arrays.emplace(path.stem().string(), read).second, source.file,
-              "holds several arrays named {}", excerpt(path.stem().string()));
+    std::string key = std::filesystem::path(name).stem().string();
+    key = lower_case(key.substr(0, key.find('.'))) + key.substr(std::min(key.find('.'), key.size()));
+    GNN_CHECK(source.arrays.emplace(key, read).second, source.file,
+              "holds several arrays named {}", excerpt(key));
   }
   if (archive.has("format.npy") && !source.has_edges()) rename_scipy_matrix(archive, source);
   if (source.arrays.empty()) return std::nullopt;

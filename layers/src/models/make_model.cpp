@@ -55,6 +55,14 @@ Norm with_arguments(Config& arguments, LayerNormOptions options) {
   return options;
 }
 
+Norm with_arguments(Config& arguments, InstanceNormOptions options) {
+  arguments.read("eps", options.eps);
+  arguments.read("momentum", options.momentum);
+  arguments.read("affine", options.affine);
+  arguments.read("track_running_stats", options.track_running_stats);
+  return options;
+}
+
 Norm with_arguments(Config& arguments, GraphNormOptions options) {
   arguments.read("eps", options.eps);
   return options;

@@ -10,7 +10,7 @@ constexpr LayerNormOptions kLayerNormOfPyG = {.mode = LayerNormMode::Graph};
 constexpr Named<Norm::Choice> kNorms[] = {
     {"batch_norm", BatchNormOptions()}, {"layer_norm", kLayerNormOfPyG},
     {"graph_norm", GraphNormOptions()}, {"batch", BatchNormOptions()},
-    {"layer", kLayerNormOfPyG},         {"graph", GraphNormOptions()}};
+    {"layer", kLayerNormOfPyG},         {"graph", GraphNormOptions()}, {"instance_norm", InstanceNormOptions()}, {"instance", InstanceNormOptions()}};
 
 }  // namespace
 
@@ -25,6 +25,9 @@ FeatureLayerPtr Norm::make(int64_t channels) const {
   }
   if (const auto* options = std::get_if<GraphNormOptions>(&choice_)) {
     return std::make_shared<GraphNorm>(channels, *options);
+  }
+  if (const auto* options = std::get_if<InstanceNormOptions>(&choice_)) {
+    return std::make_shared<InstanceNorm>(channels, *options);
   }
   return nullptr;
 }

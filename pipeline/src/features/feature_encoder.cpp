@@ -10,6 +10,7 @@
 #include "datasets/internal/names_in_file.h"
 #include "pipeline/src/features/array_encoding.h"
 #include "pipeline/src/features/table_encoding.h"
+#include "data/internal/fields.h"
 
 namespace gnn {
 
@@ -227,7 +228,8 @@ EncodedGraph FeatureEncoder::encode(const GraphDataset& dataset, DType dtype) co
   EncodedGraph encoded{dataset.data};
   Batch& data = encoded.data;
   if (has_many_graphs && !dataset.has_many_graphs()) {
-    data = Batch::from_data_list({{data.x, data.edge_index, data.edge_weight, data.edge_attr}});
+    drop_labels(data);
+    data = Batch::from_data_list({data});
   } else if (!has_many_graphs && dataset.has_many_graphs()) {
     throw Error("the model was trained on the nodes of one graph, and this data has many graphs");
   }

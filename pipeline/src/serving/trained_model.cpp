@@ -58,7 +58,7 @@ void TrainedModel::require_data_to_suffice() const {
 
 GraphDataset TrainedModel::adapted(GraphDataset dataset) const {
   Batch& data = dataset.data;
-  for (const auto& [name, field] : detail::kLabelFields) data.*field = {};
+  detail::drop_labels(data);
   data = data.to(Device::cpu());
   if (saved_.spec.encoder.has_many_graphs) detail::find_graphs("Predictor", data);
   if (training_data_.options.undirected) detail::make_undirected(dataset);

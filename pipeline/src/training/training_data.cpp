@@ -146,11 +146,8 @@ FitPlan steps_for(const Network& network, const Batch& data, const SideInputs& s
                       network, side, class_weights);
   }
   if (!config.fanout().empty()) {
-    const Data graph{.x = data.x,
-                     .edge_index = data.edge_index,
-                     .edge_weight = data.edge_weight,
-                     .edge_attr = data.edge_attr,
-                     .y = data.y};
+    Data graph = static_cast<const Data&>(data);
+    graph.train_mask = graph.val_mask = graph.test_mask = {};
     return batches_of(NeighborLoader(graph, {.num_neighbors = config.fanout(),
                                              .input_nodes = data.train_mask,
                                              .batch_size = batch_size,

@@ -3,6 +3,7 @@
 #include <gnn/layers/batch_norm.h>
 #include <gnn/layers/graph_norm.h>
 #include <gnn/layers/layer_norm.h>
+#include <gnn/layers/instance_norm.h>
 
 #include <string>
 #include <variant>
@@ -11,12 +12,12 @@ namespace gnn {
 
 /// A choice of norm, for options:
 ///
-///     .norm = "layer_norm"  // PyG's, in graph mode; or "batch_norm", or "graph_norm"
+///     .norm = "layer_norm"  // PyG's, in graph mode; or "batch_norm", "graph_norm", "instance_norm"
 ///     .norm = gnn::BatchNormOptions{.momentum = 0.01}
 ///     .norm = {}            // none
 class Norm {
  public:
-  using Choice = std::variant<std::monostate, BatchNormOptions, LayerNormOptions, GraphNormOptions>;
+  using Choice = std::variant<std::monostate, BatchNormOptions, LayerNormOptions, GraphNormOptions, InstanceNormOptions>;
 
   Norm() = default;
   Norm(const std::string& name);
@@ -24,6 +25,7 @@ class Norm {
   Norm(const BatchNormOptions& options) : choice_(options) {}
   Norm(const LayerNormOptions& options) : choice_(options) {}
   Norm(const GraphNormOptions& options) : choice_(options) {}
+  Norm(const InstanceNormOptions& options) : choice_(options) {}
 
   const Choice& choice() const { return choice_; }
   /// A new layer, or null for none.
