@@ -4,8 +4,8 @@
 
 #include <gnn/data/data.h>
 
-#include <functional>
 #include <array>
+#include <functional>
 
 #include "gnn/internal/base/names.h"
 
@@ -27,11 +27,14 @@ struct Field {
   std::string key() const;
 };
 
-inline constexpr Named<Owner> kOwners[] = {
-    {"node", Owner::Node}, {"edge", Owner::Edge}, {"graph", Owner::Graph}, {"node_index", Owner::NodeIndex}};
+inline constexpr Named<Owner> kOwners[] = {{"node", Owner::Node},
+                                           {"edge", Owner::Edge},
+                                           {"graph", Owner::Graph},
+                                           {"node_index", Owner::NodeIndex}};
 using Mask = Named<Tensor Data::*>;
-inline constexpr std::array<Mask, 3> kMasks = {{
-    {"train_mask", &Data::train_mask}, {"val_mask", &Data::val_mask}, {"test_mask", &Data::test_mask}}};
+inline constexpr std::array<Mask, 3> kMasks = {{{"train_mask", &Data::train_mask},
+                                                {"val_mask", &Data::val_mask},
+                                                {"test_mask", &Data::test_mask}}};
 
 /// Those that are defined.
 std::vector<Field> fields_of(const Data& data);
@@ -60,8 +63,8 @@ Tensor as_items(const Tensor& indices);
 /// and may be on any device.
 struct RowChoice {
   Tensor nodes = {}, edges = {}, labels = {}, graphs = {};
-  /// Picks and renumbers the items of an attribute that names nodes. By default, those stay that name
-  /// only chosen nodes.
+  /// Picks and renumbers the items of an attribute that names nodes. By default, those stay that
+  /// name only chosen nodes.
   std::function<Tensor(const Tensor&)> renumber = {};
 };
 

@@ -1,9 +1,9 @@
 #include <gnn/data/batch.h>
+#include <gnn/indexing/gather.h>
+#include <gnn/indexing/sort.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
-#include <gnn/indexing/gather.h>
-#include <gnn/indexing/sort.h>
 
 #include "data/internal/fields.h"
 #include "gnn/internal/indexing/gather.h"
@@ -25,7 +25,8 @@ Tensor ptr_of(const std::vector<Data>& graphs, const Count& count) {
   return freeze(tensor(starts).to(device_of(graphs[0])));
 }
 
-/// Along the first dimension, or with `dim` -1 the last. A graph that `may_lack` the field has no row.
+/// Along the first dimension, or with `dim` -1 the last. A graph that `may_lack` the field has no
+/// row.
 template <class Get>
 Tensor joined(const std::vector<Data>& graphs, std::string_view name, const Get& get, int dim = 0,
               bool (*may_lack)(const Data&) = nullptr) {
@@ -46,8 +47,8 @@ Tensor joined(const std::vector<Data>& graphs, std::string_view name, const Get&
                               ? other_sizes(first) == other_sizes(last) &&
                                     first.dtype() == last.dtype() && first.device() == last.device()
                               : first.defined() == last.defined();
-    GNN_CHECK(is_alike, kBatchOp, "{} is {} in graph {}, and {} in graph {}", name, describe(first), first_graph,
-              describe(last), graph);
+    GNN_CHECK(is_alike, kBatchOp, "{} is {} in graph {}, and {} in graph {}", name, describe(first),
+              first_graph, describe(last), graph);
   }
   return parts[0].defined() ? cat(parts, dim) : Tensor();
 }
@@ -81,10 +82,12 @@ Features joined_features(const std::vector<Data>& graphs, const Batch& batch) {
 Tensor joined_field(const std::vector<Data>& graphs, const Field& field, const Batch& batch) {
   const auto get = [&](const Data& graph) { return field.of(graph); };
   if (field.kind == FieldKind::Edge)
-    return joined(graphs, field.key(), get, 0, [](const Data& graph) { return graph.num_edges() == 0; });
+    return joined(graphs, field.key(), get, 0,
+                  [](const Data& graph) { return graph.num_edges() == 0; });
   if (field.kind != FieldKind::NodeIndex) return joined(graphs, field.key(), get);
   const Tensor indices = joined(graphs, field.key(), get, -1);
-  const Tensor shifts = first_nodes(batch, ptr_of(graphs, [&](const Data& graph) { return get(graph).size(-1); }));
+  const Tensor shifts =
+      first_nodes(batch, ptr_of(graphs, [&](const Data& graph) { return get(graph).size(-1); }));
   return indices + shifts.to(indices.device()).to(indices.dtype());
 }
 
@@ -156,12 +159,16 @@ Batch Batch::operator[](const Tensor& graphs) const {
   const auto renumber = [&](const Tensor& indices) {
     // The items stand graph by graph, so a search finds where those of each graph start.
     const Tensor near = indices.to(ptr.device()), firsts = as_items(near)[0];
-    const auto start_of = [&](const Tensor& graph) { return searchsorted(firsts, take_rows(ptr, graph)); };
+    const auto start_of = [&](const Tensor& graph) {
+      return searchsorted(firsts, take_rows(ptr, graph));
+    };
     const Picked items(std::pair(start_of(chosen), start_of(chosen + 1)));
-    return (index_select(near, -1, items.rows) - take_rows(nodes.shifts, items.range)).to(indices.dtype()).to(indices.device());
+    return (index_select(near, -1, items.rows) - take_rows(nodes.shifts, items.range))
+        .to(indices.dtype())
+        .to(indices.device());
   };
-  Batch picked{take_fields(*this, {nodes.rows, edges.rows, labels.rows, chosen, renumber}), nodes.range, nodes.ptr,
-               edges.ptr, labels.ptr};
+  Batch picked{take_fields(*this, {nodes.rows, edges.rows, labels.rows, chosen, renumber}),
+               nodes.range, nodes.ptr, edges.ptr, labels.ptr};
   const Tensor shifts = take_rows(nodes.shifts, edges.range);
   picked.edge_index = edges_between(take_rows(edge_index.source(), edges.rows) - shifts,
                                     take_rows(edge_index.target(), edges.rows) - shifts,

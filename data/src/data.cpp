@@ -19,7 +19,8 @@ namespace {
 Tensor chosen_rows(std::string_view op, const Tensor& given, int64_t rows, Device device) {
   GNN_CHECK(given.defined() && (given.dtype() != DType::Bool || given.shape() == Shape{rows}), op,
             "needs an index, or a mask of {} elements, got {}", rows, describe(given));
-  return given.dtype() == DType::Bool ? mask_to_index(given.to(device)) : Groups::of(op, given.to(device), rows)->index();
+  return given.dtype() == DType::Bool ? mask_to_index(given.to(device))
+                                      : Groups::of(op, given.to(device), rows)->index();
 }
 
 EdgeIndex edges_or_none(const Data& data) {
@@ -29,30 +30,38 @@ EdgeIndex edges_or_none(const Data& data) {
 
 }  // namespace
 
-Tensor& Data::attribute(Owner owner, const std::string& name) { return field_named(owner, name).in(*this); }
+Tensor& Data::attribute(Owner owner, const std::string& name) {
+  return field_named(owner, name).in(*this);
+}
 
 const Tensor& Data::attribute(Owner owner, const std::string& name) const {
   const Field wanted = field_named(owner, name);
-  if (wanted.of(*this).defined()) return wanted.member != nullptr ? this->*wanted.member : attributes.at({owner, name});
+  if (wanted.of(*this).defined())
+    return wanted.member != nullptr ? this->*wanted.member : attributes.at({owner, name});
   std::vector<std::string> keys;
   for (const Field& field : fields_of(*this)) keys.push_back(field.key());
   const std::vector<std::string_view> known(keys.begin(), keys.end());
-  fail("Data", "there is no '{}'; {}", wanted.key(), known.empty() ? "it has no attribute" : suggestion(wanted.key(), known));
+  fail("Data", "there is no '{}'; {}", wanted.key(),
+       known.empty() ? "it has no attribute" : suggestion(wanted.key(), known));
 }
 
-bool Data::has(Owner owner, const std::string& name) const { return field_named(owner, name).of(*this).defined(); }
+bool Data::has(Owner owner, const std::string& name) const {
+  return field_named(owner, name).of(*this).defined();
+}
 
 int64_t Data::num_nodes() const {
   if (x.defined()) return x.size(0);
   if (edge_index.defined()) return edge_index.num_nodes();
   for (const Field& field : fields_of(*this)) {
-    if (field.kind == FieldKind::Node) return field.of(*this).dim() == 0 ? 1 : field.of(*this).size(0);
+    if (field.kind == FieldKind::Node)
+      return field.of(*this).dim() == 0 ? 1 : field.of(*this).size(0);
   }
   return 0;
 }
 
 int64_t Data::num_classes() const {
-  GNN_CHECK(y.defined() && !y.is_floating(), "num_classes", "needs integer labels in y, got {}", describe(y));
+  GNN_CHECK(y.defined() && !y.is_floating(), "num_classes", "needs integer labels in y, got {}",
+            describe(y));
   return y.numel() == 0 ? 0 : amax(y).item<int64_t>() + 1;
 }
 
@@ -62,10 +71,12 @@ Data Data::subgraph(const Tensor& nodes) const {
   require_node_indices(kOp, *this);
   const int64_t labels = count_labels(*this);
   GNN_CHECK(labels <= 1 || labels == num_nodes(), kOp,
-            "y and the masks need one row, or one for each of the {} nodes, and have {}", num_nodes(), labels);
+            "y and the masks need one row, or one for each of the {} nodes, and have {}",
+            num_nodes(), labels);
   const Tensor chosen = chosen_rows(kOp, nodes, num_nodes(), device_of(*this));
   const Subgraph kept = gnn::subgraph(chosen, edges_or_none(*this), {}, {.relabel_nodes = true});
-  Data part = take_fields(*this, {chosen, mask_to_index(kept.edge_mask), labels == num_nodes() ? chosen : Tensor()});
+  Data part = take_fields(
+      *this, {chosen, mask_to_index(kept.edge_mask), labels == num_nodes() ? chosen : Tensor()});
   if (edge_index.defined()) part.edge_index = kept.edge_index;
   return part;
 }
@@ -75,7 +86,8 @@ Data Data::edge_subgraph(const Tensor& edges) const {
   const Tensor chosen = chosen_rows("edge_subgraph", edges, num_edges(), device_of(*this));
   Data part = take_fields(*this, {.edges = chosen});
   if (!edge_index.defined()) return part;
-  part.edge_index = edges_between(take_rows(edge_index.source(), chosen), take_rows(edge_index.target(), chosen), num_nodes(), num_nodes());
+  part.edge_index = edges_between(take_rows(edge_index.source(), chosen),
+                                  take_rows(edge_index.target(), chosen), num_nodes(), num_nodes());
   return part;
 }
 

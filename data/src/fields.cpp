@@ -33,9 +33,11 @@ FieldKind kind_of(Owner owner) {
 
 int64_t rows_in(const Tensor& value) { return value.dim() == 0 ? 1 : value.size(0); }
 
-void require_field_rows(std::string_view op, const Data& data, const Field& field, int64_t rows, const char* noun) {
+void require_field_rows(std::string_view op, const Data& data, const Field& field, int64_t rows,
+                        const char* noun) {
   const Tensor value = field.of(data);
-  GNN_CHECK(rows_in(value) == rows, op, "{} has the shape {}, and needs a row for each of the {} {}", field.key(),
+  GNN_CHECK(rows_in(value) == rows, op,
+            "{} has the shape {}, and needs a row for each of the {} {}", field.key(),
             to_string(value.shape()), rows, noun);
 }
 
@@ -51,7 +53,9 @@ Tensor among_nodes(const Tensor& indices, const Tensor& nodes) {
   if (nodes.numel() == 0) return indices.slice(-1, 0, 0);
   const auto [sorted, numbers] = sort(nodes.to(indices.device()));
   const Tensor places = minimum(searchsorted(sorted, indices), nodes.numel() - 1);
-  const auto at_places = [&](const Tensor& values) { return take_rows(values, places).reshape(indices.shape()); };
+  const auto at_places = [&](const Tensor& values) {
+    return take_rows(values, places).reshape(indices.shape());
+  };
   const Tensor whole = mask_to_index(all(as_items(at_places(sorted) == indices), 0));
   return index_select(at_places(numbers), -1, whole).to(indices.dtype());
 }
@@ -64,17 +68,23 @@ Tensor Field::of(const Data& data) const {
   return found == data.attributes.end() ? Tensor() : found->second;
 }
 
-Tensor& Field::in(Data& data) const { return member != nullptr ? data.*member : data.attributes[{owner, name}]; }
+Tensor& Field::in(Data& data) const {
+  return member != nullptr ? data.*member : data.attributes[{owner, name}];
+}
 
 std::string Field::key() const {
-  return member != nullptr ? name : fmt::format("{}.{}", std::ranges::find(kOwners, owner, &Named<Owner>::second)->first, name);
+  return member != nullptr
+             ? name
+             : fmt::format("{}.{}", std::ranges::find(kOwners, owner, &Named<Owner>::second)->first,
+                           name);
 }
 
 Field field_named(Owner owner, const std::string& name) {
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   GNN_CHECK(!name.empty() && std::ranges::all_of(name, is_plain), "Data",
             "an attribute's name has only letters, digits and '_', got '{}'", name);
-  GNN_CHECK(name != "x" && name != "edge_index", "Data", "'{}' is a field; write data.{}", name, name);
+  GNN_CHECK(name != "x" && name != "edge_index", "Data", "'{}' is a field; write data.{}", name,
+            name);
   for (const Field& field : members()) {
     if (field.name == name && field.kind == kind_of(owner)) return field;
   }
@@ -114,15 +124,20 @@ int64_t count_labels(const Data& data) {
 
 void require_consistent(std::string_view op, const Data& data) {
   GNN_CHECK(!data.edge_index.defined() || data.edge_index.num_nodes() == data.num_nodes(), op,
-            "x has {} rows, and edge_index has {} nodes", data.num_nodes(), data.edge_index.num_nodes());
+            "x has {} rows, and edge_index has {} nodes", data.num_nodes(),
+            data.edge_index.num_nodes());
   for (const Field& field : fields_of(data)) {
-    if (field.kind == FieldKind::Node) require_field_rows(op, data, field, data.num_nodes(), "nodes");
-    if (field.kind == FieldKind::Edge) require_field_rows(op, data, field, data.num_edges(), "edges");
-    if (field.kind == FieldKind::Label) require_field_rows(op, data, field, count_labels(data), "labels");
+    if (field.kind == FieldKind::Node)
+      require_field_rows(op, data, field, data.num_nodes(), "nodes");
+    if (field.kind == FieldKind::Edge)
+      require_field_rows(op, data, field, data.num_edges(), "edges");
+    if (field.kind == FieldKind::Label)
+      require_field_rows(op, data, field, count_labels(data), "labels");
     if (field.kind != FieldKind::NodeIndex) continue;
     const Tensor indices = field.of(data);
     GNN_CHECK(is_integer(indices.dtype()) && indices.dim() > 0 && as_items(indices).size(0) > 0, op,
-              "{} is {}, and needs integers whose last dimension lists the items", field.key(), describe(indices));
+              "{} is {}, and needs integers whose last dimension lists the items", field.key(),
+              describe(indices));
   }
 }
 
@@ -136,12 +151,14 @@ void require_node_indices(std::string_view op, const Data& data) {
   for (const Field& field : fields_of(data)) {
     if (field.kind != FieldKind::NodeIndex) continue;
     const Tensor indices = field.of(data);
-    Groups::of(fmt::format("{}: {}", op, field.key()), indices.reshape({indices.numel()}), data.num_nodes());
+    Groups::of(fmt::format("{}: {}", op, field.key()), indices.reshape({indices.numel()}),
+               data.num_nodes());
   }
 }
 
 Tensor as_items(const Tensor& indices) {
-  return indices.reshape({element_count(std::span(indices.shape()).first(indices.dim() - 1)), indices.size(-1)});
+  return indices.reshape(
+      {element_count(std::span(indices.shape()).first(indices.dim() - 1)), indices.size(-1)});
 }
 
 Data take_fields(const Data& data, const RowChoice& rows) {
@@ -157,7 +174,8 @@ Data take_fields(const Data& data, const RowChoice& rows) {
       case FieldKind::Edge: place = take(value, rows.edges); break;
       case FieldKind::Label: place = take(value, rows.labels); break;
       case FieldKind::Graph: place = take(value, rows.graphs); break;
-      case FieldKind::NodeIndex: place = rows.renumber ? rows.renumber(value) : among_nodes(value, rows.nodes);
+      case FieldKind::NodeIndex:
+        place = rows.renumber ? rows.renumber(value) : among_nodes(value, rows.nodes);
     }
   }
   return taken;

@@ -1,13 +1,13 @@
 #include "datasets/src/graph_parts.h"
 
+#include <gnn/indexing/gather.h>
+#include <gnn/indexing/sort.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
+#include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/undirected.h>
-#include <gnn/indexing/gather.h>
-#include <gnn/indexing/sort.h>
-#include <gnn/ops/rearrange.h>
 
 #include "data/internal/fields.h"
 #include "datasets/internal/columns.h"
@@ -39,7 +39,8 @@ void sort_items_by_graph(Batch& data, std::string_view file) {
     if (field.kind != FieldKind::NodeIndex) continue;
     const Tensor items = as_items(field.of(data));
     const Tensor graphs = data.batch[flatten(items)].reshape(items.shape());
-    GNN_CHECK(all(graphs == graphs[0]).item<bool>(), file, "an item of {} names nodes of two graphs", field.key());
+    GNN_CHECK(all(graphs == graphs[0]).item<bool>(), file,
+              "an item of {} names nodes of two graphs", field.key());
     field.in(data) = index_select(field.of(data), -1, argsort(graphs[0]));
   }
 }

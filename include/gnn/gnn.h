@@ -43,6 +43,7 @@
 #include <gnn/layers/aggregation.h>
 #include <gnn/layers/attention_terms.h>
 #include <gnn/layers/batch_norm.h>
+#include <gnn/layers/bilinear.h>
 #include <gnn/layers/bipartite.h>
 #include <gnn/layers/checks.h>
 #include <gnn/layers/conv/appnp.h>
@@ -68,13 +69,18 @@
 #include <gnn/layers/global_pool.h>
 #include <gnn/layers/graph_layer.h>
 #include <gnn/layers/graph_norm.h>
+#include <gnn/layers/instance_norm.h>
 #include <gnn/layers/jumping_knowledge.h>
 #include <gnn/layers/layer_norm.h>
 #include <gnn/layers/linear.h>
 #include <gnn/layers/message.h>
 #include <gnn/layers/message_passing.h>
 #include <gnn/layers/mlp.h>
+#include <gnn/layers/multihead_attention.h>
 #include <gnn/layers/norm.h>
+#include <gnn/layers/prelu.h>
+#include <gnn/layers/recurrent.h>
+#include <gnn/layers/rms_norm.h>
 #include <gnn/layers/sequential.h>
 #include <gnn/layers/topk_pooling.h>
 #include <gnn/linalg/distance_losses.h>
@@ -145,9 +151,3 @@
 #include <gnn/train/static_forward.h>
 #include <gnn/train/static_step.h>
 #include <gnn/train/trainer.h>
-#include <gnn/layers/bilinear.h>
-#include <gnn/layers/instance_norm.h>
-#include <gnn/layers/multihead_attention.h>
-#include <gnn/layers/prelu.h>
-#include <gnn/layers/recurrent.h>
-#include <gnn/layers/rms_norm.h>

@@ -7,8 +7,9 @@ namespace {
 
 GNN_SUITE_ON_ALL_DEVICES(Attributes);
 
-/// A ring, so it has as many edges as nodes, and its edges are in another order than its nodes. Each
-/// value tells whose it is: a node's is its name, and an edge's is 1000 plus its source's name.
+/// A ring, so it has as many edges as nodes, and its edges are in another order than its nodes.
+/// Each value tells whose it is: a node's is its name, and an edge's is 1000 plus its source's
+/// name.
 Data named_ring(int64_t nodes, int64_t first_name, Device device) {
   const Tensor sources = flip(arange(nodes), 0), names = arange(nodes) + first_name;
   Data ring{.edge_index = EdgeIndex(stack({sources, remainder(sources + 1, nodes)}), nodes)};
@@ -32,7 +33,8 @@ void expect_each_to_follow_its_owner(const Data& data) {
 }
 
 TEST_P(Attributes, FollowTheirOwnersThroughBatches) {
-  const std::vector<Data> rings = {named_ring(3, 10, device()), named_ring(5, 20, device()), named_ring(2, 30, device())};
+  const std::vector<Data> rings = {named_ring(3, 10, device()), named_ring(5, 20, device()),
+                                   named_ring(2, 30, device())};
   const Batch all = Batch::from_data_list(rings);
   expect_each_to_follow_its_owner(all);
   EXPECT_TRUE(has_values(all.graph("first"), {10, 20, 30}));
@@ -42,12 +44,14 @@ TEST_P(Attributes, FollowTheirOwnersThroughBatches) {
   EXPECT_TRUE(has_values(picked.graph("first"), {30, 10, 30}));
   EXPECT_TRUE(has_same_bits(picked.node_index("link"), picked.edge_index.to_tensor()));
   EXPECT_TRUE(has_same_bits(all.get_example(1).node_index("link"), rings[1].node_index("link")));
-  for (const Batch& batch : DataLoader(rings, {.batch_size = 2, .shuffle = true})) expect_each_to_follow_its_owner(batch);
+  for (const Batch& batch : DataLoader(rings, {.batch_size = 2, .shuffle = true}))
+    expect_each_to_follow_its_owner(batch);
 }
 
 TEST_P(Attributes, FollowTheirOwnersThroughSamplesAndSubgraphs) {
   const Data ring = named_ring(8, 10, device());
-  for (const SampledBatch& batch : NeighborLoader(ring, {.num_neighbors = {-1, -1}, .batch_size = 2, .shuffle = true})) {
+  for (const SampledBatch& batch :
+       NeighborLoader(ring, {.num_neighbors = {-1, -1}, .batch_size = 2, .shuffle = true})) {
     expect_each_to_follow_its_owner(batch);
     EXPECT_TRUE(has_same_bits(batch.node("name"), batch.n_id + 10));
     EXPECT_EQ(batch.graph("first").item<int64_t>(), 10);
@@ -65,12 +69,15 @@ TEST_P(Attributes, FollowTheirOwnersThroughSamplesAndSubgraphs) {
 }
 
 TEST_P(Attributes, KeepTheirDigitsAndGradientsInACast) {
-  Data data{.x = ones({1, 1}), .edge_index = EdgeIndex(tensor({{0, 0}, {0, 0}}), 1), .edge_attr = ones({2, 1})};
+  Data data{.x = ones({1, 1}),
+            .edge_index = EdgeIndex(tensor({{0, 0}, {0, 0}}), 1),
+            .edge_attr = ones({2, 1})};
   data.pos = tensor({1000.3}).requires_grad_();
   data.graph("energy") = tensor({-70000.5});
   data.edge("time") = tensor<double>({1'700'000'001, 2});
   const Data half = data.to(device()).to(DType::Float16);
-  EXPECT_EQ(std::pair(half.x.dtype(), half.edge_attr.dtype()), std::pair(DType::Float16, DType::Float16));
+  EXPECT_EQ(std::pair(half.x.dtype(), half.edge_attr.dtype()),
+            std::pair(DType::Float16, DType::Float16));
   EXPECT_TRUE(has_same_bits(half.pos, data.pos));
   EXPECT_TRUE(has_values(half.graph("energy"), {-70000.5}));
   EXPECT_EQ(half.edge("time").device(), device());
@@ -104,8 +111,10 @@ TEST_P(Attributes, AreRefusedByNameIfTheyDoNotFit) {
   EXPECT_REFUSED(batched_with(Owner::Edge, "name", ones({2})), "edge.name", "3 edges");
   EXPECT_REFUSED(batched_with(Owner::Graph, "first", ones({3, 3})), "graph.first", "1 graphs");
   EXPECT_REFUSED(batched_with(Owner::Node, "extra", ones({3})), "node.extra", "graph 0");
-  EXPECT_REFUSED(batched_with(Owner::NodeIndex, "link", ones({2, 1})), "node_index.link", "integers");
-  EXPECT_REFUSED(batched_with(Owner::NodeIndex, "link", tensor({{0, 1}, {1, 3}})), "node_index.link", "3");
+  EXPECT_REFUSED(batched_with(Owner::NodeIndex, "link", ones({2, 1})), "node_index.link",
+                 "integers");
+  EXPECT_REFUSED(batched_with(Owner::NodeIndex, "link", tensor({{0, 1}, {1, 3}})),
+                 "node_index.link", "3");
   EXPECT_REFUSED(batched_with(Owner::Node, "a/b", ones({3})), "letters");
   EXPECT_REFUSED(ring.node("nmae"), "node.nmae", "node.name");
   EXPECT_TRUE(ring.has(Owner::Node, "pos") && !ring.has(Owner::Edge, "pos"));

@@ -43,7 +43,8 @@ class GraphFiles : public ::testing::Test {
     expect_same(read.data.edge_index.to_tensor(), given.data.edge_index.to_tensor());
     expect_same(read.data.edge_ptr, given.data.edge_ptr);
     for (const Data* data : {&read.data, &given.data}) {
-      for (const detail::Field& field : detail::fields_of(*data)) expect_same(field.of(read.data), field.of(given.data));
+      for (const detail::Field& field : detail::fields_of(*data))
+        expect_same(field.of(read.data), field.of(given.data));
     }
     EXPECT_EQ(read.data.x.is_sparse(), given.data.x.is_sparse());
     EXPECT_EQ(
@@ -247,11 +248,16 @@ TEST_F(GraphFiles, KeepEveryAttributeWithItsOwnerAndType) {
 }
 
 TEST_F(GraphFiles, GiveAttributesFromArraysByTheirPrefix) {
-  const Tensor ends = tensor({{2, 0, 1, 3}, {3, 1, 0, 2}}), tenths = tensor<double>({0.1, 0.2, 0.3, 0.4});
-  const std::map<std::string, Tensor> arrays = {
-      {"edge_index", ends}, {"batch", tensor({0, 0, 1, 1})}, {"pos", tenths}, {"x", tenths},
-      {"NODE.Mass", tenths}, {"edge.time", tenths}, {"graph.energy", tensor({5.0, 6.0})},
-      {"node_index.root", tensor({3, 0})}};
+  const Tensor ends = tensor({{2, 0, 1, 3}, {3, 1, 0, 2}}),
+               tenths = tensor<double>({0.1, 0.2, 0.3, 0.4});
+  const std::map<std::string, Tensor> arrays = {{"edge_index", ends},
+                                                {"batch", tensor({0, 0, 1, 1})},
+                                                {"pos", tenths},
+                                                {"x", tenths},
+                                                {"NODE.Mass", tenths},
+                                                {"edge.time", tenths},
+                                                {"graph.energy", tensor({5.0, 6.0})},
+                                                {"node_index.root", tensor({3, 0})}};
   const Batch data = of_arrays(arrays).data;
   EXPECT_TRUE(has_same_bits(data.node("Mass"), tenths.to(DType::Float32)));
   EXPECT_EQ(data.pos.dtype(), DType::Float32);

@@ -25,7 +25,8 @@ Tensor tensor_in(const nlohmann::json& entry, const Target& target) {
   return array_in(entry).to_tensor(dtype, target.device);
 }
 
-/// The same values, two places apart and with the first and last dimensions stored the other way round.
+/// The same values, two places apart and with the first and last dimensions stored the other way
+/// round.
 Tensor spread_out(const Tensor& x) {
   if (x.dim() == 0) return x;
   const Tensor turned = x.transpose(0, -1);
@@ -45,7 +46,8 @@ Tensors weighted_gradients(const Tensors& results, const Tensors& leaves, bool c
 }
 
 /// Errors count against the largest of all that are expected, since some derivatives cancel.
-void expect_close_to(const Tensors& actual, const nlohmann::json& entries, double allowed, const char* what) {
+void expect_close_to(const Tensors& actual, const nlohmann::json& entries, double allowed,
+                     const char* what) {
   ASSERT_EQ(actual.size(), entries.size()) << what;
   double largest = 0;
   for (const nlohmann::json& entry : entries) {
@@ -59,12 +61,14 @@ void expect_close_to(const Tensors& actual, const nlohmann::json& entries, doubl
     if (is_real && own < 1e-12 && expected.size() > 0) {
       EXPECT_LE(largest_finite(Array(actual[i])), allowed * largest) << what << ' ' << i;
     } else {
-      EXPECT_TRUE(is_close(actual[i], expected, is_real && own > 0 ? allowed * largest / own : 0)) << what << ' ' << i;
+      EXPECT_TRUE(is_close(actual[i], expected, is_real && own > 0 ? allowed * largest / own : 0))
+          << what << ' ' << i;
     }
   }
 }
 
-void check_row(const OpRow& row, const nlohmann::json& fixture, const Target& target, bool is_strided) {
+void check_row(const OpRow& row, const nlohmann::json& fixture, const Target& target,
+               bool is_strided) {
   Tensors inputs, leaves;
   for (const nlohmann::json& entry : fixture["inputs"]) {
     Tensor input = is_strided ? spread_out(tensor_in(entry, target)) : tensor_in(entry, target);
@@ -73,7 +77,8 @@ void check_row(const OpRow& row, const nlohmann::json& fixture, const Target& ta
   }
   if (row.module) {
     StateDict state;
-    for (const auto& item : fixture["state"].items()) state.emplace_back(item.key(), tensor_in(item.value(), target));
+    for (const auto& item : fixture["state"].items())
+      state.emplace_back(item.key(), tensor_in(item.value(), target));
     row.module->to(target.dtype);
     row.module->to(target.device);
     row.module->load_state_dict(state);
@@ -87,18 +92,23 @@ void check_row(const OpRow& row, const nlohmann::json& fixture, const Target& ta
   expect_close_to(results, fixture["results"], allowed, "result");
   for (const Tensor& result : results) {
     EXPECT_EQ(result.device(), target.device);
-    EXPECT_TRUE(!result.is_floating() || result.dtype() == target.dtype || result.dtype() == accumulator_of(target.dtype));
+    EXPECT_TRUE(!result.is_floating() || result.dtype() == target.dtype ||
+                result.dtype() == accumulator_of(target.dtype));
   }
   for (const auto& item : fixture["buffers"].items())
-    EXPECT_TRUE(is_close(row.module->get_buffer(item.key()), array_in(item.value()), allowed)) << item.key();
-  expect_close_to(weighted_gradients(results, leaves, false), fixture["first"], allowed, "gradient");
+    EXPECT_TRUE(is_close(row.module->get_buffer(item.key()), array_in(item.value()), allowed))
+        << item.key();
+  expect_close_to(weighted_gradients(results, leaves, false), fixture["first"], allowed,
+                  "gradient");
   const Tensors first = weighted_gradients(results, leaves, true);
   expect_close_to(first, fixture["first"], allowed, "recorded gradient");
-  expect_close_to(weighted_gradients(first, leaves, false), fixture["second"], 4 * allowed, "second derivative");
+  expect_close_to(weighted_gradients(first, leaves, false), fixture["second"], 4 * allowed,
+                  "second derivative");
 }
 
 TEST_P(OpTable, EqualsPyTorch) {
-  const auto fixtures = nlohmann::json::parse(std::ifstream(source_file("tests/gnn/op_fixtures.json")));
+  const auto fixtures =
+      nlohmann::json::parse(std::ifstream(source_file("tests/gnn/op_fixtures.json")));
   const std::vector<OpRow> table = op_table();
   ASSERT_EQ(table.size(), fixtures.size());
   for (const OpRow& row : table) {
@@ -120,7 +130,10 @@ TEST_P(OpTable, NamesTheOpAndBothShapesInAnError) {
       {"index_put", [&] { return index_put(a, {b > 0}, a); }},
       {"masked_fill", [&] { return masked_fill(a, b > 0, 1); }},
       {"repeat_interleave", [&] { return repeat_interleave(a, b.to(DType::Int64), 0); }},
-      {"einsum", [&] { return einsum("ij,jk", {a, b}); }},
+      {"einsum",
+       [&] {
+         return einsum("ij,jk", {a, b});
+       }},
       {"cross", [&] { return cross(a, b); }},
       {"cdist", [&] { return cdist(a, b); }},
       {"cosine_similarity", [&] { return cosine_similarity(a, b); }},
@@ -132,7 +145,12 @@ TEST_P(OpTable, NamesTheOpAndBothShapesInAnError) {
       {"cosine_embedding_loss", [&] { return cosine_embedding_loss(a, b, index); }},
       {"triplet_margin_loss", [&] { return triplet_margin_loss(a, a, b); }},
       {"Bilinear", [&] { return Bilinear(3, 5, 1)(a, b); }},
-      {"GRUCell", [&] { GRUCell cell(3, 2); cell.to(dtype()); cell.to(device()); return cell(a, b); }}};
+      {"GRUCell", [&] {
+         GRUCell cell(3, 2);
+         cell.to(dtype());
+         cell.to(device());
+         return cell(a, b);
+       }}};
   for (const auto& [op, call] : calls) EXPECT_TRUE(is_refused(call, {op, "[2, 3]", "[4, 5]"}));
   EXPECT_REFUSED(topk(a, 4), "topk", "k is 4", "[2, 3]");
   EXPECT_REFUSED(one_hot(index, 1), "one_hot", "1");

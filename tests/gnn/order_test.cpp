@@ -31,7 +31,8 @@ TEST_P(Order, IsThatOfAStableSort) {
   const double special[] = {NAN, -NAN, INFINITY, -INFINITY, 0.0, -0.0, 1e-30, 1 + 1e-15, 1};
   for (const Shape& shape : {Shape{70, 9}, Shape{40, 300}, Shape{1, 17'000}}) {
     Array values = cases.array(shape);
-    for (const int64_t i : cases.indices(values.size() / 4, values.size())) values[i] = special[cases.integer(0, 8)];
+    for (const int64_t i : cases.indices(values.size() / 4, values.size()))
+      values[i] = special[cases.integer(0, 8)];
     const Tensor x = make(values);
     for (const bool descending : {false, true}) {
       const Tensor expected = indices(stable_order(Array(x), descending)).reshape(shape);
@@ -52,7 +53,8 @@ TEST_P(Order, TellsLargeIntegersApart) {
 
 /// Each value's count lies within five deviations of its share.
 void expect_shares(const Tensor& drawn, const std::vector<double>& shares) {
-  const std::vector<double> counts = bincount(flatten(drawn), {}, std::ssize(shares)).to_vector<double>();
+  const std::vector<double> counts =
+      bincount(flatten(drawn), {}, std::ssize(shares)).to_vector<double>();
   ASSERT_EQ(counts.size(), shares.size());
   for (size_t i = 0; i < shares.size(); ++i) {
     const double expected = shares[i] * static_cast<double>(drawn.numel());

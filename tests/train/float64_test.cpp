@@ -19,7 +19,8 @@ TEST_P(Float64, IsGivenOnlyWhereItIsAskedFor) {
   EXPECT_EQ(promote_types(DType::Float16, DType::BFloat16), DType::Float32);
   EXPECT_EQ(promote_types(DType::Float64, DType::Float16), DType::Float64);
   EXPECT_EQ(promote_types(DType::Int64, DType::Float16), DType::Float16);
-  EXPECT_REFUSED(empty({1}, static_cast<DType>(99)), "99");  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange)
+  EXPECT_REFUSED(empty({1}, static_cast<DType>(99)),
+                 "99");  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange)
 
   const Tensor x = full({1, 1}, kClose, DType::Float64, device());
   const AutocastGuard autocast(DType::BFloat16);
@@ -40,7 +41,8 @@ TEST_P(Float64, TrainsAsAPlainLoopDoes) {
       const double g = std::cos(w) + 0.01 * w;
       first = 0.9 * first + 0.1 * g;
       second = 0.999 * second + 0.001 * g * g;
-      w -= 0.1 * first / (1 - std::pow(0.9, step)) / (std::sqrt(second / (1 - std::pow(0.999, step))) + 1e-8);
+      w -= 0.1 * first / (1 - std::pow(0.9, step)) /
+           (std::sqrt(second / (1 - std::pow(0.999, step))) + 1e-8);
     }
     EXPECT_NEAR(weight[indices({0})].item<double>(), w, 1e-13);
   }
@@ -73,9 +75,14 @@ TEST_P(Float64, SurvivesEveryFile) {
 TEST_P(Float64, ReachesThePredictionsFromATable) {
   const Scratch scratch;
   const auto value = [](int i) { return 1 + i * 1e-10; };
-  scratch.write("edges.csv", table_text("source,target,weight", 30, [&](int i) { return fmt::format("{},{},{}", i, (i + 1) % 30, value(i + 1)); }));
-  scratch.write("nodes.csv", table_text("id,size,label", 30, [&](int i) { return fmt::format("{},{},{}", i, value(i), 1000 + i * 1e-3); }));
-  Settings settings = {{"data", scratch / "edges.csv"}, {"data.nodes", scratch / "nodes.csv"}, {"epochs", 2}};
+  scratch.write("edges.csv", table_text("source,target,weight", 30, [&](int i) {
+                  return fmt::format("{},{},{}", i, (i + 1) % 30, value(i + 1));
+                }));
+  scratch.write("nodes.csv", table_text("id,size,label", 30, [&](int i) {
+                  return fmt::format("{},{},{}", i, value(i), 1000 + i * 1e-3);
+                }));
+  Settings settings = {
+      {"data", scratch / "edges.csv"}, {"data.nodes", scratch / "nodes.csv"}, {"epochs", 2}};
   settings.set({to_string(device()), "fp64"});
   run_training(settings, {.checkpoint = scratch / "run.h5", .on_note = nullptr});
 
@@ -84,7 +91,8 @@ TEST_P(Float64, ReachesThePredictionsFromATable) {
   EXPECT_EQ(dataset.data.y[1].item<double>(), 1000.001);
   EXPECT_EQ(dataset.data.x.to_dense()[1].item<double>(), value(1));
 
-  const Predictor predictor(scratch / "run.h5", {.compute = {to_string(device())}, .on_note = nullptr});
+  const Predictor predictor(scratch / "run.h5",
+                            {.compute = {to_string(device())}, .on_note = nullptr});
   const Predictions predictions = predictor.predict(predictor.read());
   ASSERT_EQ(predictions.out.dtype(), DType::Float64);
   const std::string csv = predictions.to_csv().text;

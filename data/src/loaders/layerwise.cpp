@@ -8,9 +8,9 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/ranks/ranks.h>
 
+#include "data/internal/fields.h"
 #include "gnn/internal/core/generator.h"
 #include "gnn/internal/core/tensor_impl.h"
-#include "data/internal/fields.h"
 
 namespace gnn {
 

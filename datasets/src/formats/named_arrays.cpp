@@ -167,7 +167,8 @@ class Layout {
       const size_t dot = key.find('.');
       const auto* owner = std::ranges::find(kOwners, key.substr(0, dot), &Named<Owner>::first);
       if (dot == key.npos || owner == std::end(kOwners)) continue;
-      const Field field = in_file(key, [&, &name = key] { return field_named(owner->second, name.substr(dot + 1)); });
+      const Field field = in_file(
+          key, [&, &name = key] { return field_named(owner->second, name.substr(dot + 1)); });
       const Tensor values = take({key});
       const bool is_cast = !source_.is_our_own && values.is_floating() && field.name != "time";
       field.in(data) = is_cast ? values.to(options_.dtype) : values;
@@ -238,11 +239,12 @@ bool NamedArrays::has_edges() const {
 }
 
 GraphDataset dataset_of_arrays(const NamedArrays& arrays, const ReadOptions& options) {
-  GNN_CHECK(arrays.has_edges() || arrays.arrays.contains("pos"), arrays.file,
-            "has no edges: it needs an array named edge_index, edges or adj_indptr, or points in pos{}",
-            arrays.arrays.empty()
-                ? ""
-                : fmt::format(", and has names such as {}", excerpt(arrays.arrays.begin()->first)));
+  GNN_CHECK(
+      arrays.has_edges() || arrays.arrays.contains("pos"), arrays.file,
+      "has no edges: it needs an array named edge_index, edges or adj_indptr, or points in pos{}",
+      arrays.arrays.empty()
+          ? ""
+          : fmt::format(", and has names such as {}", excerpt(arrays.arrays.begin()->first)));
   return Layout(arrays, options).read();
 }
 

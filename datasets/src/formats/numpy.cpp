@@ -32,9 +32,10 @@ std::optional<GraphDataset> read_numpy_archive(const Archive& archive, const Rea
       return read_npy(*archive.open(name), dtype);
     };
     std::string key = std::filesystem::path(name).stem().string();
-    key = lower_case(key.substr(0, key.find('.'))) + key.substr(std::min(key.find('.'), key.size()));
-    GNN_CHECK(source.arrays.emplace(key, read).second, source.file,
-              "holds several arrays named {}", excerpt(key));
+    key =
+        lower_case(key.substr(0, key.find('.'))) + key.substr(std::min(key.find('.'), key.size()));
+    GNN_CHECK(source.arrays.emplace(key, read).second, source.file, "holds several arrays named {}",
+              excerpt(key));
   }
   if (archive.has("format.npy") && !source.has_edges()) rename_scipy_matrix(archive, source);
   if (source.arrays.empty()) return std::nullopt;

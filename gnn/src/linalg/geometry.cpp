@@ -1,4 +1,5 @@
 #include <gnn/autograd/record.h>
+#include <gnn/core/guards.h>
 #include <gnn/linalg/geometry.h>
 #include <gnn/linalg/linalg.h>
 #include <gnn/ops/arithmetic.h>

@@ -27,7 +27,8 @@ JumpingKnowledge::JumpingKnowledge(const std::string& mode, int64_t channels, in
   const int64_t hidden = require_positive(kJumpingKnowledgeOp, "channels", channels) *
                          require_positive(kJumpingKnowledgeOp, "num_layers", num_layers) / 2;
   lstm_ = &add<LSTM>("lstm", channels,
-                     require_positive(kJumpingKnowledgeOp, "channels * num_layers / 2", hidden), {.batch_first = true, .bidirectional = true});
+                     require_positive(kJumpingKnowledgeOp, "channels * num_layers / 2", hidden),
+                     {.batch_first = true, .bidirectional = true});
   att_ = &add<Linear>("att", 2 * hidden, 1);
 }
 

@@ -7,13 +7,17 @@
 namespace gnn {
 
 PReLU::PReLU(int64_t num_parameters, const Options& options)
-    : weight(add_parameter("weight", full({require_positive("PReLU", "num_parameters", num_parameters)}, options.init))) {}
+    : weight(add_parameter(
+          "weight",
+          full({require_positive("PReLU", "num_parameters", num_parameters)}, options.init))) {}
 
 Tensor PReLU::forward(const Features& x) const {
   const Tensor values = x.to_dense();
   const int64_t slopes = weight.shape()[0];
-  require(values.defined() && values.is_floating() && (slopes == 1 || (values.dim() > 1 && values.size(1) == slopes)), "PReLU",
-          "its weight, {}, does not fit dimension 1 of a floating input, got {}", weight.data(), values);
+  require(values.defined() && values.is_floating() &&
+              (slopes == 1 || (values.dim() > 1 && values.size(1) == slopes)),
+          "PReLU", "its weight, {}, does not fit dimension 1 of a floating input, got {}",
+          weight.data(), values);
   Shape aligned(std::max(values.dim() - 1, 0), 1);
   if (slopes > 1) aligned[0] = slopes;
   return where(values > 0, values, values * weight.data().reshape(aligned)).to(values.dtype());

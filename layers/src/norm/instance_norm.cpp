@@ -24,7 +24,8 @@ InstanceNorm::InstanceNorm(int64_t in_channels, const Options& options)
   add_statistic("num_batches_tracked", zeros({}, DType::Int64));
 }
 
-void InstanceNorm::track(const Tensor& means, const Tensor& variances, const Tensor& batch, int64_t rows) const {
+void InstanceNorm::track(const Tensor& means, const Tensor& variances, const Tensor& batch,
+                         int64_t rows) const {
   const NoGradGuard no_grad;
   const Tensor counts = global_add_pool(ones({rows, 1}, means.dtype(), means.device()), batch);
   const auto blend = [&](Tensor kept, const Tensor& of_graphs) {
@@ -41,7 +42,9 @@ Tensor InstanceNorm::forward_graphs(const Features& x, const Tensor& batch) cons
   if (options_.track_running_stats && !training()) {
     y = (y - *running_mean_) * rsqrt(*running_var_ + options_.eps);
   } else {
-    const auto of_rows = [&](const Tensor& of_graphs) { return batch.defined() ? gather(of_graphs, batch) : of_graphs; };
+    const auto of_rows = [&](const Tensor& of_graphs) {
+      return batch.defined() ? gather(of_graphs, batch) : of_graphs;
+    };
     const Tensor means = global_mean_pool(y, batch);
     y = y - of_rows(means);
     const Tensor variances = global_mean_pool(square(y), batch);

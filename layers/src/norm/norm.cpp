@@ -7,10 +7,14 @@ namespace {
 
 constexpr LayerNormOptions kLayerNormOfPyG = {.mode = LayerNormMode::Graph};
 
-constexpr Named<Norm::Choice> kNorms[] = {
-    {"batch_norm", BatchNormOptions()}, {"layer_norm", kLayerNormOfPyG},
-    {"graph_norm", GraphNormOptions()}, {"batch", BatchNormOptions()},
-    {"layer", kLayerNormOfPyG},         {"graph", GraphNormOptions()}, {"instance_norm", InstanceNormOptions()}, {"instance", InstanceNormOptions()}};
+constexpr Named<Norm::Choice> kNorms[] = {{"batch_norm", BatchNormOptions()},
+                                          {"layer_norm", kLayerNormOfPyG},
+                                          {"graph_norm", GraphNormOptions()},
+                                          {"batch", BatchNormOptions()},
+                                          {"layer", kLayerNormOfPyG},
+                                          {"graph", GraphNormOptions()},
+                                          {"instance_norm", InstanceNormOptions()},
+                                          {"instance", InstanceNormOptions()}};
 
 }  // namespace
 

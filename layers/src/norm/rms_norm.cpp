@@ -19,8 +19,9 @@ RMSNorm::RMSNorm(int64_t channels, const Options& options)
 
 Tensor RMSNorm::forward(const Features& x) const {
   const Tensor values = x.to_dense();
-  require(values.defined() && values.is_floating() && values.dim() > 0 && values.size(-1) == channels_, "RMSNorm",
-          "needs a floating input [..., {}], got {}", channels_, values);
+  require(
+      values.defined() && values.is_floating() && values.dim() > 0 && values.size(-1) == channels_,
+      "RMSNorm", "needs a floating input [..., {}], got {}", channels_, values);
   const Tensor wide = upcast(values);
   const double eps = eps_.value_or(wide.dtype() == DType::Float64 ? DBL_EPSILON : FLT_EPSILON);
   const Tensor y = wide * rsqrt(mean(square(wide), -1, true) + eps);

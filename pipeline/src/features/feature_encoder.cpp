@@ -7,10 +7,10 @@
 
 #include <cmath>
 
+#include "data/internal/fields.h"
 #include "datasets/internal/names_in_file.h"
 #include "pipeline/src/features/array_encoding.h"
 #include "pipeline/src/features/table_encoding.h"
-#include "data/internal/fields.h"
 
 namespace gnn {
 

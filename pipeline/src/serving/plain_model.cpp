@@ -117,7 +117,11 @@ class PlainModel : public ServedModel {
     const auto as_input = [&](const Tensor& values) {
       return values.to(exact_type(precision)).to(device);
     };
-    Batch inputs{{.x = as_input(data.x.to_dense()), .edge_index = data.edge_index, .pos = data.pos, .time = data.time, .attributes = data.attributes}};
+    Batch inputs{{.x = as_input(data.x.to_dense()),
+                  .edge_index = data.edge_index,
+                  .pos = data.pos,
+                  .time = data.time,
+                  .attributes = data.attributes}};
     inputs = inputs.to(device);
     if (data.batch.defined()) inputs.batch = data.batch.to(device);
     if (data.edge_weight.defined()) {

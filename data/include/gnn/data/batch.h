@@ -15,8 +15,8 @@ struct Batch : Data {
   /// their order. Without these it counts as one graph.
   Tensor ptr = {}, edge_ptr = {}, label_ptr = {};
 
-  /// The graphs must have the same fields and attributes, on one device, but one with no edges needs
-  /// none for edges. A scalar `y` counts as [1].
+  /// The graphs must have the same fields and attributes, on one device, but one with no edges
+  /// needs none for edges. A scalar `y` counts as [1].
   static Batch from_data_list(const std::vector<Data>& graphs);
 
   int64_t num_graphs() const { return ptr.defined() ? ptr.numel() - 1 : 1; }

@@ -49,7 +49,9 @@ struct Data {
   const Tensor& node(const std::string& name) const { return attribute(Owner::Node, name); }
   const Tensor& edge(const std::string& name) const { return attribute(Owner::Edge, name); }
   const Tensor& graph(const std::string& name) const { return attribute(Owner::Graph, name); }
-  const Tensor& node_index(const std::string& name) const { return attribute(Owner::NodeIndex, name); }
+  const Tensor& node_index(const std::string& name) const {
+    return attribute(Owner::NodeIndex, name);
+  }
 
   int64_t num_nodes() const;
   int64_t num_edges() const { return edge_index.defined() ? edge_index.num_edges() : 0; }
@@ -64,8 +66,8 @@ struct Data {
   [[nodiscard]] Data edge_subgraph(const Tensor& edges) const;
 
   [[nodiscard]] Data to(Device device) const;
-  /// Casts what is floating, except any field or attribute named "time". Only `x` and the edge values
-  /// become half: `y`, `pos` and your own attributes would lose too much.
+  /// Casts what is floating, except any field or attribute named "time". Only `x` and the edge
+  /// values become half: `y`, `pos` and your own attributes would lose too much.
   [[nodiscard]] Data to(DType dtype) const;
 };
 

@@ -12,7 +12,8 @@ struct BilinearOptions {
 class Bilinear : public Module {
  public:
   using Options = BilinearOptions;
-  Bilinear(int64_t in1_features, int64_t in2_features, int64_t out_features, const Options& options = {});
+  Bilinear(int64_t in1_features, int64_t in2_features, int64_t out_features,
+           const Options& options = {});
 
   Tensor forward(const Tensor& a, const Tensor& b) const;
   Tensor operator()(const Tensor& a, const Tensor& b) const { return forward(a, b); }

@@ -26,8 +26,8 @@ struct AttentionMasks {
 /// torch.nn.MultiheadAttention, of Vaswani et al.: softmax(q kᵀ / sqrt(width of a head)) v for each
 /// head, between linear maps. It stores the weights. A query that may see no key gets weights of 0.
 ///
-/// query and output: [L, N, embed_dim];  key and value: [S, N, kdim or vdim];  weights: [N, L, S], or
-/// [N, heads, L, S] if they are not averaged. For one sequence, all leave out N.
+/// query and output: [L, N, embed_dim];  key and value: [S, N, kdim or vdim];  weights: [N, L, S],
+/// or [N, heads, L, S] if they are not averaged. For one sequence, all leave out N.
 class MultiheadAttention : public Module {
  public:
   using Options = MultiheadAttentionOptions;
@@ -37,8 +37,10 @@ class MultiheadAttention : public Module {
 
   MultiheadAttention(int64_t embed_dim, int64_t num_heads, const Options& options = {});
 
-  Result forward(const Tensor& query, const Tensor& key, const Tensor& value, const AttentionMasks& masks = {}) const;
-  Result operator()(const Tensor& query, const Tensor& key, const Tensor& value, const AttentionMasks& masks = {}) const {
+  Result forward(const Tensor& query, const Tensor& key, const Tensor& value,
+                 const AttentionMasks& masks = {}) const;
+  Result operator()(const Tensor& query, const Tensor& key, const Tensor& value,
+                    const AttentionMasks& masks = {}) const {
     return forward(query, key, value, masks);
   }
 

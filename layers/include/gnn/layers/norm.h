@@ -2,8 +2,8 @@
 
 #include <gnn/layers/batch_norm.h>
 #include <gnn/layers/graph_norm.h>
-#include <gnn/layers/layer_norm.h>
 #include <gnn/layers/instance_norm.h>
+#include <gnn/layers/layer_norm.h>
 
 #include <string>
 #include <variant>
@@ -12,12 +12,13 @@ namespace gnn {
 
 /// A choice of norm, for options:
 ///
-///     .norm = "layer_norm"  // PyG's, in graph mode; or "batch_norm", "graph_norm", "instance_norm"
-///     .norm = gnn::BatchNormOptions{.momentum = 0.01}
-///     .norm = {}            // none
+///     .norm = "layer_norm"  // PyG's, in graph mode; or "batch_norm", "graph_norm",
+///     "instance_norm" .norm = gnn::BatchNormOptions{.momentum = 0.01} .norm = {}            //
+///     none
 class Norm {
  public:
-  using Choice = std::variant<std::monostate, BatchNormOptions, LayerNormOptions, GraphNormOptions, InstanceNormOptions>;
+  using Choice = std::variant<std::monostate, BatchNormOptions, LayerNormOptions, GraphNormOptions,
+                              InstanceNormOptions>;
 
   Norm() = default;
   Norm(const std::string& name);

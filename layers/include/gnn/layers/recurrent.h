@@ -1,7 +1,7 @@
 #pragma once
 
-// GRU and LSTM, with the equations, gate order and parameter names of torch.nn. A state that is left
-// out is zero.
+// GRU and LSTM, with the equations, gate order and parameter names of torch.nn. A state that is
+// left out is zero.
 
 #include <gnn/nn/module.h>
 
@@ -42,8 +42,8 @@ class Recurrent : public Module {
 
  protected:
   /// With no `sequences`, it is one cell.
-  Recurrent(std::string_view op, bool has_memory, int64_t input_size, int64_t hidden_size, bool bias,
-            std::optional<RecurrentOptions> sequences);
+  Recurrent(std::string_view op, bool has_memory, int64_t input_size, int64_t hidden_size,
+            bool bias, std::optional<RecurrentOptions> sequences);
 
   LSTMState run_cell(const Tensor& x, const LSTMState& state) const;
   std::pair<Tensor, LSTMState> run_layers(const Tensor& x, const LSTMState& state) const;
@@ -81,12 +81,16 @@ class LSTMCell : public detail::Recurrent {
   LSTMCell(int64_t input_size, int64_t hidden_size, const Options& options = {})
       : Recurrent("LSTMCell", true, input_size, hidden_size, options.bias, {}) {}
 
-  LSTMState forward(const Tensor& x, const LSTMState& state = {}) const { return run_cell(x, state); }
-  LSTMState operator()(const Tensor& x, const LSTMState& state = {}) const { return forward(x, state); }
+  LSTMState forward(const Tensor& x, const LSTMState& state = {}) const {
+    return run_cell(x, state);
+  }
+  LSTMState operator()(const Tensor& x, const LSTMState& state = {}) const {
+    return forward(x, state);
+  }
 };
 
-/// x: [steps, N, in];  output: [steps, N, directions * hidden];  h_0 and h_n: [layers * directions, N,
-/// hidden]. For one sequence, all leave out N.
+/// x: [steps, N, in];  output: [steps, N, directions * hidden];  h_0 and h_n: [layers * directions,
+/// N, hidden]. For one sequence, all leave out N.
 class GRU : public detail::Recurrent {
  public:
   using Options = RecurrentOptions;
@@ -120,7 +124,9 @@ class LSTM : public detail::Recurrent {
     const auto [output, last] = run_layers(x, state);
     return {output, last};
   }
-  Result operator()(const Tensor& x, const LSTMState& state = {}) const { return forward(x, state); }
+  Result operator()(const Tensor& x, const LSTMState& state = {}) const {
+    return forward(x, state);
+  }
 };
 
 }  // namespace gnn
