@@ -5,6 +5,7 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
+#include <gnn/ops/random.h>
 
 #include "data/internal/fields.h"
 #include "io/internal/hdf5/file.h"

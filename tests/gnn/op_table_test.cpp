@@ -42,7 +42,7 @@ Tensors weighted_gradients(const Tensors& results, const Tensors& leaves, bool c
     const Tensor weights = remainder(arange(result.numel(), result.device()) * 7 + i, 11) - 4;
     total += sum(upcast(result) * weights.to(DType::Float32).reshape(result.shape())) / 8;
   }
-  return grad({total}, leaves, {.retain_graph = true, .create_graph = create_graph});
+  return grad({total}, leaves, {.create_graph = create_graph, .retain_graph = true});
 }
 
 /// Errors count against the largest of all that are expected, since some derivatives cancel.

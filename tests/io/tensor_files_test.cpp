@@ -111,7 +111,8 @@ TEST(StateDicts, RefuseDamage) {
   EXPECT_REFUSED(read("[-2]", "[0,8]", 8), "no list of sizes");
   EXPECT_REFUSED(read("[2", "[0,8]", 8), "damaged header");
   for (const char* file : {"views.pt", "views.safetensors"}) {
-    EXPECT_GT(scratch.count_refusals("w", bytes_of(fixture(file)), read_state_dict), 50) << file;
+    const auto read_weights = [](const std::filesystem::path& path) { return read_state_dict(path); };
+    EXPECT_GT(scratch.count_refusals("w", bytes_of(fixture(file)), read_weights), 50) << file;
   }
 }
 

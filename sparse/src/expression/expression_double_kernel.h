@@ -51,8 +51,8 @@ struct ReduceDoubleExpressionKernel {
   GNN_HOST_DEVICE void reduce(int64_t row, int32_t first) const {
     const CsrView& csr = of.csr;
     const int count = smaller(N, of.program.width - first);
-    double values[N] = {}, totals[N];
-    int32_t argmax[N];
+    double values[N] = {}, totals[N] = {};
+    int32_t argmax[N] = {};
     for (int i = 0; i < count; ++i) {
       totals[i] = of.empty_total();
       argmax[i] = csr.entries;
