@@ -28,7 +28,7 @@ TEST_P(Graphs, KeepIndicesLabelsAndMasksWhenCast) {
 }
 
 TEST_P(Graphs, KeepARegressionsTargetsWhenCast) {
-  const Data original{.x = ones({2, 1}), .y = tensor({1000.3, 250'000.0})};
+  const Data original{.x = ones({2, 1}), .y = tensor({1000.3, 250'000.0}).to(wide())};
   EXPECT_TRUE(has_same_bits(original.to(device()).to(dtype()).y, original.y));
   const Batch batch = Batch::from_data_list({original}).to(device());
   EXPECT_TRUE(has_same_bits(batch.to(dtype()).y, original.y));

@@ -91,7 +91,7 @@ TEST_P(Arithmetic, WidensFloatsAndKeepsIndicesExact) {
   EXPECT_EQ((x * 0.5).dtype(), dtype());
   EXPECT_EQ((x * (x > 0)).dtype(), dtype());
   EXPECT_EQ((x * ones({}, DType::Float32, device())).dtype(), dtype());
-  EXPECT_EQ((x + x.to(DType::Float32)).dtype(), DType::Float32);
+  EXPECT_EQ((x + x.to(DType::Float32)).dtype(), wide());
   const int64_t huge = (int64_t{1} << 53) + 1;
   EXPECT_EQ((indices({huge}) * 2 + 1).item<int64_t>(), 2 * huge + 1);
   EXPECT_TRUE(has_values(floor_divide(indices({7, -7, 7}), indices({2, 2, 0})), {3, -4, 0}));

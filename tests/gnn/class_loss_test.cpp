@@ -61,7 +61,7 @@ TEST_P(ClassLoss, AgreesAndPassesOverIgnoredRows) {
   EXPECT_TRUE(
       agrees([&](auto& in) { return cross_entropy(in[0], indices(labels).to(DType::Int32)); },
              [&](auto& in) { return mean_loss(log_probabilities(in)); }, {x}));
-  EXPECT_EQ(cross_entropy(x, indices(labels)).dtype(), DType::Float32);
+  EXPECT_EQ(cross_entropy(x, indices(labels)).dtype(), wide());
 }
 
 TEST_P(ClassLoss, WeighsEachRowByItsClass) {

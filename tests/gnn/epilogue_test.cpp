@@ -57,6 +57,7 @@ TEST_P(Epilogues, GiveTheBitsOfTheSeparateOps) {
 }
 
 TEST_P(Epilogues, JoinTheAggregationOfAUsersModel) {
+  if (dtype() == DType::Float64) GTEST_SKIP() << "float64 has no epilogues";
   Cases cases;
   const EdgeIndex edges(Entries(20, 20, 90, cases).pattern(device()));
   const Tensor x = random({20, 8}, cases);

@@ -22,7 +22,7 @@ TEST_P(InPlace, GivesTheBitsOfThePlainOps) {
     const void* memory = h.raw_data();
     const Tensor named = in_place ? Tensor() : relu(h);
     const Tensor out = in_place ? dropout(relu(std::move(h)), 0.3) : dropout(named, 0.3);
-    EXPECT_EQ(out.raw_data() == memory, in_place);
+    EXPECT_EQ(out.raw_data() == memory, in_place && dtype() != DType::Float64);
     const Tensor first = grad({sum(square(out))}, {x}, {.create_graph = create_graph})[0];
     return Tensors{out, first, create_graph ? grad({sum(first * x)}, {x})[0] : first};
   };

@@ -115,7 +115,7 @@ TEST_P(Math, LossesAgreeAndRefuseShapesThatWouldBroadcast) {
     EXPECT_TRUE(agrees([&](auto& in) { return loss(in[0], in[1], {Reduction::None}); },
                        each(entry.second), pair));
     const Tensor total = sum(loss(pair[0], pair[1], {Reduction::None}));
-    EXPECT_EQ(total.dtype(), DType::Float32);
+    EXPECT_EQ(total.dtype(), wide());
     EXPECT_TRUE(is_close(loss(pair[0], pair[1], {Reduction::Sum}), Array(total)));
     EXPECT_TRUE(is_close(loss(pair[0], pair[1], {Reduction::Mean}), Array(total / 12)));
     EXPECT_REFUSED(loss(floats({1, 2}), floats({1, 2}).unsqueeze(1), {Reduction::Mean}), "[2, 1]",

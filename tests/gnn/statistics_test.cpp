@@ -60,7 +60,7 @@ TEST_P(Statistics, SurviveHardInputs) {
   EXPECT_TRUE(has_values(any(floats({0, 2, 0, 0}).reshape({2, 2}), 1), {1, 0}));
   EXPECT_TRUE(has_values(all(floats({0, 2, 1, 1}).reshape({2, 2}), 1), {0, 1}));
   const AutocastGuard autocast(DType::Float16);
-  EXPECT_EQ(var(floats({1, 2})).dtype(), DType::Float32);
+  EXPECT_EQ(var(floats({1, 2})).dtype(), wide());
 }
 
 }  // namespace

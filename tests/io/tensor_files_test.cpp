@@ -111,7 +111,9 @@ TEST(StateDicts, RefuseDamage) {
   EXPECT_REFUSED(read("[-2]", "[0,8]", 8), "no list of sizes");
   EXPECT_REFUSED(read("[2", "[0,8]", 8), "damaged header");
   for (const char* file : {"views.pt", "views.safetensors"}) {
-    const auto read_weights = [](const std::filesystem::path& path) { return read_state_dict(path); };
+    const auto read_weights = [](const std::filesystem::path& path) {
+      return read_state_dict(path);
+    };
     EXPECT_GT(scratch.count_refusals("w", bytes_of(fixture(file)), read_weights), 50) << file;
   }
 }
@@ -126,12 +128,12 @@ TEST_P(TensorFiles, ComeBackAsTheyWere) {
                            {"index", indices({int64_t{1} << 40}).reshape({})},
                            {"none", random({0, 2}, cases)}};
   write_safetensors(scratch / "w", state);
-  const StateDict entries = read_state_dict(scratch / "w");
+  const StateDict entries = read_state_dict(scratch / "w", wide());
   const std::map<std::string, Tensor> loaded(entries.begin(), entries.end());
   for (const auto& [name, value] : state) {
     EXPECT_TRUE(has_same_bits(loaded.at(name), value)) << name;
     write_npy(scratch / "a.npy", value);
-    EXPECT_TRUE(has_same_bits(read_npy(scratch / "a.npy").to(value.dtype()), value)) << name;
+    EXPECT_TRUE(has_same_bits(read_npy(scratch / "a.npy", value.dtype()), value)) << name;
   }
   EXPECT_REFUSED(write_safetensors(scratch / "w", {state[0], state[0]}), "twice");
 }

@@ -69,8 +69,10 @@ void expect_close(const Results& actual, const Expected& expected, double allowe
 }
 
 void expect_pyg_results(Target stored, DType computed) {
-  const std::map<DType, double> allowed = {
-      {DType::Float32, 1e-5}, {DType::Float16, 1e-2}, {DType::BFloat16, 8e-2}};
+  const std::map<DType, double> allowed = {{DType::Float64, 1e-12},
+                                           {DType::Float32, 1e-5},
+                                           {DType::Float16, 1e-2},
+                                           {DType::BFloat16, 8e-2}};
   const LayerInputs inputs = pyg_inputs(stored);
   const auto cases = layer_cases(stored);
   EXPECT_EQ(cases.size() + 1, pyg_fixtures().size());
@@ -81,14 +83,14 @@ void expect_pyg_results(Target stored, DType computed) {
     Results results;
     EXPECT_NO_THROW(results = one.results(inputs));
     expect_close(results, decoded(fixture["results"]), allowed.at(computed),
-                 computed == DType::Float32 ? 1.0 / 32 : 1.0 / 8);
+                 is_half(computed) ? 1.0 / 8 : 1.0 / 32);
   }
 }
 
 TEST_P(EveryLayer, AgreesWithPyG) { expect_pyg_results(GetParam(), dtype()); }
 
 TEST_P(EveryLayer, AgreesWithPyGUnderAutocastOrUnfused) {
-  if (dtype() == DType::Float32) {
+  if (!is_half(dtype())) {
     const NoFusionGuard no_fusion;
     return expect_pyg_results(GetParam(), dtype());
   }

@@ -147,10 +147,11 @@ TEST_P(Propagate, ConcatenatesOneNumberForEachEdge) {
 // Two pairs of points, so that no one shift would bring all near the origin.
 TEST_P(Propagate, KeepsASmallDifferenceOfLargePositionsUnderALinear) {
   const EdgeIndex edges(tensor({{0, 2}, {1, 3}}).to(device()), 4);
-  const Tensor pos = tensor({5e6 + 0.5, 5e6, -3e6 + 0.25, -3e6}).unsqueeze(1).to(device());
+  const Tensor pos =
+      tensor({5e6 + 0.5, 5e6, -3e6 + 0.25, -3e6}).unsqueeze(1).to(device()).to(wide());
   const Tensor opposite = -pos;
-  const Tensor weight = floats({0.7}).unsqueeze(1).to(DType::Float32).requires_grad_();
-  const double factor = weight.item();
+  const Tensor weight = floats({0.7}).unsqueeze(1).to(wide()).requires_grad_();
+  const double factor = weight.item<double>();
   const AutocastGuard autocast(is_half(dtype()) ? std::optional(dtype()) : std::nullopt);
   const std::vector<std::function<Message(const Edges&)>> messages = {
       [&](const Edges& e) { return linear(e.source(pos) - e.target(pos), weight); },

@@ -40,7 +40,10 @@ TEST_P(Norms, ComputeInFp32) {
     norm->to(dtype());
     const Tensor y = norm->forward(x);
     EXPECT_EQ(y.dtype(), dtype());
-    EXPECT_TRUE(is_close(y, Array({4, 1}, {-1, 1, -1, 1}))) << name;
+    // What is left of 1 by the epsilon, which PyG's LayerNorm adds outside of the root.
+    const double one =
+        2048 / (name == std::string("layer_norm") ? 2048 + 1e-5 : std::sqrt(2048 * 2048 + 1e-5));
+    EXPECT_TRUE(is_close(y, Array({4, 1}, {-one, one, -one, one}))) << name;
   }
 }
 
@@ -50,7 +53,7 @@ TEST_P(Norms, KeepTheirAveragesThroughAnOverflowAndRefuseOneRow) {
   norm.to(dtype());
   norm(floats({1, 3}).unsqueeze(1));
   norm(floats({1, INFINITY}).unsqueeze(1));
-  EXPECT_EQ(norm.module.running_var->dtype(), DType::Float32);
+  EXPECT_EQ(norm.module.running_var->dtype(), wide());
   EXPECT_TRUE(has_values(*norm.module.running_mean, {1}));
   EXPECT_TRUE(has_values(*norm.module.running_var, {1.5}));
   EXPECT_TRUE(has_values(*norm.module.num_batches_tracked, {1}));

@@ -71,6 +71,7 @@ TEST_P(Standardize, AgreesAlongEveryAxisOverManyBlocks) {
 }
 
 TEST_P(Standardize, TakesTwoKernelsADirectionAtMost) {
+  if (dtype() == DType::Float64) GTEST_SKIP() << "norms in float64 are composed of plain ops";
   Cases cases;
   const Tensor x = random({9, 4}, cases).requires_grad_(), seed = random({9, 4}, cases);
   for (const Norm& choice : {Norm("batch_norm"), Norm("layer_norm"),

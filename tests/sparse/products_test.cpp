@@ -138,7 +138,7 @@ TEST_P(SparseProducts, GiveStoredZerosAGradientAndAllocateNothingDense) {
     step();
     const int64_t dense_operands = reduce == Reduce::Sum ? 3 : 4;
     EXPECT_LT(memory_stats(device()).peak_bytes - before,
-              4 * (dense_operands * kSize * kWidth + 4 * kEntries));
+              size_of(wide()) * (dense_operands * kSize * kWidth + 4 * kEntries));
   }
 }
 

@@ -107,7 +107,7 @@ TEST_P(Spmm, TakesValuesOfAnotherTypeAndNamesMismatches) {
   EXPECT_TRUE(has_same_bits(matmul(matrix, x), floats({15, 18, 29, 38}).reshape({2, 2})));
   EXPECT_REFUSED(matmul(matrix, x.t()), "matmul", "sparse [2, 3]", "[2, 3] on");
   const AutocastGuard autocast(DType::BFloat16);
-  EXPECT_EQ(matmul(matrix, x).dtype(), DType::BFloat16);
+  EXPECT_EQ(matmul(matrix, x).dtype(), dtype() == DType::Float64 ? dtype() : DType::BFloat16);
 }
 
 }  // namespace

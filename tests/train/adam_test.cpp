@@ -79,7 +79,7 @@ TEST_P(Adams, StartFromAWeightThatWasAssigned) {
   step_with_gradient(adam, weight, floats({1}));
   weight.assign(tensor({8.0}));
   step_with_gradient(adam, weight, floats({1}));
-  EXPECT_TRUE(is_close(weight, Array({1}, {7.5})));
+  EXPECT_TRUE(is_close(weight, Array({1}, {8 - 0.5 / (1 + 1e-8)})));
 }
 
 TEST_P(Adams, SkipAStepThatOverflows) {

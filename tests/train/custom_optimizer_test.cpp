@@ -87,8 +87,7 @@ TEST_P(CustomOptimizer, IsReplayedAndResumed) {
   Cases cases;
   const Tensor x = random({20, 3}, cases);
   const Scratch scratch;
-  const Precision precision =
-      is_half(dtype()) ? Precision::mixed(dtype(), AmpLevel::O2) : Precision::fp32();
+  const Precision precision = parse_precision(precision_name(dtype()));
   const auto weight_after = [&](int steps, bool is_static, bool resumes) {
     manual_seed(1);
     Linear model(3, 2);

@@ -54,7 +54,8 @@ TEST_P(SlowDeepModels, TrainAtO2AsAtO0OnHubs) {
   const auto [first, last] = residual_losses(device(), Precision::fp32());
   EXPECT_LT(last, first / 3);
   if (dtype() == DType::Float32) return;
-  EXPECT_LT(residual_losses(device(), Precision::mixed(dtype(), AmpLevel::O2)).second, last + 0.03);
+  const Precision precision = parse_precision(precision_name(dtype()));
+  EXPECT_LT(residual_losses(device(), precision).second, last + 0.03);
 }
 
 TEST_P(Forces, TrainThroughAFusedLayer) {

@@ -9,8 +9,7 @@ namespace {
 GNN_SUITE_ON_ALL_TARGETS(Fits);
 
 TrainerOptions options_for(DType dtype) {
-  return {.precision = is_half(dtype) ? Precision::mixed(dtype, AmpLevel::O2) : Precision(),
-          .loss_scaler = {.init_scale = 8}};
+  return {.precision = parse_precision(precision_name(dtype)), .loss_scaler = {.init_scale = 8}};
 }
 
 /// Under SGD, each step on `slope(g)` takes lr × g from the weight, which starts at 0.

@@ -90,8 +90,8 @@ TEST_P(RowSparse, LazyAdamLeavesRowZeroAlone) {
   touch({0});
   touch({1});
   // The bias corrections are those of the table's second step.
-  const double second = 0.5 * (0.1 / (1 - 0.81)) / std::sqrt(0.001 / (1 - 0.999 * 0.999));
-  EXPECT_TRUE(is_close(whole(table), Array({3}, {0.5, 2 - second, 3})));
+  const double second = 0.5 * (0.1 / (1 - 0.81)) / (std::sqrt(0.001 / (1 - 0.999 * 0.999)) + 1e-8);
+  EXPECT_TRUE(is_close(whole(table), Array({3}, {1 - 0.5 / (1 + 1e-8), 2 - second, 3})));
   const Tensor before = whole(table);
   touch({});
   EXPECT_TRUE(has_same_bits(whole(table), before));
@@ -126,7 +126,7 @@ TEST_P(RowSparse, AGradientThatNobodyClearsStaysSmall) {
   const Parameter table(zeros({8, 64}, dtype(), device()), kStored);
   const int64_t before = memory_stats(device()).allocated_bytes;
   for (int64_t step = 0; step < 120; ++step) sum(table[indices({step % 3, 7})]).backward();
-  EXPECT_LT(memory_stats(device()).allocated_bytes - before, 40 * 64 * sizeof(float));
+  EXPECT_LT(memory_stats(device()).allocated_bytes - before, 40 * 64 * size_of(wide()));
   EXPECT_TRUE(has_values(table.row_sparse_grad().rows.select(1, 0), {40, 40, 40, 120}));
 }
 

@@ -123,7 +123,7 @@ TEST_P(SkippedSteps, DoNotWriteIntoALossThatOthersHold) {
 }
 
 TEST_P(SkippedSteps, TakeTwoKernelsForHundredsOfParameters) {
-  for (const int count : {288, 600}) {
+  for (const int count : {280, 600}) {
     std::vector<Parameter> parameters;
     parameters.reserve(count);
     for (int i = 0; i < count; ++i) {
@@ -143,7 +143,7 @@ TEST_P(SkippedSteps, TakeTwoKernelsForHundredsOfParameters) {
       return kernels;
     };
     step(NAN);
-    EXPECT_EQ(step(count - 1), count == 288 ? 2 : 6);
+    EXPECT_EQ(step(count - 1), count == 280 ? 2 : 6);
     for (int i = 0; i < count; ++i) {
       const std::vector<double> expected(parameters[i].data().numel(), i % 5 != 0 ? -i : 0);
       EXPECT_TRUE(has_values(parameters[i], expected)) << i;

@@ -8,7 +8,7 @@ namespace {
 GNN_SUITE_ON_ALL_TARGETS(Training);
 
 Precision precision_for(DType dtype, AmpLevel level = AmpLevel::O2) {
-  return is_half(dtype) ? Precision::mixed(dtype, level) : Precision::fp32();
+  return is_half(dtype) ? Precision::mixed(dtype, level) : parse_precision(precision_name(dtype));
 }
 
 /// A small GCN with dropout on a generated graph, always from the same start.
@@ -56,10 +56,11 @@ TEST_P(Training, FollowsTheCpusFp32LossesAtEveryLevel) {
     for (const AmpLevel level : {AmpLevel::O1, AmpLevel::O2, AmpLevel::O3}) {
       Session session(device(), precision_for(dtype(), level), sparse);
       StaticStep step(session.trainer, session.loss);
-      EXPECT_TRUE(is_close(losses_of(12, std::ref(step)), expected, 4 * tolerance(dtype())));
+      EXPECT_TRUE(is_close(losses_of(12, std::ref(step)), expected,
+                           4 * std::max(tolerance(dtype()), tolerance(DType::Float32))));
       EXPECT_EQ(step.is_captured(), device().is_cuda());
       EXPECT_EQ(session.model.parameters().front().data().dtype(),
-                level == AmpLevel::O1 ? DType::Float32 : dtype());
+                level == AmpLevel::O1 ? wide() : dtype());
     }
   }
 }

@@ -150,7 +150,9 @@ void Table::find_header() {
   const size_t searched = std::min(head_.size(), kMaxTitleRows);
   for (size_t i = 0; options_.has_header != false && i < searched && !is_data(head_[i]); ++i) {
     if (is_header(head_[i])) header = i;
-    if (header == i && options_.names_columns(head_[i].fields)) break;
+    // One word above a column of numbers may yet be a title.
+    const bool may_be_title = width_ == 2 && is_numeric_[1] && filled(head_[i]) == 1;
+    if (header == i && !may_be_title && options_.names_columns(head_[i].fields)) break;
   }
   size_t titles = 0;
   while (titles + 1 < searched && is_title(head_[titles])) ++titles;

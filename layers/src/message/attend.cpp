@@ -51,8 +51,8 @@ Attended MessagePassing::attend(const EdgeIndex& edges, const AttentionTerms& te
                       terms.target_vector, terms.of_edges,      terms.negative_slope};
   if (training() && options.dropout > 0) attention.mask = next_drop_mask(options.dropout);
 
-  const bool is_fused = fusion_enabled() && terms.values.dtype() != DType::Float64 &&
-                        aggr().count() == 1 && aggr().parts()[0].kind == Aggregation::Kind::Sum;
+  const bool is_fused =
+      fusion_enabled() && aggr().count() == 1 && aggr().parts()[0].kind == Aggregation::Kind::Sum;
   const Tensor weights = options.return_weights || !is_fused
                              ? attention_weights(graph.adjacency(), attention)
                              : Tensor();

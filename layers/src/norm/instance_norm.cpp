@@ -3,10 +3,12 @@
 #include <gnn/layers/instance_norm.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
 #include "layers/src/layer_checks.h"
+#include "layers/src/norm/standardize.h"
 
 namespace gnn {
 
@@ -28,11 +30,9 @@ void InstanceNorm::track(const Tensor& means, const Tensor& variances, const Ten
                          int64_t rows) const {
   const NoGradGuard no_grad;
   const Tensor counts = global_add_pool(ones({rows, 1}, means.dtype(), means.device()), batch);
-  const auto blend = [&](Tensor kept, const Tensor& of_graphs) {
-    kept.copy_(kept + (mean(of_graphs, 0) - kept) * options_.momentum);
-  };
-  blend(*running_mean_, means);
-  blend(*running_var_, variances * counts / maximum(counts - 1, 1));
+  const Tensor unbiased = variances * counts / maximum(counts - 1, 1);
+  blend_if_finite({*running_mean_, *running_var_}, stack({mean(means, 0), mean(unbiased, 0)}),
+                  options_.momentum);
 }
 
 Tensor InstanceNorm::forward_graphs(const Features& x, const Tensor& batch) const {

@@ -179,14 +179,13 @@ void blend_into(const BatchNorm::State& running, const BatchMoments& moments,
                 std::optional<double> momentum) {
   const NoGradGuard no_grad;
   Tensor batches = *running.num_batches_tracked;
-  batches.copy_(batches + 1);
-  const Operand share = momentum ? Operand(*momentum) : Operand(1 / batches.to(DType::Float64));
-  const auto blend = [&](Tensor kept, const Tensor& fresh) {
-    kept.copy_(kept + (fresh - kept) * share);
-  };
+  const Operand share =
+      momentum ? Operand(*momentum) : Operand(1 / (batches + 1).to(DType::Float64));
   const auto count = static_cast<double>(moments.count);
-  blend(*running.running_mean, moments.mean);
-  blend(*running.running_var, moments.variance * (count / (count - 1)));
+  const Tensor counted =
+      blend_if_finite({*running.running_mean, *running.running_var},
+                      stack({moments.mean, moments.variance * (count / (count - 1))}), share);
+  batches.copy_(batches + counted.to(DType::Int64));
 }
 
 /// `running` gives the addresses when the kernel runs.
@@ -209,6 +208,16 @@ Tensor standardize(Standardization given, std::function<RunningStatistics()> run
 }
 
 }  // namespace
+
+Tensor blend_if_finite(std::array<Tensor, 2> averages, const Tensor& moments,
+                       const Operand& share) {
+  Tensor is_finite = all(isfinite(moments));
+  for (int i = 0; i < 2; ++i) {
+    Tensor& kept = averages[i];
+    kept.copy_(where(is_finite, kept + (moments[i] - kept) * share, kept));
+  }
+  return is_finite;
+}
 
 BatchMoments batch_moments(const Tensor& x, bool across_ranks) {
   const Tensor own = column_moments(x);

@@ -3,7 +3,10 @@
 // BatchNorm and LayerNorm as ops. `x` is [rows, width], and `weight` and `bias` are both [width] or
 // both undefined.
 
+#include <gnn/core/operand.h>
 #include <gnn/layers/batch_norm.h>
+
+#include <array>
 
 namespace gnn::detail {
 
@@ -32,5 +35,9 @@ Tensor standardize_columns(const Tensor& x, const Tensor& mean, const Tensor& va
 Tensor standardize_rows(const Tensor& x, const Affine& affine);
 /// Over all elements of each graph. With no `batch`, there is one.
 Tensor standardize_graphs(const Tensor& x, const Tensor& batch, const Affine& affine);
+
+/// Moves a running mean and variance toward `moments` [2, width], unless one of those is not
+/// finite. Returns whether it did, as a bool on their device.
+Tensor blend_if_finite(std::array<Tensor, 2> averages, const Tensor& moments, const Operand& share);
 
 }  // namespace gnn::detail

@@ -35,6 +35,10 @@ const Tensor& row_positions(const SparsePattern& pattern) {
   });
 }
 
+Tensor composed_attention(const SparsePattern& pattern, const Attention& in) {
+  return spmm(pattern, attention_weights(pattern, in), in.values, Reduce::Sum);
+}
+
 Tensor in_fp32(const Tensor& x) { return x.defined() ? contiguous(x, DType::Float32) : x; }
 
 /// Nodes with one or two learned vectors, all contiguous.
@@ -113,7 +117,7 @@ class AttentionPass {
     for (const Saved& input : saved_) inputs.push_back(input.get());
     if (!grad_enabled()) return fused_gradients(operands(inputs), grad);
     const auto composed = [&](const Tensors& own) {
-      return spmm(pattern_, attention_weights(pattern_, operands(own)), own[0], Reduce::Sum);
+      return composed_attention(pattern_, operands(own));
     };
     return composed_gradients(composed, inputs, grad, wanted);
   }
@@ -182,6 +186,8 @@ class AttentionPass {
 }  // namespace
 
 Tensor attend(const SparsePattern& pattern, const Attention& attention) {
+  // The kernels compute in fp32.
+  if (attention.values.dtype() == DType::Float64) return composed_attention(pattern, attention);
   const auto pass = std::make_shared<const AttentionPass>(pattern, attention);
   return record_jointly("attention", pass->weighted_sum(attention.values),
                         AttentionPass::inputs_of(attention),

@@ -10,11 +10,12 @@
 
 namespace gnn {
 
-/// A choice of norm, for options:
+/// A choice of norm, for options. The names are "batch_norm", "layer_norm", "graph_norm" and
+/// "instance_norm".
 ///
-///     .norm = "layer_norm"  // PyG's, in graph mode; or "batch_norm", "graph_norm",
-///     "instance_norm" .norm = gnn::BatchNormOptions{.momentum = 0.01} .norm = {}            //
-///     none
+///     .norm = "layer_norm"  // PyG's, in graph mode
+///     .norm = gnn::BatchNormOptions{.momentum = 0.01}
+///     .norm = {}            // none
 class Norm {
  public:
   using Choice = std::variant<std::monostate, BatchNormOptions, LayerNormOptions, GraphNormOptions,
