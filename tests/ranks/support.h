@@ -27,9 +27,7 @@ inline std::string shared_path(const Scratch& scratch, const std::string& name) 
   return {letters.begin(), letters.end()};
 }
 
-inline Precision precision_in(DType dtype) {
-  return is_half(dtype) ? Precision::mixed(dtype, AmpLevel::O2) : Precision::fp32();
-}
+inline Precision precision_in(DType dtype) { return parse_precision(precision_name(dtype)); }
 
 /// Copies, with sharded tables made whole.
 inline StateDict whole_weights(const Module& model) {

@@ -69,7 +69,7 @@ TEST_P(Attend, AgreesForEveryShapeOfHeadsWithHubsAndDropout) {
     if (is_bipartite) inputs.push_back(random({5, heads, width}, cases));
     const detail::DropMask drawn = detail::next_drop_mask(dropout);
     const Array mask(
-        detail::drop(Array({edges, heads}, List(edges * heads, 1)).to_tensor(), drawn));
+        detail::drop(Array({edges, heads}, List(edges * heads, 1)).to_tensor(wide()), drawn));
     const auto op = [&, drops = dropout > 0](const Tensors& in) {
       return detail::attend(
           pattern, {in[0], in[1], in.size() > 4 ? in[4] : Tensor(), in[2], in[3], kAttentionSlope,

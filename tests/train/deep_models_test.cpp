@@ -37,7 +37,9 @@ struct Residual : Module {
 // The first loss, and the mean of the last ten.
 std::pair<double, double> residual_losses(Device device, const Precision& precision) {
   manual_seed(0);
-  Data data = power_law_graph({.nodes = 1500, .pairs = 9000, .skew = 4, .features = 8}).to(device);
+  Data data = power_law_graph({.nodes = 1500, .pairs = 9000, .skew = 4, .features = 8})
+                  .to(device)
+                  .to(accumulator_of(precision.input_type()));
   EXPECT_GT(amax(degree(data.edge_index.target())).item(), 500);
   const Tensor labels = (sum(Tensor(data.x).slice(1, 0, 2), 1) > 0).to(DType::Int64);
   Residual model;

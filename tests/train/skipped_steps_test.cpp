@@ -127,7 +127,7 @@ TEST_P(SkippedSteps, TakeTwoKernelsForHundredsOfParameters) {
     std::vector<Parameter> parameters;
     parameters.reserve(count);
     for (int i = 0; i < count; ++i) {
-      parameters.emplace_back(zeros({i % 100 == 1 ? 1500 : i % 3}, DType::Float32, device()));
+      parameters.emplace_back(zeros({i % 100 == 1 ? 1500 : (i + 2) % 3}, DType::Float32, device()));
     }
     SGD sgd(parameters, {.lr = 1, .momentum = 0.5, .dampening = 0.5});
     const auto step = [&](double last_gradient) {

@@ -34,7 +34,7 @@ struct Session {
   }
 
   Session(Device device, const Precision& precision, bool sparse = true)
-      : data(graph(sparse).to(device)),
+      : data(graph(sparse).to(device).to(accumulator_of(precision.input_type()))),
         last(std::make_shared<GCNConv>(8, 3)),
         model({Dropout{0.5}, std::make_shared<GCNConv>(40, 8), "relu", Dropout{0.5}, last}),
         trainer(model, Adam({.lr = 0.05}), {.precision = precision, .loss_scaler = {1024, 3}}) {

@@ -137,9 +137,14 @@ struct Softplus {
 
 GNN_FLOATING(LogSoftmaxGradient, (T grad, T result, T total), grad - libm::exp(result) * total);
 
-GNN_FLOATING(Huber, (T error, T delta),
-             libm::fabs(error) < delta ? error * error / 2
-                                       : delta * (libm::fabs(error) - delta / 2));
+struct Huber {
+  template <std::floating_point T>
+  GNN_HOST_DEVICE T operator()(T input, T target, T delta) const {
+    const T error = libm::fabs(input - target), curved = error > delta ? delta : error;
+    return curved * (error - curved / 2);
+  }
+};
+
 GNN_FLOATING(Divergence, (T log_prob, T target),
              (target * (libm::log(target == 0 ? T(1) : target) - (target == 0 ? 0 : log_prob))));
 

@@ -17,6 +17,9 @@ struct Reduced {
   }
 };
 
+/// In float64 and in the kept shape, with no gradient. `x` must not be empty along the reduction.
+Tensor sum_of_squares(const Tensor& x, const Reduced& reduced);
+
 /// The square root, with a gradient of 0 at 0.
 Tensor root_of_variance(const Tensor& variance);
 

@@ -47,6 +47,19 @@ Tensor count_on_cpu(const Groups& groups) {
   return counts;
 }
 
+Tensor weigh_on_cpu(const GroupsPtr& groups, const Tensor& weights) {
+  const Tensor totals = zeros({groups->size()}, DType::Float64);
+  const Tensor terms = contiguous(weights);
+  auto* of_group = address<double>(totals);
+  const auto* group = address<int64_t>(groups->index());
+  const void* term = address(terms);
+  const DType dtype = terms.dtype();
+  for (int64_t i = 0, count = groups->count(); i < count; ++i)
+    of_group[group[i]] += load_as<double>(term, dtype, i);
+  return record("bincount", totals.to(wide_result_type(weights)),
+                {{weights, [groups](const Tensor& grad) { return gather_groups(grad, groups); }}});
+}
+
 }  // namespace
 
 Tensor cumsum(const Tensor& x, int dim) {
@@ -70,6 +83,7 @@ Tensor bincount(const Tensor& index, const Tensor& weights, int64_t minlength) {
   GNN_CHECK(weights.is_floating() && weights.shape() == index.shape(), "bincount",
             "needs a floating weight for each element of {}, got {}", describe(index),
             describe(weights));
+  if (!index.device().is_cuda()) return weigh_on_cpu(groups, weights);
   return sum_groups(weights.to(wide_result_type(weights)), groups);
 }
 
@@ -134,9 +148,12 @@ Tensor one_hot(const Tensor& index, int64_t num_classes) {
   const Tensor checked = Groups::of("one_hot", flatten(index), classes)->index();
   Shape shape = index.shape();
   shape.push_back(classes);
-  const Tensor out = empty({index.numel(), classes}, DType::Int64, index.device());
-  map_into(out, functor::Equal(), {checked.unsqueeze(1), arange(classes, index.device())});
-  return out.reshape(shape);
+  // Many rows are faster copied from the identity matrix.
+  const bool copies = classes < index.numel();
+  const Tensor all = arange(classes, index.device()), compared = copies ? all : checked;
+  const Tensor rows = empty({compared.numel(), classes}, DType::Int64, index.device());
+  map_into(rows, functor::Equal(), {compared.unsqueeze(1), all});
+  return (copies ? take_rows(rows, checked) : rows).reshape(shape);
 }
 
 }  // namespace gnn

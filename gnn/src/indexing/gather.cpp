@@ -3,6 +3,7 @@
 #include <gnn/autograd/record.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
 
 #include "gnn/internal/backend/dispatch.h"
@@ -14,6 +15,25 @@
 namespace gnn {
 
 using namespace detail;
+
+namespace {
+
+/// The two have one shape, but for `dim`.
+Tensor take_elements(const Tensor& x, int dim, const Tensor& index) {
+  Tensor out = empty(index.shape(), x.dtype(), x.device());
+  if (out.numel() == 0) return out;
+  const Tensor elements = contiguous(x), places = contiguous(index, DType::Int64);
+  const Tensor is_outside = zeros({}, DType::Int32, x.device());
+  run(x.device(), GatherElementsKernel{address(elements), address<int64_t>(places), address(out),
+                                       x.dtype(), out.numel(), x.size(dim), index.size(dim),
+                                       element_count(std::span(x.shape()).subspan(dim + 1)),
+                                       address<int32_t>(is_outside)});
+  // This check names the index.
+  if (is_outside.item<int32_t>() != 0) Groups::of("gather", flatten(places), x.size(dim));
+  return out;
+}
+
+}  // namespace
 
 Tensor detail::take_rows(const Tensor& x, const Tensor& index) {
   const Tensor rows = contiguous(x);
@@ -81,11 +101,13 @@ Tensor gather(const Tensor& x, int dim, const Tensor& index) {
               describe(x), dim);
     if (d != dim && index.size(d) < x.size(d)) covered = covered.slice(d, 0, index.size(d));
   }
-  const Tensor rows = index.transpose(0, dim);
-  const Tensor elements = covered.transpose(0, dim).reshape({covered.numel()});
-  return gather_groups(elements, element_groups("gather", rows, x.size(dim)))
-      .reshape(rows.shape())
-      .transpose(0, dim);
+  const auto gradient = [dim, saved = Saved(index), length = x.size(dim)](const Tensor& grad) {
+    const Tensor rows = saved.get().transpose(0, dim);
+    return sum_groups(flatten(grad.transpose(0, dim)), element_groups("gather", rows, length))
+        .reshape(with_rows(rows.shape(), length))
+        .transpose(0, dim);
+  };
+  return record("gather", take_elements(covered, dim, index), {{covered, gradient}});
 }
 
 Tensor index_to_mask(const Tensor& index, int64_t size) {

@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "gnn/internal/backend/parallel.h"
 #include "gnn/src/indexing/gather_kernel.h"
 
@@ -25,6 +27,23 @@ void GatherKernel::run_cpu() const {
     if (row_bytes == 4) return copy_rows<4>(*this, begin, end);
     if (row_bytes == 8) return copy_rows<8>(*this, begin, end);
     copy_rows<0>(*this, begin, end);
+  });
+}
+
+void GatherElementsKernel::run_cpu() const {
+  with_element_type(dtype, [&]<class T>() {
+    parallel_for(count, kTaskElements, [&](int64_t begin, int64_t end) {
+      const GatherElementsKernel gather = *this;
+      // Within a run, the place of x[i][0][k] stays or moves on by one.
+      const int64_t run = inner > 1 ? inner : length, step = inner > 1 ? 1 : 0;
+      bool are_inside = true;
+      for (int64_t place = begin; place < end;) {
+        int64_t first = place / (length * inner) * x_length * inner + place % inner;
+        const int64_t stop = std::min(end, (place / run + 1) * run);
+        for (; place < stop; ++place, first += step) are_inside &= gather.copy<T>(place, first);
+      }
+      if (!are_inside) std::atomic_ref(*is_outside).store(1);
+    });
   });
 }
 

@@ -16,6 +16,17 @@ __global__ void gather_kernel(GatherKernel gather) {
       reinterpret_cast<const Piece*>(gather.source(row))[thread_index() % pieces];
 }
 
+template <class T>
+struct OneElement {
+  GatherElementsKernel of;
+
+  __device__ void operator()(int64_t place) const {
+    const int64_t first =
+        place / (of.length * of.inner) * of.x_length * of.inner + place % of.inner;
+    if (!of.copy<T>(place, first)) *of.is_outside = 1;
+  }
+};
+
 }  // namespace
 
 void GatherKernel::run_cuda() const {
@@ -23,6 +34,10 @@ void GatherKernel::run_cuda() const {
       row_bytes,
       [&]<int Bytes>() { launch(gather_kernel<Bytes>, rows * (row_bytes / Bytes), *this); }, x,
       out);
+}
+
+void GatherElementsKernel::run_cuda() const {
+  with_element_type(dtype, [&]<class T>() { launch_each(count, OneElement<T>{*this}); });
 }
 
 }  // namespace gnn::detail

@@ -1,3 +1,4 @@
+#include <gnn/core/guards.h>
 #include <gnn/indexing/count.h>
 #include <gnn/indexing/put.h>
 #include <gnn/ops/arithmetic.h>
@@ -31,20 +32,41 @@ Tensor sorted_by_group(const Tensor& rows, const Groups& groups) {
 
 /// `x` plus the sum of each group of `rows`. Integers add up exactly.
 Tensor plus_groups(const Tensor& x, const Tensor& rows, const GroupsPtr& groups) {
-  if (x.is_floating()) return add_into(sum_groups(upcast(rows), groups), x).to(x.dtype());
+  if (x.is_floating()) {
+    const EpilogueGuard epilogues;
+    return add_into(sum_groups(upcast(rows), groups), x).to(x.dtype());
+  }
   const Tensor zero = zeros(with_rows(x.shape(), 1), DType::Int64, x.device());
   const Tensor before =
       take_rows(cat({zero, cumsum(sorted_by_group(rows, *groups), 0)}), groups->offsets());
   return (x + before.slice(0, 1, before.size(0)) - before.slice(0, 0, -1)).to(x.dtype());
 }
 
+/// int64: the last position of each group, or -1.
+Tensor last_positions(const Groups& groups) {
+  if (groups.index().device().is_cuda()) {
+    const Tensor ends = maximum(groups.offsets().slice(0, 1, groups.size() + 1) - 1, 0);
+    const Tensor last = groups.order().defined() ? take_rows(groups.order(), ends) : ends;
+    return where(groups.lengths() > 0, last, -1).to(DType::Int64);
+  }
+  Tensor last = full({groups.size()}, -1, DType::Int64);
+  auto* of_group = address<int64_t>(last);
+  const auto* group = address<int64_t>(groups.index());
+  for (int64_t i = 0, count = groups.count(); i < count; ++i) of_group[group[i]] = i;
+  return last;
+}
+
 /// `x` with each row replaced by the last of its group, if that has any.
 Tensor with_last_of_groups(const Tensor& x, const Tensor& rows, const Groups& groups) {
   if (groups.count() == 0) return x.clone();
-  const Tensor ends = maximum(groups.offsets().slice(0, 1, groups.size() + 1) - 1, 0);
-  const Tensor last = groups.order().defined() ? take_rows(groups.order(), ends) : ends;
-  return where(as_column(groups.lengths() > 0, x.dim()),
-               gather_unchecked(rows.to(x.dtype()), last.to(DType::Int64)), x);
+  const Tensor last = last_positions(groups);
+  return where(as_column(last >= 0, x.dim()),
+               gather_unchecked(rows.to(x.dtype()), maximum(last, 0)), x);
+}
+
+bool fits(const Tensor& mask, const Tensor& x, int first) {
+  return mask.dim() > 0 && first + mask.dim() <= x.dim() &&
+         std::equal(mask.shape().begin(), mask.shape().end(), x.shape().begin() + first);
 }
 
 /// One integer index for each leading dimension of `x` that the given ones cover.
@@ -54,12 +76,9 @@ std::vector<Tensor> without_masks(const Tensor& x, const std::vector<Tensor>& in
     require_same_device(kIndexPut, x, index);
     const bool is_mask = index.dtype() == DType::Bool;
     if (!is_mask) require_index(kIndexPut, index);
-    const int first = static_cast<int>(positions.size()), covered = is_mask ? index.dim() : 1;
-    GNN_CHECK(covered > 0 && first + covered <= x.dim() &&
-                  (!is_mask || std::equal(index.shape().begin(), index.shape().end(),
-                                          x.shape().begin() + first)),
-              kIndexPut, "the index {} does not fit {} at dimension {}", describe(index),
-              describe(x), first);
+    const int first = static_cast<int>(positions.size());
+    GNN_CHECK(is_mask ? fits(index, x, first) : first < x.dim(), kIndexPut,
+              "the index {} does not fit {} at dimension {}", describe(index), describe(x), first);
     const std::vector<Tensor> own = is_mask ? unbind(nonzero(index), 1) : std::vector{index};
     positions.insert(positions.end(), own.begin(), own.end());
   }
@@ -92,6 +111,10 @@ Tensor index_put(const Tensor& x, const std::vector<Tensor>& indices, const Tens
                  bool accumulate) {
   GNN_CHECK(!indices.empty(), kIndexPut, "needs at least one index");
   require_like_kind(kIndexPut, x, values);
+  if (const Tensor& mask = indices[0]; indices.size() == 1 && mask.dtype() == DType::Bool &&
+                                       fits(mask, x, 0) && values.dim() == 0 && !accumulate) {
+    return masked_fill(x, as_column(mask, x.dim()), values);
+  }
   const std::vector<Tensor> positions = without_masks(x, indices);
   const Tensor flat = flat_positions(x, positions);
   const Tensor slots = flatten(x, 0, static_cast<int>(positions.size()) - 1);

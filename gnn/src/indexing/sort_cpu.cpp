@@ -33,18 +33,22 @@ class RowSorter {
 
   /// A heap holds the best so far, with the worst of them on top.
   void select(int64_t kept, int64_t* order) const {
-    const auto before = [this](int64_t a, int64_t b) { return is_before(a, b); };
-    std::iota(order, order + kept, first_);
-    std::make_heap(order, order + kept, before);
-    int64_t worst = key_at(order[0]);
-    for (int64_t place = first_ + kept; place < first_ + length_; ++place) {
-      if (key_at(place) >= worst) continue;
-      std::pop_heap(order, order + kept, before);
-      order[kept - 1] = place;
-      std::push_heap(order, order + kept, before);
-      worst = key_at(order[0]);
+    using Entry = std::pair<int64_t, int64_t>;  // key and place
+    auto* heap = reinterpret_cast<Entry*>(room_);
+    for (int64_t i = 0; i < kept; ++i) new (heap + i) Entry(key_at(first_ + i), first_ + i);
+    std::make_heap(heap, heap + kept);
+    const SortKeys keys = keys_;
+    int64_t worst = heap->first;
+    for (int64_t place = first_ + kept, end = first_ + length_; place < end; ++place) {
+      const int64_t key = keys.at<T>(place);
+      if (key >= worst) continue;
+      std::pop_heap(heap, heap + kept);
+      heap[kept - 1] = {key, place};
+      std::push_heap(heap, heap + kept);
+      worst = heap->first;
     }
-    std::sort_heap(order, order + kept, before);
+    std::sort_heap(heap, heap + kept);
+    for (int64_t i = 0; i < kept; ++i) order[i] = heap[i].second;
   }
 
   /// A word has the 32 leading bits in which the row's keys differ, and then a position.
@@ -114,7 +118,7 @@ void sum_columns(const CumsumKernel& scan, int64_t first, int64_t columns) {
 }  // namespace
 
 void SortRowsKernel::run_cpu() const {
-  const int64_t words = RowSorter<float>::selects(kept, length) ? 0 : 2 * length;
+  const int64_t words = RowSorter<float>::selects(kept, length) ? 2 * kept + 16 : 2 * length;
   const int64_t together = items_per_task(4 * length);
   const bool has_one_task = rows <= together;
   const Tensor room = empty({has_one_task ? 1 : max_task_threads(), words}, DType::Int64);

@@ -10,6 +10,13 @@
 
 namespace gnn::detail {
 
+/// With no branch, since signs are hard to predict.
+template <class T>
+GNN_HOST_DEVICE T with_sign_of(T bits, T size) {
+  const T sign = bits >> (8 * sizeof(T) - 1);
+  return (size ^ sign) - sign;
+}
+
 /// An integer that sorts as `value` does, with both zeros alike and any NaN last. That of a float
 /// lies in [0, 2^32).
 template <class T>
@@ -17,11 +24,11 @@ GNN_HOST_DEVICE int64_t sort_key(T value) {
   if constexpr (std::is_same_v<T, float>) {
     const auto bits = reinterpret_bits<int32_t>(value);
     const int32_t size = bits & INT32_MAX;
-    return (int64_t{1} << 31) + (size > 0x7f800000 ? INT32_MAX : bits < 0 ? -size : size);
+    return (int64_t{1} << 31) + (size > 0x7f800000 ? INT32_MAX : with_sign_of(bits, size));
   } else if constexpr (std::is_same_v<T, double>) {
     const auto bits = reinterpret_bits<int64_t>(value);
     const int64_t size = bits & INT64_MAX;
-    return size > 0x7ff0000000000000 ? INT64_MAX : bits < 0 ? -size : size;
+    return size > 0x7ff0000000000000 ? INT64_MAX : with_sign_of(bits, size);
   } else {
     return value;
   }

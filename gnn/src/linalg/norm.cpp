@@ -8,7 +8,6 @@
 
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
-#include "gnn/internal/ops/map.h"
 #include "gnn/internal/ops/reduce.h"
 #include "gnn/src/linalg/matrix_batch.h"
 
@@ -27,9 +26,8 @@ Tensor root_of_squares(const Tensor& x, const Dims& dims) {
     const Tensor is_zero = length == 0;
     return where(is_zero, 0, grad) * (saved.get() / where(is_zero, 1, length));
   };
-  const Tensor squares = empty(x.shape(), DType::Float64, x.device());
-  map_into(squares, functor::Multiply(), {x, x});
-  return record("norm", sqrt(sum(squares, dims, true)).to(x.dtype()), {{x, gradient}});
+  const Tensor squares = sum_of_squares(x, Reduced("norm", x, dims));
+  return record("norm", sqrt(squares).to(x.dtype()), {{x, gradient}});
 }
 
 Tensor norm_of_vectors(const Tensor& x, double ord, const Dims& dims) {

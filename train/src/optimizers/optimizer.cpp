@@ -30,7 +30,7 @@ Optimizer::Optimizer(std::string name, double lr, double weight_decay,
       device_lr_(zeros({1}, DType::Float64)),
       status_(zeros({kStepStatusWords}, DType::Int32)),
       skipped_steps_(zeros({}, DType::Int64)),
-      grad_norm_(zeros({})),
+      grad_norm_(zeros({}, DType::Float64)),
       table_(std::make_shared<ParameterTable>()) {
   set_lr(lr);
   // They become paths in a checkpoint.
@@ -114,7 +114,7 @@ void Optimizer::set_max_grad_norm(std::optional<double> norm) {
 
 double Optimizer::grad_norm() const {
   GNN_CHECK(max_grad_norm_, name_, "the norm is computed only with a max_grad_norm");
-  return grad_norm_.item();
+  return grad_norm_.item<double>();
 }
 
 void Optimizer::set_master_weights(bool kept) {

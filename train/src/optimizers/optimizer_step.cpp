@@ -184,7 +184,7 @@ TrainedParameter Optimizer::view_of(size_t slot_number) const {
 StepControl Optimizer::control_of_step(LossScaler* scaler) const {
   StepControl control{.status = address<StepStatus>(status_),
                       .lr = address<double>(device_lr_),
-                      .share = 1 / static_cast<float>(std::max(1, held_gradients_)),
+                      .share = 1.0 / std::max(1, held_gradients_),
                       .skipped_steps = address<int64_t>(skipped_steps_)};
   if (loss_.defined() && loss_.device() == status_.device()) {
     control.loss = address(loss_);
@@ -208,8 +208,8 @@ Tensor Optimizer::clip_factor(const std::vector<ParameterBatch>& batches, int64_
   Tensor norm = grad_norm_;
   int64_t tiles = 0;
   for (const ParameterBatch& batch : batches) tiles += batch.tiles();
-  const Tensor of_tiles = empty({tiles}, DType::Float32, norm.device());
-  float* next = address<float>(of_tiles);
+  const Tensor of_tiles = empty({tiles}, DType::Float64, norm.device());
+  auto* next = address<double>(of_tiles);
   for (const ParameterBatch& batch : batches) {
     run(norm.device(), SquaresKernel{batch, address<StepStatus>(status_), next},
         reading_gradients(batch));
@@ -261,7 +261,7 @@ void Optimizer::update(LossScaler* scaler) {
     all_reduce_in_update(status_.slice(0, 0, std::extent_v<decltype(StepStatus::overflowed)>));
   }
   const Tensor clip = clip_factor(batches, whole_tiles, !shards.empty());
-  control.clip = address<float>(clip);
+  control.clip = address<double>(clip);
   const auto apply_rule = [&](Device place, const std::vector<TrainedParameter>& trained,
                               const std::vector<ParameterBatch>& in_batches, bool ends_step) {
     for (const ParameterBatch& batch : in_batches) {
@@ -277,7 +277,7 @@ void Optimizer::update(LossScaler* scaler) {
   if (host_tables.empty()) return;
 
   const Tensor host_status = on_host(status_), host_clip = on_host(clip);
-  control = {address<StepStatus>(host_status), lr_on_device_.data(), address<float>(host_clip)};
+  control = {address<StepStatus>(host_status), lr_on_device_.data(), address<double>(host_clip)};
   ParameterTable table;
   apply_rule(Device::cpu(), host_tables, table.batches_of(host_tables, Device::cpu()), false);
 }

@@ -6,26 +6,37 @@ namespace gnn::detail {
 
 static_assert(ParameterBatch::kTileSize == kTile);
 
+namespace {
+
+template <class T>
+T squares_of(const GradientTile& tile, T unscale) {
+  T buffer[kTile];
+  const T* grad = read_tile(tile.grad, tile.grad_dtype, tile.first, tile.count, buffer);
+  T squares = 0;
+#pragma omp simd reduction(+ : squares)
+  for (int64_t i = 0; i < tile.count; ++i) squares += (grad[i] * unscale) * (grad[i] * unscale);
+  return squares;
+}
+
+}  // namespace
+
 void SquaresKernel::run_cpu() const {
   parallel_for(batch.tiles(), items_per_task(kTile / 4), [&](int64_t begin, int64_t end) {
-    float buffer[kTile];
-    const float unscale = status->unscale / kUnit;
+    const double unscale = status->unscale / kUnit;
     for (int64_t number = begin; number < end; ++number) {
       const GradientTile tile = batch.tile(number);
-      const float* grad = read_tile(tile.grad, tile.grad_dtype, tile.first, tile.count, buffer);
-      float squares = 0;
-#pragma omp simd reduction(+ : squares)
-      for (int64_t i = 0; i < tile.count; ++i) squares += (grad[i] * unscale) * (grad[i] * unscale);
-      out[number] = squares;
+      out[number] = tile.grad_dtype == DType::Float64
+                        ? squares_of(tile, unscale)
+                        : squares_of(tile, static_cast<float>(unscale));
     }
   });
 }
 
 void UnscaleKernel::run_cpu() const {
   const bool skips = control.status->skips();
-  const float factor = control.grad_factor();
   parallel_for(count, kTaskElements, [&](int64_t begin, int64_t end) {
     with_real_type(out_dtype, [&]<class T>() {
+      const auto factor = static_cast<T>(control.grad_factor());
       T* values = static_cast<T*>(out);
       upcast_elements(grad, grad_dtype, begin, 1, end - begin, values + begin);
       for (int64_t i = begin; i < end; ++i) values[i] = skips ? 0 : values[i] * factor;

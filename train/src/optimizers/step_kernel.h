@@ -20,7 +20,7 @@ struct StepStatus {
   int32_t overflowed[2];
   /// The turn as the check reads it, and its copy for the update.
   int32_t next_turn, turn;
-  float unscale;
+  double unscale;
   /// The last step was skipped for its gradient alone, and no lower loss scale will cure that.
   int32_t gradient_failed;
 
@@ -34,9 +34,9 @@ GNN_HOST_DEVICE bool is_overflow(float grad) { return !(fabsf(grad) < 0x1p63F); 
 
 struct StepControl {
   StepStatus* status;
-  const double* lr;             ///< of each group
-  const float* clip = nullptr;  ///< null without clipping
-  float share = 1;              ///< 1 over the number of accumulated gradients
+  const double* lr;              ///< of each group
+  const double* clip = nullptr;  ///< null without clipping
+  double share = 1;              ///< 1 over the number of accumulated gradients
   int64_t* skipped_steps = nullptr;
   /// Null without a Trainer. It is set to NaN if the gradient fails.
   void* loss = nullptr;
@@ -48,22 +48,23 @@ struct StepControl {
   int32_t growth_interval = 0;
 
   GNN_HOST_DEVICE bool has_finite_loss() const {
-    return loss == nullptr || fabsf(load_as<float>(loss, loss_dtype, 0)) < INFINITY;
+    return loss == nullptr || fabs(load_as<double>(loss, loss_dtype, 0)) < INFINITY;
   }
 
   // For the check.
-  GNN_HOST_DEVICE float unscale() const {
+  GNN_HOST_DEVICE double exact_unscale() const {
     return loss_scale != nullptr ? share / *loss_scale : share;
   }
+  GNN_HOST_DEVICE float unscale() const { return static_cast<float>(exact_unscale()); }
   GNN_HOST_DEVICE int32_t& overflow_flag() const { return status->overflowed[status->next_turn]; }
   GNN_HOST_DEVICE void begin_step() const {
     status->turn = status->next_turn;
-    status->unscale = unscale();
+    status->unscale = exact_unscale();
     if (!has_finite_loss()) overflow_flag() = 1;
   }
 
   // For the update.
-  GNN_HOST_DEVICE float grad_factor() const {
+  GNN_HOST_DEVICE double grad_factor() const {
     return clip != nullptr ? status->unscale * *clip : status->unscale;
   }
   GNN_HOST_DEVICE void end_step() const {
@@ -93,7 +94,7 @@ struct SquaresKernel {
 
   ParameterBatch batch;
   const StepStatus* status;
-  float* out;
+  double* out;
 
   void run_cpu() const;
   void run_cuda() const;

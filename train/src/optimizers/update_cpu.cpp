@@ -52,10 +52,10 @@ void update_run(const UpdateKernel& kernel, const ParameterView& view, const T* 
     weight = static_cast<T*>(view.weight) + at;
   }
   const UpdateOperands& update = kernel.operands;
-  follow_chosen<T>(
-      kernel.rule,
-      {view, update.rates_of<T>(view), update.control.grad_factor(), grad, weight, at, count},
-      std::make_index_sequence<std::variant_size_v<decltype(UpdateRule::chosen)>>());
+  follow_chosen<T>(kernel.rule,
+                   {view, update.rates_of<T>(view), static_cast<T>(update.control.grad_factor()),
+                    grad, weight, at, count},
+                   std::make_index_sequence<std::variant_size_v<decltype(UpdateRule::chosen)>>());
   if (is_rounded) downcast_elements(weight, count, view.weight, view.dtype, at, 1);
 }
 

@@ -42,7 +42,7 @@ __global__ void update_kernel(const __grid_constant__ UpdateOperands update, Rul
   const ParameterView view = *tile.view;
   if (view.step == nullptr || (view.dtype == DType::Float64) != kIsDouble) return;
   const Rates<T> rates = update.rates_of<T>(view);
-  const T factor = update.control.grad_factor();
+  const auto factor = static_cast<T>(update.control.grad_factor());
   auto* master = static_cast<T*>(view.master);
   for (int64_t i = tile.first + threadIdx.x; i < tile.first + tile.count; i += kBlockThreads) {
     const int64_t at = tile.place_of(i);

@@ -98,7 +98,34 @@ void map_tiles(const MapLayout& layout, F f, int64_t begin, int64_t end) {
   }
 }
 
+/// A copy of long runs within one type, forward or backward, needs no tile in between.
+bool copies_runs(const MapKernel& kernel) {
+  const MapArray &in = kernel.layout.in[0], &out = kernel.layout.out;
+  return std::holds_alternative<functor::Copy>(kernel.functor) && in.data != nullptr &&
+         in.dtype == out.dtype && kernel.layout.size[0] >= 4 * kShortRun && out.stride[0] == 1 &&
+         std::abs(in.stride[0]) == 1;
+}
+
+template <class Stored>
+void copy_runs(const MapLayout& layout, int64_t begin, int64_t end) {
+  const MapArray& in = layout.in[0];
+  for_each_run(layout, in, begin, end - begin, [&](int64_t done, int64_t offset, int64_t length) {
+    const Stored* from = static_cast<const Stored*>(in.data) + offset;
+    Stored* to = static_cast<Stored*>(layout.out.data) + layout.offset_of(layout.out, begin + done);
+    if (in.stride[0] == 1) {
+      std::copy_n(from, length, to);
+    } else {
+#pragma omp simd
+      for (int64_t i = 0; i < length; ++i) to[i] = from[-i];
+    }
+  });
+}
+
 void map_range(const MapKernel& kernel, int64_t begin, int64_t end) {
+  if (copies_runs(kernel)) {
+    return with_element_type(kernel.layout.out.dtype,
+                             [&]<class Stored>() { copy_runs<Stored>(kernel.layout, begin, end); });
+  }
   kernel.visit([&]<class T>(auto f, T) { map_tiles<T>(kernel.layout, f, begin, end); });
 }
 

@@ -7,6 +7,7 @@
 
 #include "gnn/internal/base/check.h"
 #include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/map.h"
 #include "gnn/internal/ops/reduce.h"
 
 namespace gnn {
@@ -16,15 +17,14 @@ using namespace detail;
 namespace {
 
 /// What stands before `x` along `dim`, or after it.
-Tensor border(const Tensor& x, int dim, int64_t width, bool is_after, const PadOptions& options) {
+Tensor border(const Tensor& x, int dim, int64_t width, bool is_after, PadMode mode) {
   const int64_t length = x.size(dim);
   Shape shape = x.shape();
   shape[dim] = width;
-  if (options.mode == PadMode::Constant || width == 0)
-    return full({}, options.value, x.dtype(), x.device()).expand(shape);
-  const int64_t needed = options.mode == PadMode::Replicate ? 1
-                         : options.mode == PadMode::Reflect ? width + 1
-                                                            : width;
+  if (width == 0) return x.slice(dim, 0, 0);
+  const int64_t needed = mode == PadMode::Replicate ? 1
+                         : mode == PadMode::Reflect ? width + 1
+                                                    : width;
   GNN_CHECK(length >= needed, "pad",
             "a border of {} in this mode needs {} elements along dimension {} of {}", width, needed,
             dim, describe(x));
@@ -32,17 +32,58 @@ Tensor border(const Tensor& x, int dim, int64_t width, bool is_after, const PadO
     return last ? x.slice(dim, length - skipped - count, length - skipped)
                 : x.slice(dim, skipped, skipped + count);
   };
-  if (options.mode == PadMode::Replicate) return near_end(is_after, 0, 1).expand(shape);
-  return options.mode == PadMode::Reflect ? flip(near_end(is_after, 1, width), dim)
-                                          : near_end(!is_after, 0, width);
+  if (mode == PadMode::Replicate) return near_end(is_after, 0, 1).expand(shape);
+  return mode == PadMode::Reflect ? flip(near_end(is_after, 1, width), dim)
+                                  : near_end(!is_after, 0, width);
+}
+
+/// What two widths do to a dimension: they cut it to [begin, end), and add borders.
+struct Margins {
+  int dim;
+  int64_t before, begin, end, after;
+};
+
+std::vector<Margins> margins_of(const Tensor& x, const std::vector<int64_t>& widths) {
+  GNN_CHECK(widths.size() % 2 == 0 && std::ssize(widths) / 2 <= x.dim(), "pad",
+            "needs two widths for each of the last dimensions of {}, got {}", describe(x),
+            to_string(widths));
+  std::vector<Margins> all;
+  for (size_t i = 0; i < widths.size(); i += 2) {
+    const int dim = x.dim() - 1 - static_cast<int>(i / 2);
+    const int64_t before = std::max<int64_t>(widths[i], 0),
+                  after = std::max<int64_t>(widths[i + 1], 0);
+    all.push_back({dim, before, before - widths[i], x.size(dim) + widths[i + 1] - after, after});
+    GNN_CHECK(all.back().begin <= all.back().end, "pad", "the widths {} cut more than {} has",
+              to_string(widths), describe(x));
+  }
+  return all;
+}
+
+Tensor pad_with_constant(const Tensor& x, std::vector<int64_t> widths, double value) {
+  const std::vector<Margins> margins = margins_of(x, widths);
+  Shape shape = x.shape();
+  for (const Margins& m : margins) shape[m.dim] = m.before + m.end - m.begin + m.after;
+  const Tensor out = empty(shape, x.dtype(), x.device());
+  Tensor inside = out, kept = x.detach();
+  for (const Margins& m : margins) {
+    const int64_t end = shape[m.dim] - m.after;
+    inside.slice(m.dim, 0, m.before).fill_(value);
+    inside.slice(m.dim, end, shape[m.dim]).fill_(value);
+    inside = inside.slice(m.dim, m.before, end);
+    kept = kept.slice(m.dim, m.begin, m.end);
+  }
+  map_into(inside, functor::Copy(), {kept});
+  for (int64_t& width : widths) width = -width;
+  return record("pad", out, {{x, [widths](const Tensor& grad) { return pad(grad, widths); }}});
 }
 
 Tensor triangle(std::string_view op, const Tensor& x, int64_t diagonal, bool is_upper) {
   GNN_CHECK(x.dim() >= 2, op, "needs a matrix or a batch of them, got {}", describe(x));
-  const Tensor firsts =
-      arange(x.size(-2), x.device()).unsqueeze(1) + std::clamp(diagonal, -x.size(-2), x.size(-1));
-  const Tensor columns = arange(x.size(-1), x.device());
-  return where(is_upper ? columns >= firsts : columns <= firsts, x, 0).to(x.dtype());
+  const int64_t rows = x.size(-2), columns = x.size(-1);
+  // One flag for each diagonal, which a view repeats along it.
+  const Tensor diagonals = arange(rows + columns + 1, x.device()) - rows;
+  const Tensor flags = is_upper ? diagonals >= diagonal : diagonals <= diagonal;
+  return where(restride(flags, {rows, columns}, {-1, 1}, rows), x, 0).to(x.dtype());
 }
 
 }  // namespace
@@ -80,19 +121,11 @@ Tensor roll(const Tensor& x, const std::vector<int64_t>& shifts, const Dims& dim
 }
 
 Tensor pad(const Tensor& x, const std::vector<int64_t>& widths, const PadOptions& options) {
-  GNN_CHECK(widths.size() % 2 == 0 && std::ssize(widths) / 2 <= x.dim(), "pad",
-            "needs two widths for each of the last dimensions of {}, got {}", describe(x),
-            to_string(widths));
+  if (options.mode == PadMode::Constant) return pad_with_constant(x, widths, options.value);
   Tensor padded = x;
-  for (size_t i = 0; i < widths.size(); i += 2) {
-    const int dim = x.dim() - 1 - static_cast<int>(i / 2);
-    const int64_t before = std::max<int64_t>(widths[i], 0),
-                  after = std::max<int64_t>(widths[i + 1], 0);
-    const int64_t begin = before - widths[i], end = x.size(dim) + widths[i + 1] - after;
-    GNN_CHECK(begin <= end, "pad", "the widths {} cut more than {} has", to_string(widths),
-              describe(x));
-    padded = cat({border(padded, dim, before, false, options), padded.slice(dim, begin, end),
-                  border(padded, dim, after, true, options)},
+  for (const auto& [dim, before, begin, end, after] : margins_of(x, widths)) {
+    padded = cat({border(padded, dim, before, false, options.mode), padded.slice(dim, begin, end),
+                  border(padded, dim, after, true, options.mode)},
                  dim);
   }
   return padded;

@@ -70,12 +70,17 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
 Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options) {
   const double delta = options.delta;
   GNN_CHECK(delta > 0, "huber_loss", "delta must be above 0, got {}", delta);
-  const Tensor error = error_of("huber_loss", input, target, {});
-  const auto gradient = [delta, saved = Saved(error)](const Tensor& grad) {
-    return grad * clamp(saved.get(), -delta, delta);
+  require_comparable("huber_loss", input, target);
+  const Tensor x = upcast(input);
+  const auto gradient = [delta](const Tensor& own, const Tensor& other) {
+    return [delta, a = Saved(own), b = Saved(other)](const Tensor& grad) {
+      return grad * clamp(upcast(a.get()) - b.get(), -delta, delta);
+    };
   };
-  const Tensor losses = map("huber_loss", functor::Huber(), {error, delta});
-  return reduced_loss(record("huber_loss", losses, {{error, gradient}}), options.reduction);
+  const Tensor losses =
+      record("huber_loss", map("huber_loss", functor::Huber(), {x, target, delta}),
+             {{x, gradient(x, target)}, {target, gradient(target, x)}});
+  return reduced_loss(losses, options.reduction);
 }
 
 Tensor smooth_l1_loss(const Tensor& input, const Tensor& target,

@@ -18,11 +18,12 @@ namespace {
 using namespace detail;
 
 // Reduces the dimensions in which `kept` is 1, a run of neighbouring ones at a time. No gradient.
-Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype, double divisor) {
+Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype, double divisor,
+              bool adds_squares = false) {
   Tensor values = contiguous(x);
   const int64_t results = element_count(kept);
   if (results == 0) return empty(kept, dtype, x.device());
-  const DType compute_type = accumulator_of(x.dtype());
+  const DType compute_type = adds_squares ? DType::Float64 : accumulator_of(x.dtype());
   // A bias's gradient, or any other sum over the leading dimensions.
   const auto first_kept = std::ranges::find_if(kept, [](int64_t size) { return size != 1; });
   if (std::holds_alternative<functor::Add>(join) && compute_type == DType::Float32 && results > 1 &&
@@ -47,7 +48,8 @@ Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype,
                            : empty({outer, chunks, inner}, compute_type, x.device());
       run(x.device(), ReduceKernel{join,
                                    {address(values), values.dtype(), address(out), out.dtype(),
-                                    outer, length, inner, chunk, is_last ? divisor : 1}});
+                                    outer, length, inner, chunk, is_last ? divisor : 1},
+                                   std::exchange(adds_squares, false)});
       if (is_last) return out;
       values = out;
       length = chunks;
@@ -102,6 +104,10 @@ Reduced::Reduced(std::string_view op, const Tensor& x, const Dims& dims) : kept(
       dropped.push_back(kept[d]);
     }
   }
+}
+
+Tensor detail::sum_of_squares(const Tensor& x, const Reduced& reduced) {
+  return reduce(functor::Add(), x, reduced.kept, DType::Float64, 1, /*adds_squares=*/true);
 }
 
 Tensor detail::sum_to(const Tensor& x, const Shape& shape, DType dtype) {

@@ -11,18 +11,18 @@ HWY_BEFORE_NAMESPACE();
 namespace gnn::detail::HWY_NAMESPACE {
 
 // Sixteen running totals on every instruction set, so that all of them round alike.
-template <class T, class F>
-T reduce_run(F join, const T* values, int64_t count) {
+template <class T, class F, class Term, class Stored>
+T reduce_run(F join, Term term, const Stored* values, int64_t count) {
   constexpr int kTotals = 16;
-  T total = values[0];
+  T total = term(values[0]);
   int64_t i = 1;
   if (count >= 2 * kTotals) {
     T totals[kTotals];
-    std::copy_n(values, kTotals, totals);
+    std::transform(values, values + kTotals, totals, term);
     for (i = kTotals; i + kTotals <= count; i += kTotals) {
 #pragma omp simd
       for (int lane = 0; lane < kTotals; ++lane) {
-        totals[lane] = join(totals[lane], values[i + lane]);
+        totals[lane] = join(totals[lane], term(values[i + lane]));
       }
     }
     for (int half = kTotals / 2; half > 0; half /= 2) {
@@ -32,17 +32,19 @@ T reduce_run(F join, const T* values, int64_t count) {
     }
     total = totals[0];
   }
-  for (; i < count; ++i) total = join(total, values[i]);
+  for (; i < count; ++i) total = join(total, term(values[i]));
   return total;
 }
 
-template <class T, class F>
-void reduce_columns(const ReduceShape& shape, F join, int64_t first, int64_t rows, int64_t item) {
+template <class T, class F, class Term>
+void reduce_columns(const ReduceShape& shape, F join, Term term, int64_t first, int64_t rows,
+                    int64_t item) {
   HWY_ALIGN T buffer[kTile];
   HWY_ALIGN T totals[kTile];
   for (int64_t column = 0; column < shape.inner; column += kTile) {
     const int64_t width = std::min(kTile, shape.inner - column);
     upcast_elements(shape.x, shape.x_dtype, first + column, 1, width, totals);
+    std::transform(totals, totals + width, totals, term);
     // Narrow rows are converted many at a time.
     const int64_t rows_per_tile = std::max<int64_t>(1, kTile / shape.inner);
     for (int64_t row = 1; row < rows; row += rows_per_tile) {
@@ -51,7 +53,7 @@ void reduce_columns(const ReduceShape& shape, F join, int64_t first, int64_t row
           read_tile(shape.x, shape.x_dtype, first + row * shape.inner + column, count, buffer);
       for (const T* values = tile; values < tile + count; values += width) {
 #pragma omp simd
-        for (int64_t i = 0; i < width; ++i) totals[i] = join(totals[i], values[i]);
+        for (int64_t i = 0; i < width; ++i) totals[i] = join(totals[i], term(values[i]));
       }
     }
     for (int64_t i = 0; i < width; ++i) totals[i] = shape.finish(totals[i]);
@@ -59,8 +61,10 @@ void reduce_columns(const ReduceShape& shape, F join, int64_t first, int64_t row
   }
 }
 
-template <class T, class F>
-void reduce_items(const ReduceShape& shape, F join, int64_t begin, int64_t end) {
+template <class T, class F, class Term>
+void reduce_items(const ReduceShape& shape, F join, Term term, int64_t begin, int64_t end) {
+  // Floats that are squared in double are converted in registers.
+  using InPlace = std::conditional_t<std::is_same_v<Term, Square>, float, T>;
   const int64_t chunks = shape.chunks();
   HWY_ALIGN T buffer[kTile];
   for (int64_t item = begin; item < end; ++item) {
@@ -68,17 +72,22 @@ void reduce_items(const ReduceShape& shape, F join, int64_t begin, int64_t end) 
     const int64_t rows = std::min(shape.chunk, shape.length - start);
     const int64_t first = (item / chunks * shape.length + start) * shape.inner;
     if (shape.inner > 1) {
-      reduce_columns<T>(shape, join, first, rows, item);
+      reduce_columns<T>(shape, join, term, first, rows, item);
     } else {
       const T total =
-          reduce_run(join, read_tile(shape.x, shape.x_dtype, first, rows, buffer), rows);
+          std::is_same_v<Term, Square> && shape.x_dtype == DType::Float32
+              ? reduce_run<T>(join, term, static_cast<const InPlace*>(shape.x) + first, rows)
+              : reduce_run<T>(join, term, read_tile(shape.x, shape.x_dtype, first, rows, buffer),
+                              rows);
       store_as(shape.out, shape.out_dtype, item, shape.finish(total));
     }
   }
 }
 
 void reduce_range(const ReduceKernel& kernel, int64_t begin, int64_t end) {
-  kernel.visit([&]<class T>(auto join, T) { reduce_items<T>(kernel.shape, join, begin, end); });
+  kernel.visit([&]<class T>(auto join, auto term, T) {
+    reduce_items<T>(kernel.shape, join, term, begin, end);
+  });
 }
 
 }  // namespace gnn::detail::HWY_NAMESPACE

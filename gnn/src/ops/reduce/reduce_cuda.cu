@@ -7,8 +7,8 @@
 namespace gnn::detail {
 namespace {
 
-template <class T, class F>
-__global__ void reduce_kernel(ReduceShape shape, int lanes, F join) {
+template <class T, class F, class Term>
+__global__ void reduce_kernel(ReduceShape shape, int lanes, F join, Term term) {
   const int64_t chunks = shape.chunks();
   const int64_t result = thread_index() / lanes;
   const int lane = static_cast<int>(thread_index() % lanes);
@@ -17,9 +17,10 @@ __global__ void reduce_kernel(ReduceShape shape, int lanes, F join) {
   const int64_t start = item % chunks * shape.chunk;
   const int64_t rows = is_used ? smaller(shape.chunk, shape.length - start) : 0;
   const int64_t first = (item / chunks * shape.length + start) * shape.inner + result % shape.inner;
-  T total = lane < rows ? load_as<T>(shape.x, shape.x_dtype, first + lane * shape.inner) : T();
+  T total =
+      lane < rows ? term(load_as<T>(shape.x, shape.x_dtype, first + lane * shape.inner)) : T();
   for (int64_t row = lane + lanes; row < rows; row += lanes) {
-    total = join(total, load_as<T>(shape.x, shape.x_dtype, first + row * shape.inner));
+    total = join(total, term(load_as<T>(shape.x, shape.x_dtype, first + row * shape.inner)));
   }
   // Lanes past the end hold nothing, so no identity element is needed.
   for (int distance = lanes / 2; distance > 0; distance /= 2) {
@@ -33,9 +34,9 @@ __global__ void reduce_kernel(ReduceShape shape, int lanes, F join) {
 
 void ReduceKernel::run_cuda() const {
   const int lanes = shape.inner == 1 ? lanes_for(shape.length) : 1;
-  visit([&]<class F, class T>(F f, T) {
-    launch(reduce_kernel<T, F>, shape.outer * shape.chunks() * shape.inner * lanes, shape, lanes,
-           f);
+  visit([&]<class F, class Term, class T>(F f, Term term, T) {
+    launch(reduce_kernel<T, F, Term>, shape.outer * shape.chunks() * shape.inner * lanes, shape,
+           lanes, f, term);
   });
 }
 

@@ -7,6 +7,10 @@ namespace gnn::detail {
 /// Functors for which any grouping of the elements gives the same result, up to rounding.
 using Join = std::variant<functor::Add, functor::Maximum, functor::Minimum>;
 
+struct Square {
+  GNN_HOST_DEVICE double operator()(double a) const { return a * a; }
+};
+
 /// Reduces [outer, length, inner] to [outer, chunks(), inner]. It is repeated until one chunk is
 /// left, which spreads a long reduction over threads and keeps its rounding error small.
 struct ReduceShape {
@@ -31,6 +35,8 @@ struct ReduceShape {
 struct ReduceKernel {
   Join join;
   ReduceShape shape;
+  /// Adds up the squares in double, whatever `join` is.
+  bool adds_squares = false;
 
   /// On a GPU, few enough that a thread's serial loop stays short.
   static int64_t chunk_for(bool on_gpu, int64_t inner) {
@@ -41,11 +47,13 @@ struct ReduceKernel {
   void run_cpu() const;
   void run_cuda() const;
 
-  /// Calls `body(functor, T())` with the chosen functor and compute type.
+  /// Calls `body(join, term, T())` with the compute type and the functor that each element passes.
   template <class Body>
   void visit(const Body& body) const {
-    with_compute_type(shape.x_dtype,
-                      [&]<class T>() { std::visit([&](auto f) { body(f, T()); }, join); });
+    if (adds_squares) return body(functor::Add(), Square(), double());
+    with_compute_type(shape.x_dtype, [&]<class T>() {
+      std::visit([&](auto f) { body(f, functor::Copy(), T()); }, join);
+    });
   }
 };
 
