@@ -56,7 +56,8 @@ void exchange_gradient(const ParameterState& state, const RowSparseGrad& own) {
   if (std::ranges::count(users, 1) == 0) return;
   const Tensor ids = own.defined() ? own.row_ids.to(Device::cpu()) : empty({0}, DType::Int64);
   const Tensor rows =
-      own.defined() ? own.rows.to(Device::cpu()) : empty(with_rows(state.value.shape(), 0));
+      own.defined() ? own.rows.to(Device::cpu())
+                    : empty(with_rows(state.value.shape(), 0), accumulator_of(state.value.dtype()));
   const auto delivered = [&](const Tensor& values) {
     return job.all_to_all(state.sharded_rows
                               ? by_owner(values, ids, *state.sharded_rows, job.size())

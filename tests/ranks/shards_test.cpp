@@ -79,6 +79,7 @@ TEST_P(RanksTables, ResumeWithAnotherNumberOfRanks) {
   const StateDict left_alone = run(2, "", "");
   expect_close(run(2, by_all, ""), left_alone, 0);
   TableNet best(50, kSharded);
+  best.to(wide());
   load_weights(by_all, best, SavedWeights::Best);
   expect_close(whole_weights(best), first_epoch, 0);
   barrier();  // before the file goes

@@ -12,6 +12,8 @@ Tensor take_rows(const Tensor& x, const Tensor& index);
 /// The two are each other's gradient.
 Tensor gather_groups(const Tensor& x, const GroupsPtr& groups);
 Tensor sum_groups(const Tensor& values, const GroupsPtr& groups);
+/// The same for an index that is not used again: the CPU adds up single numbers with no sort.
+Tensor sum_groups_once(const Tensor& values, const GroupsPtr& groups);
 
 /// gather(), for a new int64 index that is known to be in range. It becomes read-only.
 Tensor gather_unchecked(const Tensor& x, const Tensor& index);

@@ -47,19 +47,6 @@ Tensor count_on_cpu(const Groups& groups) {
   return counts;
 }
 
-Tensor weigh_on_cpu(const GroupsPtr& groups, const Tensor& weights) {
-  const Tensor totals = zeros({groups->size()}, DType::Float64);
-  const Tensor terms = contiguous(weights);
-  auto* of_group = address<double>(totals);
-  const auto* group = address<int64_t>(groups->index());
-  const void* term = address(terms);
-  const DType dtype = terms.dtype();
-  for (int64_t i = 0, count = groups->count(); i < count; ++i)
-    of_group[group[i]] += load_as<double>(term, dtype, i);
-  return record("bincount", totals.to(wide_result_type(weights)),
-                {{weights, [groups](const Tensor& grad) { return gather_groups(grad, groups); }}});
-}
-
 }  // namespace
 
 Tensor cumsum(const Tensor& x, int dim) {
@@ -83,8 +70,7 @@ Tensor bincount(const Tensor& index, const Tensor& weights, int64_t minlength) {
   GNN_CHECK(weights.is_floating() && weights.shape() == index.shape(), "bincount",
             "needs a floating weight for each element of {}, got {}", describe(index),
             describe(weights));
-  if (!index.device().is_cuda()) return weigh_on_cpu(groups, weights);
-  return sum_groups(weights.to(wide_result_type(weights)), groups);
+  return sum_groups_once(weights.to(wide_result_type(weights)), groups);
 }
 
 Tensor nonzero(const Tensor& x) {

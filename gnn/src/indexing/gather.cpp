@@ -57,6 +57,20 @@ Tensor detail::sum_groups(const Tensor& values, const GroupsPtr& groups) {
                 {{values, [groups](const Tensor& grad) { return gather_groups(grad, groups); }}});
 }
 
+Tensor detail::sum_groups_once(const Tensor& values, const GroupsPtr& groups) {
+  if (values.device().is_cuda() || values.dim() != 1 || is_half(values.dtype()))
+    return sum_groups(values, groups);
+  const Tensor totals = zeros({groups->size()}, DType::Float64), terms = contiguous(values);
+  auto* of_group = address<double>(totals);
+  const auto* group = address<int64_t>(groups->index());
+  with_real_type(terms.dtype(), [&]<class T>() {
+    const T* term = address<T>(terms);
+    for (int64_t i = 0, count = groups->count(); i < count; ++i) of_group[group[i]] += term[i];
+  });
+  return record("scatter", totals.to(values.dtype()),
+                {{values, [groups](const Tensor& grad) { return gather_groups(grad, groups); }}});
+}
+
 Tensor detail::gather_unchecked(const Tensor& x, const Tensor& index) {
   return gather_groups(x, std::make_shared<const Groups>(freeze(index), x.size(0), IndexFacts()));
 }

@@ -34,7 +34,7 @@ Tensor sorted_by_group(const Tensor& rows, const Groups& groups) {
 Tensor plus_groups(const Tensor& x, const Tensor& rows, const GroupsPtr& groups) {
   if (x.is_floating()) {
     const EpilogueGuard epilogues;
-    return add_into(sum_groups(upcast(rows), groups), x).to(x.dtype());
+    return add_into(sum_groups_once(upcast(rows), groups), x).to(x.dtype());
   }
   const Tensor zero = zeros(with_rows(x.shape(), 1), DType::Int64, x.device());
   const Tensor before =
