@@ -4,6 +4,7 @@ gnn_unity_group(gnn_layers_objects layers
   src/dense/activation.cpp
   src/dense/bilinear.cpp
   src/dense/embedding.cpp
+  src/dense/fused_rows.cpp
   src/dense/jumping_knowledge.cpp
   src/dense/linear.cpp
   src/dense/mlp.cpp
@@ -15,6 +16,7 @@ gnn_unity_group(gnn_layers_objects layers
   src/norm/graph_norm.cpp
   src/norm/instance_norm.cpp
   src/norm/layer_norm.cpp
+  src/norm/message_norms.cpp
   src/norm/norm.cpp
   src/norm/rms_norm.cpp
   src/norm/standardize.cpp
@@ -24,13 +26,14 @@ gnn_unity_group(gnn_layers_objects message
   src/message/aggregation.cpp
   src/message/arithmetic.cpp
   src/message/attend.cpp
-  src/message/concat.cpp
+  src/message/chain.cpp
   src/message/edges.cpp
   src/message/gcn_norm.cpp
   src/message/linear.cpp
   src/message/message_node.cpp
   src/message/message_passing.cpp
-  src/message/path.cpp)
+  src/message/path.cpp
+  src/message/shapes.cpp)
 target_sources(gnn_layers_objects PRIVATE src/norm/standardize_cpu.cpp)
 gnn_cuda_kernels(gnn_layers_objects src/norm/standardize_cuda.cu)
 

@@ -4,7 +4,6 @@ gnn_unity_group(gnn_sparse_objects sparse
   src/attention/attend.cpp
   src/expression/expression.cpp
   src/expression/expression_run.cpp
-  src/expression/expression_unfused.cpp
   src/expression/pair_sum.cpp
   src/graph/coalesce.cpp
   src/graph/degree.cpp
@@ -34,6 +33,15 @@ gnn_unity_group(gnn_sparse_objects sparse
   src/structure/ranges.cpp
   src/structure/sparse_matrix.cpp)
 
+gnn_unity_group(gnn_sparse_objects tiles
+  src/tiles/derivative.cpp
+  src/tiles/evaluate.cpp
+  src/tiles/graph.cpp
+  src/tiles/graph_text.cpp
+  src/tiles/run_tiles.cpp
+  src/tiles/schedule.cpp
+  src/tiles/tile_ends_cpu.cpp)
+
 target_sources(gnn_sparse_objects PRIVATE
   src/attention/edge_softmax_cpu.cpp
   src/attention/node_scores_cpu.cpp
@@ -44,7 +52,9 @@ target_sources(gnn_sparse_objects PRIVATE
   src/matmul/spgemm_cpu.cpp
   src/neighbors/nearest_cpu.cpp
   src/scatter/integer_scatter_cpu.cpp
-  src/scatter/reduced_bias_cpu.cpp)
+  src/scatter/reduced_bias_cpu.cpp
+  src/tiles/tile_cpu.cpp
+  src/tiles/tile_product_cpu.cpp)
 
 gnn_cuda_kernels(gnn_sparse_objects
   src/attention/edge_softmax_cuda.cu
@@ -54,4 +64,5 @@ gnn_cuda_kernels(gnn_sparse_objects
   src/matmul/spgemm_cuda.cu
   src/neighbors/nearest_cuda.cu
   src/scatter/integer_scatter_cuda.cu
-  src/scatter/reduced_bias_cuda.cu)
+  src/scatter/reduced_bias_cuda.cu
+  src/tiles/tile_cuda.cu)

@@ -1,8 +1,8 @@
 #pragma once
 
-// A value for each entry of a sparse pattern, given as a chain of steps and never stored. It can be
-// reduced by row or written out, in one kernel; so can its derivative in any one operand, which
-// gives the gradients.
+// A value for each entry of a sparse pattern, given as a chain of steps and never stored. This is
+// the commonest kind of expression graph, and has kernels of its own. It can be reduced by row or
+// written out, in one kernel; so can its derivative in any one operand, which gives the gradients.
 
 #include <gnn/sparse/reduce.h>
 
@@ -76,7 +76,7 @@ struct RowResults {
 };
 
 // These two have gradients, except for a product. Where those are recorded for a second derivative,
-// they are the unfused form's, which stores a value for each entry and feature.
+// they are expression graphs.
 
 /// [rows, shape...]
 RowResults reduce_rows(const Expression& expression, Reduce reduce, DType dtype);

@@ -24,6 +24,9 @@ extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator {
 
+/// Hopper's limit for a block.
+inline constexpr int kSharedBytes = 227 << 10;
+
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), dim3 grid, unsigned block_threads, void* stream,
             const Arguments&... arguments) {

@@ -13,4 +13,13 @@ using JointGradient =
 Tensor record_jointly(std::string_view op, const Tensor& result, const std::vector<Tensor>& inputs,
                       JointGradient gradient);
 
+/// The same for several outputs. `results` is empty unless they were asked for.
+using JointOutputGradient = std::function<std::vector<Tensor>(const std::vector<Tensor>& grads,
+                                                              const std::vector<Tensor>& results,
+                                                              const std::vector<bool>& wanted)>;
+
+std::vector<Tensor> record_outputs_jointly(std::string_view op, std::vector<Tensor> results,
+                                           const std::vector<Tensor>& inputs,
+                                           JointOutputGradient gradient, bool uses_results = false);
+
 }  // namespace gnn::detail

@@ -37,7 +37,7 @@ struct Node {
   std::optional<Saved> result;
   /// For an op with several outputs, in place of `joint`. No tensor holds such a node directly:
   /// each output has a node of its own, whose one input is the op and whose `output` is its number.
-  decltype(Gradients::compute) of_outputs;
+  JointOutputGradient of_outputs;
   size_t outputs = 0;
   std::vector<Saved> results;
   std::optional<size_t> output;

@@ -41,6 +41,47 @@ void launch(void (*kernel)(Parameters...), int64_t threads, const Arguments&... 
   launch_layers(kernel, threads, 1, arguments...);
 }
 
+/// The most shared memory that a block may ask for on the current GPU.
+inline int shared_memory_limit() {
+#ifdef __CUDACC__
+  int device = 0, bytes = 0;
+  check_cuda(cudaGetDevice(&device), "cudaGetDevice");
+  check_cuda(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+             "cudaDeviceGetAttribute");
+  return bytes;
+#else
+  return emulator::kSharedBytes;
+#endif
+}
+
+/// Starts `blocks` blocks, each with `bytes` of shared memory at block_memory(). The kernel must
+/// declare no other.
+template <class Argument>
+void launch_with_memory(void (*kernel)(Argument), int64_t blocks, int bytes,
+                        const Argument& argument) {
+#ifdef __CUDACC__
+  // Always the limit, so that no thread lowers it under another's launch.
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                  shared_memory_limit()),
+             "cudaFuncSetAttribute");
+  kernel<<<checked_blocks(blocks), kBlockThreads, bytes,
+           static_cast<cudaStream_t>(current_stream())>>>(argument);
+  check_cuda(cudaGetLastError(), "kernel launch");
+#else
+  emulator::require(bytes <= emulator::kSharedBytes, "a block asks for too much shared memory");
+  launch(kernel, blocks * kBlockThreads, argument);
+#endif
+}
+
+__device__ __forceinline__ void* block_memory() {
+#ifdef __CUDACC__
+  extern __shared__ __align__(128) char dynamic_bytes[];
+#else
+  __shared__ __align__(128) char dynamic_bytes[emulator::kSharedBytes];
+#endif
+  return dynamic_bytes;
+}
+
 __device__ __forceinline__ int64_t thread_index() {
   return int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
 }

@@ -21,4 +21,17 @@ void map_into(const Tensor& out, const functor::Any& functor,
 /// Writes first, first + 1, ... into a contiguous tensor.
 void count_into(const Tensor& out, int64_t first);
 
+/// Arrays of one compute type, for CPU kernels that apply functors within their own tiles.
+struct MapRuns {
+  void* out;
+  const void* in[3];
+  int64_t count;
+  /// The inputs whose bit is set in `repeating` start again after `period` elements.
+  int64_t period;
+  unsigned repeating = 0;
+};
+
+using MapFunction = void (*)(const MapRuns&);
+MapFunction map_function(const functor::Any& functor, DType compute_type);
+
 }  // namespace gnn::detail

@@ -95,15 +95,26 @@ Tensor Node::as_output(const std::shared_ptr<Node>& op, size_t output, const Ten
 
 std::vector<Tensor> record_outputs(std::string_view op, std::vector<Tensor> results,
                                    Gradients gradients) {
+  return record_outputs_jointly(
+      op, std::move(results), gradients.inputs,
+      [compute = std::move(gradients.compute)](const auto& grads, const auto& outputs,
+                                               const auto&) { return compute(grads, outputs); },
+      gradients.uses_results);
+}
+
+std::vector<Tensor> detail::record_outputs_jointly(std::string_view op, std::vector<Tensor> results,
+                                                   const std::vector<Tensor>& inputs,
+                                                   JointOutputGradient gradient,
+                                                   bool uses_results) {
   for (Tensor& result : results) result = result.detach();
   const auto floating = std::ranges::find_if(results, &Tensor::is_floating);
   if (floating == results.end()) return results;
-  const auto node = TensorImpl::of(record_jointly(op, *floating, gradients.inputs, {})).node;
+  const auto node = TensorImpl::of(record_jointly(op, *floating, inputs, {})).node;
   if (!node) return results;
-  node->of_outputs = std::move(gradients.compute);
+  node->of_outputs = std::move(gradient);
   node->outputs = results.size();
   for (size_t i = 0; i < results.size(); ++i) {
-    if (gradients.uses_results) node->results.emplace_back(results[i]);
+    if (uses_results) node->results.emplace_back(results[i]);
     results[i] = Node::as_output(node, i, results[i]);
   }
   return results;

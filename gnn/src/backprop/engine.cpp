@@ -203,7 +203,15 @@ class BackwardPass {
     if (--op.waiting_for == 0) ready_.push(&op);
   }
 
-  static std::vector<Tensor> gradients_of_outputs(Visit& visit) {
+  std::vector<bool> wanted_inputs(const Node& node) {
+    std::vector<bool> wanted(node.joint_inputs);
+    for (const Node::Input& input : node.inputs) {
+      wanted[input.position] = visits_[input.node.get()].needed;
+    }
+    return wanted;
+  }
+
+  std::vector<Tensor> gradients_of_outputs(Visit& visit) {
     const Node& node = *visit.node;
     if (visit.output_grads.empty()) return {};
     std::vector<Tensor> results;
@@ -212,7 +220,8 @@ class BackwardPass {
       results.push_back(grad_enabled() ? Node::as_output(visit.node, results.size(), result)
                                        : result);
     }
-    std::vector<Tensor> gradients = node.of_outputs(std::exchange(visit.output_grads, {}), results);
+    std::vector<Tensor> gradients =
+        node.of_outputs(std::exchange(visit.output_grads, {}), results, wanted_inputs(node));
     GNN_CHECK(gradients.size() == node.joint_inputs, node.op, "it gave {} gradients for {} inputs",
               gradients.size(), node.joint_inputs);
     return gradients;
@@ -220,10 +229,7 @@ class BackwardPass {
 
   std::vector<Tensor> joint_gradients(const Node& node, const Tensor& grad) {
     if (!node.joint || !grad.defined()) return {};
-    std::vector<bool> wanted(node.joint_inputs);
-    for (const Node::Input& input : node.inputs) {
-      wanted[input.position] = visits_[input.node.get()].needed;
-    }
+    const std::vector<bool> wanted = wanted_inputs(node);
     if (std::ranges::count(wanted, true) == 0) return {};
     return node.joint(grad, wanted);
   }

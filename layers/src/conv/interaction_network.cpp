@@ -16,10 +16,11 @@ InteractionNetwork::InteractionNetwork(const FeatureLayerPtr& edge_network,
 
 NodesAndEdges InteractionNetwork::forward(const Tensor& x, const EdgeIndex& edges,
                                           const Tensor& edge_attr) const {
-  const Tensor updated =
-      edge_update(edges, [&](const Edges& e) { return message(e, x, edge_attr); });
-  return {update(x, propagate(edges, [&](const Edges& e) { return e.edge(updated); })),
-          with_residual(edge_attr, updated)};
+  const Propagated out = propagate_all(edges, [&](const Edges& e) {
+    const Message updated = message(e, x, edge_attr);
+    return Messages{{updated}, {with_residual(edge_attr, updated)}};
+  });
+  return {update(x, out.aggregated[0]), out.per_edge[0]};
 }
 
 Tensor InteractionNetwork::forward(const Tensor& x, const EdgeIndex& edges) const {
@@ -37,15 +38,19 @@ Message InteractionNetwork::message(const Edges& e, const Tensor& x,
 }
 
 Tensor InteractionNetwork::update(const Tensor& x, const Tensor& aggregated) const {
-  return with_residual(x, node_nn(cat({x.to(aggregated.dtype()), aggregated}, -1)));
+  if (node_nn.fuses_on_rows())
+    return with_residual(x, node_nn(concat({Message(x), Message(aggregated)})));
+  return with_residual(x, Message(node_nn(cat({x.to(aggregated.dtype()), aggregated}, -1))));
 }
 
-Tensor InteractionNetwork::with_residual(const Tensor& old, const Tensor& updated) const {
+// Under autocast, the sum keeps the wider type.
+Message InteractionNetwork::with_residual(const Tensor& old, const Message& updated) const {
   if (!residual_ || !old.defined()) return updated;
-  require(old.shape() == updated.shape(), kName,
-          "residual needs networks that keep the shape, but {} became {}", old.shape(),
+  const Message before(old);
+  require(before.shape() == updated.shape(), kName,
+          "residual needs networks that keep the shape, but rows of {} became {}", before.shape(),
           updated.shape());
-  return old + updated;
+  return (before + updated).to(promote_types(old.dtype(), updated.dtype()));
 }
 
 }  // namespace gnn

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "gnn/internal/base/check.h"
+#include "gnn/internal/base/shapes.h"
 
 namespace gnn {
 namespace {
@@ -43,6 +44,11 @@ Tensor Linear::forward(const Features& x) const {
 Message Linear::forward_edges(const Message& x) const {
   materialize(x.shape().empty() ? 1 : x.shape().back());
   return linear(x, weight, bias);
+}
+
+// Larger products are bound by arithmetic, so computing them again for the backward pass loses.
+bool Linear::fuses_on_rows() const {
+  return !weight.is_deferred() && element_count(weight.shape()) <= 1 << 15;
 }
 
 std::optional<int64_t> Linear::input_width() const {

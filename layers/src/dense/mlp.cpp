@@ -1,7 +1,7 @@
 #include <gnn/core/guards.h>
 #include <gnn/layers/mlp.h>
 
-#include "layers/src/dense/message_dropout.h"
+#include "layers/src/dense/fused_rows.h"
 #include "layers/src/dense/norm_and_activation.h"
 #include "layers/src/layer_checks.h"
 
@@ -28,6 +28,7 @@ MLP::MLP(const std::vector<int64_t>& channels, const Options& options) : options
 }
 
 Tensor MLP::forward_graphs(const Features& x, const Tensor& batch) const {
+  if (Tensor fused = forward_in_tiles(*this, x); fused.defined()) return fused;
   const EpilogueGuard epilogues;
   Tensor h;
   for (size_t i = 0; i < lins.size(); ++i) {
@@ -48,6 +49,11 @@ Message MLP::forward_edges(const Message& x) const {
     h = dropout_of_message(h, options_.dropout, training());
   }
   return h;
+}
+
+bool MLP::fuses_on_rows() const {
+  return std::ranges::all_of(lins, &Linear::fuses_on_rows) &&
+         std::ranges::all_of(norms, &FeatureLayer::fuses_on_rows);
 }
 
 }  // namespace gnn

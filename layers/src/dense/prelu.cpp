@@ -3,6 +3,7 @@
 #include <gnn/ops/factories.h>
 
 #include "layers/src/layer_checks.h"
+#include "layers/src/message/message_node.h"
 
 namespace gnn {
 
@@ -21,6 +22,20 @@ Tensor PReLU::forward(const Features& x) const {
   Shape aligned(std::max(values.dim() - 1, 0), 1);
   if (slopes > 1) aligned[0] = slopes;
   return where(values > 0, values, values * weight.data().reshape(aligned)).to(values.dtype());
+}
+
+Message PReLU::forward_edges(const Message& x) const {
+  const detail::MessageNode node = detail::node_of(x).for_graph();
+  const int64_t slopes = weight.shape()[0];
+  if (!node.can_grow() || node.device != weight.data().device() ||
+      (slopes > 1 && (node.shape.empty() || node.shape[0] != slopes))) {
+    return FeatureLayer::forward_edges(node.wrapped());
+  }
+  const auto slope = repeat(detail::expr::load(detail::Side::Shared, weight.data().unsqueeze(0)),
+                            node.width() / slopes);
+  const auto leaked =
+      map(detail::functor::Where(), relu(node.value), node.value, node.value * slope);
+  return node.with(named(leaked, "prelu", {node.value})).wrapped();
 }
 
 }  // namespace gnn

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "layers/src/dense/message_dropout.h"
+#include "layers/src/dense/fused_rows.h"
 #include "layers/src/layer_checks.h"
 
 namespace gnn {
@@ -42,6 +42,7 @@ Tensor Sequential::forward(const Features& x, const EdgeIndex& edges, const Tens
                            const Tensor& batch) const {
   GNN_CHECK(!edge_values.defined() || takes_edge_values(), "Sequential",
             "got edge values, but none of its steps takes them and returns node features alone");
+  if (Tensor fused = forward_in_tiles(*this, x); fused.defined()) return fused;
   const EpilogueGuard epilogues;
   Features h = x;
   for (const Step& step : steps_) {
@@ -78,6 +79,14 @@ Message Sequential::forward_edges(const Message& x) const {
     }
   }
   return h;
+}
+
+bool Sequential::fuses_on_rows() const {
+  return std::ranges::all_of(steps_, [](const Step& step) {
+    const auto* layer = std::get_if<FeatureLayerPtr>(&step.what);
+    return layer != nullptr ? (*layer)->fuses_on_rows()
+                            : !std::holds_alternative<GraphLayer>(step.what);
+  });
 }
 
 std::optional<int64_t> Sequential::input_width() const {

@@ -1,21 +1,18 @@
-// Arithmetic on messages grows a chain, each of whose steps reads one operand.
+// Arithmetic on messages grows their expression graph.
 
 #include <gnn/ops/activations.h>
+#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
 #include "gnn/internal/indexing/gather.h"
-#include "gnn/internal/ops/copy.h"
-#include "layers/src/message/message_node.h"
-#include "sparse/internal/expression_unfused.h"
+#include "layers/src/message/chain.h"
 #include "sparse/internal/spmm.h"
 
 namespace gnn {
 namespace {
 
 using namespace detail;
-
-MessageNode number(double value) { return MessageNode::leaf({.constant = value}); }
 
 Shape aligned_shape(const MessageNode& a, const MessageNode& b) {
   Shape left = a.shape;
@@ -31,165 +28,158 @@ Shape aligned_shape(const MessageNode& a, const MessageNode& b) {
 
 // A shared value aligns from the right, and its leading sizes of 1 stand for the edges.
 MessageNode aligned_to(const MessageNode& node, const Shape& other) {
-  if (!node.is_operand() || node.operand().side != Side::Shared || node.shape.empty()) return node;
+  if (node.rows || node.shape.empty()) return node;
   Shape own = node.shape;
   while (own.size() > other.size() && own.front() == 1) own.erase(own.begin());
   if (own.size() < other.size()) own.insert(own.begin(), other.size() - own.size(), 1);
   const bool repeats = own.size() == other.size() && node.width() > 1;
-  MessageNode aligned = node;
-  aligned.shape = repeats ? broadcast_shapes(own, other).value_or(own) : own;
-  if (aligned.shape == node.shape) return node;
-  const auto as_row = [](Shape shape) {
-    shape.insert(shape.begin(), 1);
-    return shape;
-  };
-  aligned.steps[0].operand.tensor =
-      node.operand().tensor.reshape(as_row(own)).expand(as_row(aligned.shape)).contiguous();
-  return aligned;
+  const Shape shape = repeats ? broadcast_shapes(own, other).value_or(own) : own;
+  if (shape == node.shape) return node;
+  const Tensor row = node.value->tensor.reshape(own).expand(shape).unsqueeze(0).contiguous();
+  return node.with(expr::load(Side::Shared, row), shape);
 }
 
-// Kernels repeat an operand only along the last dimensions.
-bool fits(const MessageNode& node, const Shape& shape) {
-  const auto rest = std::ranges::mismatch(node.shape, shape).in1;
-  const auto repeats_alike = [&](const Expression::Step& step) {
-    const Shape own = MessageNode::leaf(step.operand).shape;
-    return std::all_of(std::ranges::mismatch(own, shape).in1, own.end(),
-                       [](int64_t size) { return size == 1; });
-  };
-  return is_floating(node.dtype) &&
-         std::all_of(rest, node.shape.end(), [](int64_t size) { return size == 1; }) &&
-         std::ranges::all_of(node.steps, repeats_alike);
+expr::Value repeated_to(const MessageNode& node, const Shape& shape) {
+  expr::Value value = node.value;
+  for (int64_t d = std::ssize(shape) - 1, inner = 1; d >= 0;) {
+    int64_t count = 1;
+    for (; d >= 0 && (d >= std::ssize(node.shape) || node.shape[d] == 1); --d) count *= shape[d];
+    value = repeat(value, count, inner);
+    inner *= count * (d >= 0 ? shape[d] : 1);
+    --d;
+  }
+  return value;
 }
 
-MessageNode computed_now(Opcode opcode, const MessageNode& a, const MessageNode& b) {
+template <class Function>
+MessageNode computed_now(const MessageNode& a, const MessageNode& b, const Function& function) {
   const int dims = static_cast<int>(aligned_shape(a, b).size()) + 1;
-  const ExpressionOperand left = a.stored().operand();
-  const ExpressionOperand right = b.stored().operand();
-  const Operand operand =
-      right.tensor.defined() ? Operand(as_column(right.tensor, dims)) : Operand(right.constant);
-  MessageNode result = MessageNode::leaf(
-      {std::min(left.side, right.side), apply_rule(opcode, as_column(left.tensor, dims), operand)});
+  const auto rows_of = [dims](const MessageNode& node) {
+    const MessageNode stored = node.stored("an op with integers or a mask");
+    return as_column(stored.evaluate(stored.value->tensor.dtype()), dims);
+  };
+  const Tensor left = rows_of(a), right = rows_of(b);
+  MessageNode result =
+      MessageNode::leaf(a.rows || b.rows ? Side::Entry : Side::Shared, function(left, right));
   if (a.has_node_type || b.has_node_type) {
     result.dtype = a.dtype;
     result.has_node_type = a.has_node_type;
-    result.join_type(b);
+    result.join(b);
   }
   return result;
 }
 
-// A narrower operand is computed once for each edge, not again for each feature.
-MessageNode as_operand(const MessageNode& node, int64_t width) {
-  if (!node.is_operand() && node.width() < width) return node.stored_as_weights();
-  return node.is_chain() && node.steps.size() < Expression::kMaxSteps ? node : node.stored();
-}
-
-MessageNode combined(Opcode opcode, MessageNode a, MessageNode b) {
-  if (!b.is_number()) a = aligned_to(a, b.shape);
-  b = aligned_to(b, a.shape);
-  if (!a.is_lazy() && !b.is_lazy()) return computed_now(opcode, a, b);
-  const EdgeIndex edges = a.is_lazy() ? a.edges : b.edges;
-  const Shape shape = aligned_shape(a, b);
-  a = a.over("Message", edges);
-  b = b.over("Message", edges);
-  if (!fits(a, shape) || !fits(b, shape)) return computed_now(opcode, a, b);
-
-  a = as_operand(a, element_count(shape));
-  b = as_operand(b, element_count(shape));
-  if (!b.is_operand() && a.is_operand()) {
-    std::swap(a, b);
-    if (opcode == Opcode::Subtract) opcode = Opcode::SubtractFrom;
-    if (opcode == Opcode::Divide) opcode = Opcode::DivideInto;
-  }
-  a.steps.push_back({opcode, b.is_operand() ? b.operand() : b.stored().operand()});
-  a.edges = edges;
-  a.shape = shape;
-  a.join_type(b);
-  return a;
-}
-
-Message step(Opcode opcode, const Message& a, const Message& b) {
-  return combined(opcode, node_of(a), node_of(b)).wrapped();
-}
-
-Message step(Opcode opcode, const Message& a, double b = 0) {
-  return combined(opcode, node_of(a), number(b)).wrapped();
-}
-
+/// `function` takes two expr::Values, or two tensors.
 template <class Function>
-Message of_stored(const Message& x, const Function& function) {
-  MessageNode node = node_of(x).stored();
-  node.steps[0].operand.tensor = function(node.operand().tensor);
-  return node.wrapped();
+Message combined(const Message& left, const Message& right, const Function& function) {
+  MessageNode a = aligned_to(node_of(left).for_graph(), right.shape());
+  MessageNode b = aligned_to(node_of(right).for_graph(), a.shape);
+  const Shape shape = aligned_shape(a, b);
+  if (const EdgeIndex edges = a.edges.defined() ? a.edges : b.edges; edges.defined()) {
+    a = a.over("Message", edges);
+    b = b.over("Message", edges);
+  }
+  const bool match = is_floating(a.dtype) && is_floating(b.dtype) && a.device == b.device &&
+                     (!a.rows || !b.rows || a.rows == b.rows) && element_count(shape) > 0;
+  if (!match || (!a.can_grow() && !b.can_grow())) return computed_now(a, b, function).wrapped();
+  MessageNode result = a.with(function(repeated_to(a, shape), repeated_to(b, shape)), shape);
+  result.join(b);
+  return result.wrapped();
 }
 
 // The operands of target · source, if the product is just that.
-std::optional<std::pair<Tensor, Tensor>> as_endpoints(const MessageNode& product) {
-  if (product.steps.size() != 2) return std::nullopt;
-  ExpressionOperand target = product.steps[0].operand;
-  ExpressionOperand source = product.steps[1].operand;
-  if (target.side == Side::Column) std::swap(target, source);
-  const auto is_whole = [&](const ExpressionOperand& operand, Side side) {
-    return operand.side == side && MessageNode::leaf(operand).shape == product.shape;
+std::optional<std::pair<Tensor, Tensor>> as_endpoints(const MessageNode& a, const MessageNode& b) {
+  const auto is_whole = [](const MessageNode& node, Side side) {
+    return node.is_operand() && node.value->side == side &&
+           with_rows(node.value->tensor.shape(), 0) == with_rows(node.whole_shape(), 0);
   };
-  if (!is_whole(target, Side::Row) || !is_whole(source, Side::Column)) return std::nullopt;
-  return std::pair(target.tensor, source.tensor);
+  if (a.shape != b.shape || !a.edges.defined() || !b.is_over(a.edges)) return {};
+  if (is_whole(a, Side::Row) && is_whole(b, Side::Column))
+    return std::pair(a.value->tensor, b.value->tensor);
+  if (is_whole(b, Side::Row) && is_whole(a, Side::Column))
+    return std::pair(b.value->tensor, a.value->tensor);
+  return {};
+}
+
+/// As a weight: in the accumulator's type, which then yields to that of any node features.
+MessageNode summed_along_last(const MessageNode& node) {
+  if (!node.can_grow()) {
+    return MessageNode::leaf(node.rows ? Side::Entry : Side::Shared,
+                             sum(upcast(Tensor(node.wrapped())), -1));
+  }
+  MessageNode total = node.with(sum(node.value, node.shape.back()),
+                                Shape(node.shape.begin(), node.shape.end() - 1));
+  total.dtype = accumulator_of(node.dtype);
+  total.has_node_type = false;
+  return total;
 }
 
 }  // namespace
 
-Message operator+(const Message& a, const Message& b) { return step(Opcode::Add, a, b); }
-Message operator-(const Message& a, const Message& b) { return step(Opcode::Subtract, a, b); }
-Message operator*(const Message& a, const Message& b) { return step(Opcode::Multiply, a, b); }
-Message operator/(const Message& a, const Message& b) { return step(Opcode::Divide, a, b); }
+Message operator+(const Message& a, const Message& b) { return combined(a, b, std::plus()); }
+Message operator-(const Message& a, const Message& b) { return combined(a, b, std::minus()); }
+Message operator*(const Message& a, const Message& b) { return combined(a, b, std::multiplies()); }
+Message operator/(const Message& a, const Message& b) { return combined(a, b, std::divides()); }
 
-Message operator+(const Message& a, double b) { return step(Opcode::Add, a, b); }
-Message operator*(const Message& a, double b) { return step(Opcode::Multiply, a, b); }
-Message operator/(const Message& a, double b) { return step(Opcode::Divide, a, b); }
-Message operator-(double a, const Message& b) { return step(Opcode::SubtractFrom, b, a); }
-Message operator/(double a, const Message& b) { return step(Opcode::DivideInto, b, a); }
+#define GNN_OF_MESSAGE(message, expression) \
+  return transformed(message, [&](const auto& v) { return expression; })
 
-Message relu(const Message& x) { return step(Opcode::Relu, x); }
+Message operator+(const Message& a, double b) { GNN_OF_MESSAGE(a, v + b); }
+Message operator*(const Message& a, double b) { GNN_OF_MESSAGE(a, v * b); }
+Message operator/(const Message& a, double b) { GNN_OF_MESSAGE(a, v / b); }
+Message operator-(double a, const Message& b) { GNN_OF_MESSAGE(b, a - v); }
+Message operator/(double a, const Message& b) { GNN_OF_MESSAGE(b, a / v); }
+
 Message leaky_relu(const Message& x, double negative_slope) {
-  return step(Opcode::LeakyRelu, x, negative_slope);
+  GNN_OF_MESSAGE(x, leaky_relu(v, negative_slope));
 }
-Message elu(const Message& x, double alpha) { return step(Opcode::Elu, x, alpha); }
-Message gelu(const Message& x) { return step(Opcode::Gelu, x); }
-Message silu(const Message& x) { return step(Opcode::Silu, x); }
-Message sigmoid(const Message& x) { return step(Opcode::Sigmoid, x); }
-Message tanh(const Message& x) { return step(Opcode::Tanh, x); }
-Message exp(const Message& x) { return step(Opcode::Exp, x); }
-Message log(const Message& x) { return step(Opcode::Log, x); }
-Message abs(const Message& x) { return step(Opcode::Abs, x); }
-Message square(const Message& x) { return step(Opcode::Square, x); }
-Message sqrt(const Message& x) { return step(Opcode::Sqrt, x); }
-
-Message sin(const Message& x) {
-  return of_stored(x, [](const Tensor& values) { return sin(values); });
-}
-Message cos(const Message& x) {
-  return of_stored(x, [](const Tensor& values) { return cos(values); });
-}
-Message pow(const Message& x, double exponent) {
-  return of_stored(x, [&](const Tensor& values) { return pow(values, exponent); });
-}
+Message elu(const Message& x, double alpha) { GNN_OF_MESSAGE(x, elu(v, alpha)); }
+Message pow(const Message& x, double exponent) { GNN_OF_MESSAGE(x, pow(v, exponent)); }
 Message softplus(const Message& x, double beta, double threshold) {
-  return of_stored(x, [&](const Tensor& values) { return softplus(values, beta, threshold); });
+  GNN_OF_MESSAGE(x, softplus(v, beta, threshold));
 }
+Message relu(const Message& x) { GNN_OF_MESSAGE(x, relu(v)); }
+Message gelu(const Message& x) { GNN_OF_MESSAGE(x, gelu(v)); }
+Message silu(const Message& x) { GNN_OF_MESSAGE(x, silu(v)); }
+Message sigmoid(const Message& x) { GNN_OF_MESSAGE(x, sigmoid(v)); }
+Message tanh(const Message& x) { GNN_OF_MESSAGE(x, tanh(v)); }
+Message exp(const Message& x) { GNN_OF_MESSAGE(x, exp(v)); }
+Message log(const Message& x) { GNN_OF_MESSAGE(x, log(v)); }
+Message abs(const Message& x) { GNN_OF_MESSAGE(x, abs(v)); }
+Message square(const Message& x) { GNN_OF_MESSAGE(x, square(v)); }
+Message sqrt(const Message& x) { GNN_OF_MESSAGE(x, sqrt(v)); }
+Message sin(const Message& x) { GNN_OF_MESSAGE(x, sin(v)); }
+Message cos(const Message& x) { GNN_OF_MESSAGE(x, cos(v)); }
+
+#undef GNN_OF_MESSAGE
 
 Message dot(const Message& a, const Message& b) {
-  const MessageNode product = combined(Opcode::Multiply, node_of(a), node_of(b));
+  const MessageNode product = node_of(a * b);
   GNN_CHECK(!product.shape.empty(), "dot", "the messages have no feature dimension");
-  if (!product.is_lazy()) {
-    const ExpressionOperand& operand = product.operand();
-    return MessageNode::leaf({operand.side, sum(upcast(operand.tensor), -1)}).wrapped();
-  }
-  const auto endpoints = as_endpoints(product);
-  const Expression products = product.expression(product.edges);
+  if (!product.can_grow() || !product.value->reads_nodes || !is_chain(product))
+    return summed_along_last(product).wrapped();
+  const auto endpoints = as_endpoints(node_of(a), node_of(b));
+  const Expression products = as_chain(product, product.edges);
   const Tensor sums =
       endpoints ? sddmm(product.edges.adjacency(), endpoints->first, endpoints->second,
                         products.accumulator(), static_cast<int>(product.shape.size()) - 1)
                 : map_entries(products, products.accumulator(), 1);
-  return MessageNode::leaf({Side::Entry, sums}, product.edges).wrapped();
+  return MessageNode::leaf(Side::Entry, sums, product.edges).wrapped();
+}
+
+Message vector_norm(const Message& x) {
+  GNN_CHECK(!x.shape().empty(), "vector_norm", "the message has no feature dimension");
+  const Message squares =
+      summed_along_last(node_of(square(x.to(accumulator_of(x.dtype()))))).wrapped();
+  const MessageNode& node = node_of(squares);
+  // The root's derivative is infinite at 0, so it never gets there.
+  if (!node.can_grow()) {
+    const Tensor all = squares, is_zero = all == 0;
+    return node.with(expr::load(node.value->side, where(is_zero, 0, sqrt(where(is_zero, 1, all)))))
+        .wrapped();
+  }
+  const expr::Value root = where(node.value, sqrt(where(node.value, node.value, 1)), 0);
+  return node.with(named(root, "vector_norm", {node_of(x).value})).wrapped();
 }
 
 }  // namespace gnn

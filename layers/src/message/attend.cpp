@@ -58,7 +58,7 @@ Attended MessagePassing::attend(const EdgeIndex& edges, const AttentionTerms& te
                              : Tensor();
   Attended result{.edge_index = edges, .weights = options.return_weights ? weights : Tensor()};
   if (is_fused) {
-    PathNote path(gather_count());
+    PathNote path;
     result.out = detail::attend(graph.adjacency(), attention);
     path.finish("fused: source * softmax(edge), sum");
   } else {

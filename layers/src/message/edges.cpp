@@ -17,20 +17,24 @@ void require_rows(std::string_view op, const Tensor& tensor, const EdgeIndex& ed
 }
 
 Message at_nodes(Side side, const Tensor& x, const EdgeIndex& edges) {
-  const MessageNode node = MessageNode::leaf({side, x}, edges);
-  return (fusion_enabled() && x.is_floating() ? node : node.stored()).wrapped();
+  const MessageNode node = MessageNode::leaf(side, x, edges);
+  if (fusion_enabled() && x.is_floating()) return node.wrapped();
+  return node.stored(fusion_enabled() ? "integers or masks of nodes" : "a NoFusionGuard").wrapped();
 }
 
 MessageNode of_edges(const Tensor& values) {
   GNN_CHECK(values.defined() && values.dim() > 0, "Message", "needs a row for each edge, got {}",
             describe(values));
-  return MessageNode::leaf({Side::Entry, values});
+  return MessageNode::leaf(Side::Entry, values);
 }
 
 }  // namespace
 
 Message::Message(const Tensor& values) : Message(of_edges(values).wrapped()) {}
-Message::operator Tensor() const { return node_->stored().evaluate(node_->dtype); }
+Message::operator Tensor() const {
+  return node_->stored("an op or a layer that takes tensors").evaluate(node_->dtype);
+}
+DType Message::dtype() const { return node_->dtype; }
 const Shape& Message::shape() const { return node_->shape; }
 
 Message Edges::source(const Tensor& x) const {
@@ -50,12 +54,12 @@ Message Edges::edge(const Tensor& values) const {
 
 Message Edges::shared(const Tensor& value) const {
   require_floating("shared", value);
-  return MessageNode::leaf({Side::Shared, value.unsqueeze(0)}).over("shared", edges_).wrapped();
+  return MessageNode::leaf(Side::Shared, value.unsqueeze(0)).over("shared", edges_).wrapped();
 }
 
 Tensor Edges::softmax(const Message& scores) const {
-  const Tensor values =
-      node_of(scores).over("softmax", edges_).stored_as_weights().operand().tensor;
+  const MessageNode stored = node_of(scores).over("softmax", edges_).stored_as_weights();
+  const Tensor values = stored.evaluate(stored.value->tensor.dtype());
   require_floating("softmax", values);
   return row_softmax(values.expand(with_rows(values.shape(), edges_.num_edges())),
                      row_groups(edges_.adjacency()), accumulator_of(values.dtype()));

@@ -1,14 +1,14 @@
-// A Linear over a message runs for each node, or after the aggregation, where it can. It is never
-// spread over a sum: W a - W b would lose all that is small in a - b, and so would its gradient.
+// A Linear over a message runs for each node, or after the aggregation, where it can, and else in
+// the tiles. It is never spread over a sum: W a - W b would lose all that is small in a - b, and so
+// would its gradient.
 
 #include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/matmul.h>
+#include <gnn/ops/rearrange.h>
 
-#include <numeric>
-#include <span>
-
-#include "layers/src/message/message_node.h"
+#include "gnn/internal/ops/copy.h"
+#include "layers/src/message/path.h"
 
 namespace gnn {
 namespace {
@@ -16,19 +16,18 @@ namespace {
 using namespace detail;
 
 struct Multiple {
-  ExpressionOperand operand;
+  expr::Value operand;
   double factor;
 };
 
-// The message as one operand times a number, if it is that.
-std::optional<Multiple> as_multiple(const MessageNode& node) {
-  if (!node.is_chain()) return std::nullopt;
-  Multiple multiple{node.operand(), 1};
-  for (const auto& [opcode, operand] : std::span(node.steps).subspan(1)) {
-    if (operand.tensor.defined() || (opcode != Opcode::Multiply && opcode != Opcode::Divide))
-      return {};
-    multiple.factor *= opcode == Opcode::Multiply ? operand.constant : 1 / operand.constant;
-  }
+// The value as one operand times a number, if it is that.
+std::optional<Multiple> as_multiple(const expr::Value& value) {
+  if (value->op == expr::Op::Load) return Multiple{value, 1};
+  const bool divides = value->applies<functor::Divide>();
+  if (!divides && !value->applies<functor::Multiply>()) return {};
+  const auto& [a, b, c] = value->inputs;
+  std::optional<Multiple> multiple = b->op == expr::Op::Constant ? as_multiple(a) : std::nullopt;
+  if (multiple) multiple->factor *= divides ? 1 / b->constant : b->constant;
   return multiple;
 }
 
@@ -38,87 +37,114 @@ Tensor product(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   return linear(casts ? x.to(weight.dtype()) : x, weight, bias);
 }
 
-/// Collects the columns of a weight that meet each tensor, so that each is multiplied once.
+/// Collects the columns of a weight that meet each part, so that each tensor is multiplied once.
 class SplitLinear {
  public:
   SplitLinear(const std::vector<Message>& parts, const Tensor& weight) {
-    int64_t begin = 0;
-    for (const Message& message : parts) {
-      const MessageNode& part = node_of(message);
-      const Tensor columns = weight.slice(1, begin, begin + part.shape.back());
-      begin += part.shape.back();
-      const std::optional<Multiple> multiple = as_multiple(part);
-      const auto [operand, factor] = multiple ? *multiple : Multiple{part.stored().operand(), 1};
-      add(operand, factor == 1 ? columns : columns * factor);
-    }
+    std::vector<int64_t> widths;
+    widths.reserve(parts.size());
+    for (const Message& part : parts) widths.push_back(part.shape().back());
+    const std::vector<Tensor> columns =
+        parts.size() == 1 ? std::vector{weight} : split(weight, widths, 1);
+    for (size_t i = 0; i < parts.size(); ++i) add(node_of(parts[i]), columns[i]);
   }
 
-  Message sum(const EdgeIndex& edges, Tensor bias, DType dtype) const {
-    std::vector<Message> parts;
+  /// `runs` is the number of rows in one edge's value.
+  expr::Value sum(Tensor bias, int64_t runs) const {
+    expr::Value total;
+    const auto add_term = [&](const expr::Value& term) {
+      total = total.defined() ? total + term : term;
+    };
     for (const Side side : {Side::Column, Side::Row, Side::Entry, Side::Shared}) {
       Tensor values;
-      for (const auto& [operand, weight] : products_) {
-        if (operand.side != side) continue;
-        const Tensor own = product(operand.tensor, weight, std::exchange(bias, {}));
-        values = values.defined() ? values + own : own;
+      for (const auto& [operand, weight] : of_operands_) {
+        if (operand->side != side) continue;
+        const Tensor& x = operand->tensor;
+        const bool has_shape = x.dim() > 1 && x.size(-1) == weight.size(1);
+        const Tensor own = product(has_shape ? x : x.reshape({x.size(0), runs, weight.size(1)}),
+                                   weight, std::exchange(bias, {}));
+        values = values.defined() ? values + own.reshape(values.shape()) : own;
       }
-      if (!values.defined()) continue;
-      MessageNode part = MessageNode::leaf({side, values}, edges);
-      part.dtype = dtype;
-      parts.push_back(part.wrapped());
+      if (values.defined()) add_term(expr::load(side, values));
     }
-    return std::accumulate(parts.begin() + 1, parts.end(), parts.front());
+    if (bias.defined())
+      add_term(repeat(expr::load(Side::Shared, bias.unsqueeze(0)), runs, bias.numel()));
+    for (const expr::Value& term : in_tiles_) add_term(term);
+    return total;
   }
 
+  bool is_all_in_tiles() const { return of_operands_.empty(); }
+
  private:
-  void add(const ExpressionOperand& operand, const Tensor& columns) {
-    for (auto& [known, weight] : products_) {
-      if (known.side != operand.side ||
-          &TensorImpl::of(known.tensor) != &TensorImpl::of(operand.tensor)) {
+  void add(const MessageNode& part, Tensor columns) {
+    std::optional<Multiple> multiple = as_multiple(part.value);
+    if (!multiple || multiple->operand->side == Side::Entry) {
+      if (fits_tiles(columns))
+        return in_tiles_.push_back(expr::product(part.value, autocast_input(columns)));
+      multiple = {part.stored(kWideLinear).value, 1};
+    }
+    const expr::Value& operand = multiple->operand;
+    if (multiple->factor != 1) columns = columns * multiple->factor;
+    for (auto& [known, weight] : of_operands_) {
+      if (known->side != operand->side ||
+          &TensorImpl::of(known->tensor) != &TensorImpl::of(operand->tensor))
         continue;
-      }
       weight += columns;
       return;
     }
-    products_.emplace_back(operand, columns);
+    of_operands_.emplace_back(operand, columns);
   }
 
-  std::vector<std::pair<ExpressionOperand, Tensor>> products_;
+  std::vector<std::pair<expr::Value, Tensor>> of_operands_;
+  std::vector<expr::Value> in_tiles_;
 };
 
-MessageNode deferred_linear(const Message& x, const Tensor& weight, const Tensor& bias) {
-  const MessageNode& input = node_of(x);
-  Shape shape = input.shape;
-  shape.back() = weight.size(0);
-  return {.edges = input.edges,
-          .shape = shape,
-          .dtype = autocast_type(input.dtype),
-          .has_node_type = input.has_node_type,
-          .parts = {x},
-          .weight = weight,
-          .bias = bias};
+void require_linear(const MessageNode& node, const Tensor& weight, const Tensor& bias) {
+  GNN_CHECK(weight.dim() == 2 && !node.shape.empty() && node.shape.back() == weight.size(1),
+            "linear", "a message of shape {} must end in as many features as {} has columns",
+            to_string(node.shape), describe(weight));
+  GNN_CHECK(
+      !node.has_node_type || autocast_type(node.dtype) == autocast_type(weight.dtype()), "linear",
+      "the features are {} and the weight is {}; cast one with to(dtype), or turn autocast on",
+      to_string(node.dtype), to_string(weight.dtype()));
+  GNN_CHECK(weight.is_floating() && weight.device() == node.device, "linear",
+            "needs a floating weight on {}, got {}", to_string(node.device), describe(weight));
+  GNN_CHECK(!bias.defined() || (bias.is_floating() && bias.shape() == Shape{weight.size(0)} &&
+                                bias.device() == node.device),
+            "linear", "the bias must be floating [{}] on {}, got {}", weight.size(0),
+            to_string(node.device), describe(bias));
 }
 
 }  // namespace
 
 Message linear(const Message& x, const Tensor& weight, const Tensor& bias) {
-  const MessageNode& node = node_of(x);
-  GNN_CHECK(weight.dim() == 2 && !node.shape.empty() && node.shape.back() == weight.size(1),
-            "linear", "a message of shape {} must end in as many features as {} has columns",
-            to_string(node.shape), describe(weight));
-  const DType dtype = autocast_type(weight.dtype());
-  GNN_CHECK(!node.has_node_type || autocast_type(node.dtype) == dtype, "linear",
-            "the node features are {} and the weight is {}; cast one, or turn autocast on",
-            to_string(node.dtype), to_string(weight.dtype()));
-  if (!node.is_lazy()) {
-    MessageNode result = MessageNode::leaf({node.operand().side, product(x, weight, bias)});
-    result.has_node_type = node.has_node_type;
+  const MessageNode node = node_of(x).for_graph();
+  require_linear(node, weight, bias);
+  Shape shape = node.shape;
+  shape.back() = weight.size(0);
+  MessageNode result = node.with({}, shape);
+  result.dtype = autocast_type(weight.dtype());
+  if (!node.can_grow() || weight.numel() == 0) {
+    result.value = expr::load(node.rows ? Side::Entry : Side::Shared, product(x, weight, bias));
     return result.wrapped();
   }
-  const bool is_concatenation = !node.is_chain() && !node.weight.defined();
-  if (!is_concatenation && !as_multiple(node)) return deferred_linear(x, weight, bias).wrapped();
-  return SplitLinear(is_concatenation ? node.parts : std::vector{x}, weight)
-      .sum(node.edges, bias, dtype);
+  const int64_t runs = node.width() / weight.size(1);
+  const std::optional<Multiple> multiple = as_multiple(node.value);
+  if (node.is_concatenation() || (multiple && multiple->operand->side != Side::Entry)) {
+    const SplitLinear split(node.is_concatenation() ? node.parts : std::vector{x}, weight);
+    result.value = split.sum(bias, runs);
+    if (split.is_all_in_tiles()) result.value = named(result.value, "linear", {node.value});
+    return result.wrapped();
+  }
+  result.parts = {node.wrapped()};
+  result.weight = autocast_input(weight);
+  result.bias = bias;
+  result.value = expr::product(node.value, result.weight);
+  if (bias.defined())
+    result.value =
+        result.value + repeat(expr::load(Side::Shared, bias.unsqueeze(0)), runs, bias.numel());
+  result.value = named(result.value, "linear", {node.value});
+  return result.wrapped();
 }
 
 }  // namespace gnn

@@ -4,47 +4,67 @@
 #include <gnn/ops/matmul.h>
 
 #include "gnn/internal/indexing/gather.h"
-#include "gnn/internal/ops/map.h"
+#include "layers/src/message/chain.h"
 #include "layers/src/message/path.h"
-#include "sparse/internal/edge_values.h"
 
 namespace gnn::detail {
 namespace {
 
-bool reads_nodes(const MessageNode& node) {
-  return std::ranges::any_of(node.steps,
-                             [](const auto& step) { return step.operand.side <= Side::Column; }) ||
-         std::ranges::any_of(node.parts,
-                             [](const Message& part) { return reads_nodes(node_of(part)); });
-}
-
 MessageNode stored_as(const MessageNode& node, DType dtype) {
-  if (!node.is_lazy()) return node;
-  MessageNode values = MessageNode::leaf({Side::Entry, node.evaluate(dtype)});
+  if (node.is_stored()) return node;
+  MessageNode values = MessageNode::leaf(Side::Entry, node.evaluate(dtype));
   values.dtype = node.dtype;
   values.has_node_type = node.has_node_type;
   return values;
 }
 
+Tensor in_shape(const Tensor& rows, const Shape& shape) {
+  return rows.shape() == shape ? rows : rows.reshape(shape);
+}
+
 }  // namespace
 
-MessageNode MessageNode::leaf(const ExpressionOperand& operand, const EdgeIndex& edges) {
-  MessageNode node{.edges = edges, .steps = {{Opcode::Load, operand}}};
-  if (!operand.tensor.defined()) return node;
-  node.shape.assign(operand.tensor.shape().begin() + 1, operand.tensor.shape().end());
-  node.dtype = operand.tensor.dtype();
-  node.has_node_type = operand.side <= Side::Column && operand.tensor.is_floating();
+MessageNode MessageNode::leaf(Side side, const Tensor& tensor, const EdgeIndex& edges) {
+  MessageNode node{.value = expr::load(side, tensor),
+                   .shape = {tensor.shape().begin() + 1, tensor.shape().end()},
+                   .dtype = tensor.dtype(),
+                   .has_node_type = side <= Side::Column && tensor.is_floating(),
+                   .edges = edges,
+                   .device = tensor.device()};
+  if (side != Side::Shared) node.rows = side == Side::Entry ? tensor.size(0) : edges.num_edges();
   return node;
 }
 
-Expression MessageNode::expression(const EdgeIndex& graph) const {
-  Expression chain(EntrySet(graph.adjacency()), operand(), shape);
-  chain.steps = steps;
-  return chain;
+Shape MessageNode::whole_shape() const {
+  Shape whole = shape;
+  whole.insert(whole.begin(), rows.value_or(1));
+  return whole;
 }
 
-void MessageNode::join_type(const MessageNode& other) {
-  if (other.is_number()) return;
+expr::Domain MessageNode::domain() const {
+  return edges.defined() ? expr::Domain(EntrySet(edges.adjacency()))
+                         : expr::Domain(rows.value_or(1), device);
+}
+
+bool MessageNode::can_grow() const {
+  return fusion_enabled() && is_floating(dtype) && rows && width() > 0;
+}
+
+MessageNode MessageNode::for_graph() const {
+  // Walks over a graph recurse.
+  constexpr int kDeepest = 200;
+  if (value->depth > kDeepest) return stored("a message of over 200 steps");
+  return weight.defined() && !fits_tiles(weight) ? stored(kWideLinear) : *this;
+}
+
+MessageNode MessageNode::with(expr::Value computed, std::optional<Shape> new_shape) const {
+  return {
+      std::move(computed), new_shape.value_or(shape), dtype, has_node_type, edges, rows, device};
+}
+
+void MessageNode::join(const MessageNode& other) {
+  if (!edges.defined()) edges = other.edges;
+  if (!rows) rows = other.rows;
   if (has_node_type == other.has_node_type) {
     dtype = promote_types(dtype, other.dtype);
   } else if (other.has_node_type) {
@@ -54,24 +74,31 @@ void MessageNode::join_type(const MessageNode& other) {
 }
 
 Tensor MessageNode::evaluate(DType as) const {
-  if (weight.defined()) return gnn::linear(Tensor(parts.front()), weight, bias).to(as);
-  if (!is_chain()) {
+  if (is_stored()) return in_shape(value->tensor, whole_shape()).to(as);
+  if (is_operand()) {
+    const Tensor index = value->side == Side::Row ? edges.target() : edges.source();
+    return in_shape(gather(value->tensor, index), whole_shape()).to(as);
+  }
+  const auto is_plain = [](const Message& part) { return node_of(part).is_operand(); };
+  if (weight.defined() && (!fits_tiles(weight) || is_plain(parts.front()))) {
+    const Tensor input = node_of(parts.front()).evaluate(weight.dtype());
+    return gnn::linear(input, weight, bias.defined() ? bias.to(weight.dtype()) : bias).to(as);
+  }
+  if (is_concatenation() && std::ranges::all_of(parts, is_plain)) {
     std::vector<Tensor> values;
     values.reserve(parts.size());
     for (const Message& part : parts) {
-      const Tensor rows = node_of(part).evaluate(as);
-      values.push_back(rows.expand(with_rows(rows.shape(), edges.num_edges())));
+      const Tensor own = node_of(part).evaluate(as);
+      values.push_back(own.expand(with_rows(own.shape(), whole_shape()[0])));
     }
     return cat(values, -1);
   }
-  if (!is_operand()) return map_entries(expression(edges), as);
-  if (operand().side > Side::Column) return operand().tensor.to(as);
-  return gather(operand().tensor, operand().side == Side::Row ? edges.target() : edges.source())
-      .to(as);
+  if (edges.defined() && is_chain(*this)) return map_entries(as_chain(*this, edges), as);
+  return expr::evaluate(domain(), {{Side::Entry, value, whole_shape(), as}}).front();
 }
 
-MessageNode MessageNode::stored() const {
-  if (reads_nodes(*this)) note_gather();
+MessageNode MessageNode::stored(const char* reason) const {
+  if (value->reads_nodes || value->has_product) note_gather(reason);
   return stored_as(*this, dtype);
 }
 
@@ -80,12 +107,12 @@ MessageNode MessageNode::stored_as_weights() const {
 }
 
 MessageNode MessageNode::over(std::string_view op, const EdgeIndex& graph) const {
-  MessageNode node = is_over(graph) ? *this : stored();
-  if (!node.is_lazy() && node.operand().side == Side::Entry) {
-    require_row_for_each_edge(op, graph, node.operand().tensor);
-  } else if (!node.is_lazy() && node.operand().tensor.defined()) {
-    require_same_device(op, node.operand().tensor, graph.source());
-  }
+  MessageNode node = is_over(graph) ? *this : stored("a message of another graph");
+  GNN_CHECK(node.rows.value_or(graph.num_edges()) == graph.num_edges() && device == graph.device(),
+            op, "needs a row for each of the {} edges on {}, got {} {} on {}", graph.num_edges(),
+            to_string(graph.device()), to_string(dtype), to_string(whole_shape()),
+            to_string(device));
+  if (node.edges.defined() && !node.is_over(graph)) node.edges = {};
   return node;
 }
 

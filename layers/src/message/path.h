@@ -9,20 +9,28 @@ namespace gnn::detail {
 
 bool fusion_enabled();
 
-/// Call when node features are about to be stored for each edge.
-void note_gather();
-uint64_t gather_count();
+/// Call when features are about to be stored for each edge. `reason` is what they are stored for.
+void note_gather(const char* reason);
+inline constexpr const char* kWideLinear = "a Linear of over 65,536 weights";
 
-/// Watches one propagate for explain(), and for a profile.
+/// Watches one propagate for explain(), and for a profile. It starts before the message is built.
 class PathNote {
  public:
-  /// `gathers_before` is from before the message was built.
-  explicit PathNote(uint64_t gathers_before) : gathers_before_(gathers_before) {}
-  void finish(const MessageNode& message, const Aggregation& aggr);
+  PathNote();
+  ~PathNote();
+  PathNote(const PathNote&) = delete;
+  PathNote& operator=(const PathNote&) = delete;
+
+  bool is_read() const;
+  /// `ending` says what is made of the messages.
+  void finish(const std::vector<MessageNode>& messages, const std::string& ending);
   void finish(const std::string& line);
 
  private:
-  uint64_t gathers_before_;
+  friend void note_gather(const char* reason);
+
+  PathNote* outer_;
+  std::vector<std::string_view> reasons_;
   ProfilePath profile_;
 };
 

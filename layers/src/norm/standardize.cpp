@@ -174,20 +174,6 @@ Tensor column_moments(const Tensor& x) {
   return own;
 }
 
-/// What StandardizeKernel does to statistics in fp32, for those of any type.
-void blend_into(const BatchNorm::State& running, const BatchMoments& moments,
-                std::optional<double> momentum) {
-  const NoGradGuard no_grad;
-  Tensor batches = *running.num_batches_tracked;
-  const Operand share =
-      momentum ? Operand(*momentum) : Operand(1 / (batches + 1).to(DType::Float64));
-  const auto count = static_cast<double>(moments.count);
-  const Tensor counted =
-      blend_if_finite({*running.running_mean, *running.running_var},
-                      stack({moments.mean, moments.variance * (count / (count - 1))}), share);
-  batches.copy_(batches + counted.to(DType::Int64));
-}
-
 /// `running` gives the addresses when the kernel runs.
 Tensor standardize(Standardization given, std::function<RunningStatistics()> running = {}) {
   if (is_double(given.x.get())) return given.composed(given.inputs());
@@ -217,6 +203,19 @@ Tensor blend_if_finite(std::array<Tensor, 2> averages, const Tensor& moments,
     kept.copy_(where(is_finite, kept + (moments[i] - kept) * share, kept));
   }
   return is_finite;
+}
+
+void blend_into(const BatchNorm::State& running, const BatchMoments& moments,
+                std::optional<double> momentum) {
+  const NoGradGuard no_grad;
+  Tensor batches = *running.num_batches_tracked;
+  const Operand share =
+      momentum ? Operand(*momentum) : Operand(1 / (batches + 1).to(DType::Float64));
+  const auto count = static_cast<double>(moments.count);
+  const Tensor counted =
+      blend_if_finite({*running.running_mean, *running.running_var},
+                      stack({moments.mean, moments.variance * (count / (count - 1))}), share);
+  batches.copy_(batches + counted.to(DType::Int64));
 }
 
 BatchMoments batch_moments(const Tensor& x, bool across_ranks) {

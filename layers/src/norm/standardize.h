@@ -36,6 +36,10 @@ Tensor standardize_rows(const Tensor& x, const Affine& affine);
 /// Over all elements of each graph. With no `batch`, there is one.
 Tensor standardize_graphs(const Tensor& x, const Tensor& batch, const Affine& affine);
 
+/// What the fused kernel does to running statistics in fp32, for those of any type.
+void blend_into(const BatchNorm::State& running, const BatchMoments& moments,
+                std::optional<double> momentum);
+
 /// Moves a running mean and variance toward `moments` [2, width], unless one of those is not
 /// finite. Returns whether it did, as a bool on their device.
 Tensor blend_if_finite(std::array<Tensor, 2> averages, const Tensor& moments, const Operand& share);

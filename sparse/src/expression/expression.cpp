@@ -1,7 +1,6 @@
 // The gradients of expressions.
 
 #include <gnn/autograd/record.h>
-#include <gnn/backprop/grad.h>
 #include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
@@ -9,7 +8,7 @@
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/reduce.h"
-#include "sparse/internal/expression_unfused.h"
+#include "sparse/internal/expression_graph.h"
 #include "sparse/src/expression/expression_run.h"
 
 namespace gnn::detail {
@@ -69,15 +68,55 @@ Tensor collected(const Expression& derivative, const ExpressionOperand& operand)
       .reshape(input.shape());
 }
 
-Tensor unfused_gradient(Expression expression, int seed, const ExpressionOperand& grad,
-                        const Tensor& argmax) {
-  // A node of its own, so that other uses of the tensor add nothing.
+expr::Value after_step(Opcode opcode, const expr::Value& v, const expr::Value& t) {
+  switch (opcode) {
+    case Opcode::Load: return t;
+    case Opcode::Add: return v + t;
+    case Opcode::Subtract: return v - t;
+    case Opcode::SubtractFrom: return t - v;
+    case Opcode::Multiply: return v * t;
+    case Opcode::Divide: return v / t;
+    case Opcode::DivideInto: return t / v;
+    case Opcode::Mask: return where(t, v, 0);
+    case Opcode::WeighByExp: return v * exp(v - t);
+    case Opcode::LeakyRelu: return leaky_relu(v, t->constant);
+    case Opcode::Elu: return elu(v, t->constant);
+    case Opcode::Relu: return relu(v);
+    case Opcode::Gelu: return gelu(v);
+    case Opcode::Silu: return silu(v);
+    case Opcode::Sigmoid: return sigmoid(v);
+    case Opcode::Tanh: return tanh(v);
+    case Opcode::Exp: return exp(v);
+    case Opcode::Sqrt: return sqrt(v);
+    case Opcode::Log: return log(v);
+    case Opcode::Abs: return abs(v);
+    case Opcode::Square: break;
+  }
+  return square(v);
+}
+
+/// The gradient by way of an expression graph, which can be differentiated again.
+Tensor differentiable_gradient(Expression expression, int seed, const ExpressionOperand& grad,
+                               const Tensor& argmax) {
   Tensor& input = expression.steps[seed].operand.tensor;
+  const int64_t width = expression.width();
+  if (width == 0) return zeros_like(input);
+  // A handle of its own, so that other uses of the tensor add nothing.
   input = record("expression", input, {{input, [](const Tensor& same) { return same; }}});
-  const Tensor values = evaluate_unfused(expression);
-  Expression weights(expression.entries, grad, expression.shape);
-  if (argmax.defined()) weights = weights.then(Opcode::Mask, {Side::Row, argmax});
-  return gnn::grad(values, input, {.seeds = {evaluate_unfused(weights)}, .create_graph = true});
+  const auto value_of = [&](const ExpressionOperand& operand) {
+    if (!operand.tensor.defined()) return expr::constant(operand.constant, width);
+    const expr::Value rows = expr::load(operand.side, operand.tensor);
+    return repeat(rows, width / rows->width);
+  };
+  expr::Value value, of_seed;
+  for (int i = 0; i < std::ssize(expression.steps); ++i) {
+    const expr::Value operand = value_of(expression.steps[i].operand);
+    if (i == seed) of_seed = operand->op == expr::Op::Repeat ? operand->inputs[0] : operand;
+    value = after_step(expression.steps[i].opcode, value, operand);
+  }
+  const expr::Value weights =
+      argmax.defined() ? where(value_of({Side::Row, argmax}), value_of(grad), 0) : value_of(grad);
+  return gradient_of_load(expr::Domain(expression.entries), value, weights, of_seed);
 }
 
 // `as_operand` turns the result's gradient into the factor that each entry and feature gets.
@@ -93,7 +132,8 @@ Tensor record_expression(const Expression& expression, const Tensor& result, con
     if (!expression.steps[seed].operand.tensor.requires_grad()) continue;
     gradients.emplace_back(expression.steps[seed].operand.tensor, [=](const Tensor& grad) {
       for (const Saved& unchanged : saved) unchanged.get();
-      if (grad_enabled()) return unfused_gradient(expression, seed, as_operand(grad), argmax);
+      if (grad_enabled())
+        return differentiable_gradient(expression, seed, as_operand(grad), argmax);
       const Expression derivative = chain_rule(expression, seed, as_operand(grad));
       return collected(
           argmax.defined() ? derivative.then(Opcode::Mask, {Side::Row, argmax}) : derivative,

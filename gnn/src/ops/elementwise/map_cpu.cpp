@@ -1,5 +1,6 @@
 #include "gnn/internal/backend/parallel.h"
 #include "gnn/internal/backend/tiles.h"
+#include "gnn/internal/ops/map.h"
 #include "gnn/src/ops/elementwise/map_kernel.h"
 #include "gnn/src/ops/matmul/transpose.h"
 
@@ -83,18 +84,40 @@ HWY_NOINLINE void deliver(const MapLayout& layout, int64_t first, int64_t count,
 }
 
 template <class T, class F>
-void map_tiles(const MapLayout& layout, F f, int64_t begin, int64_t end) {
+void map_runs(const MapRuns& runs) {
+  for (int64_t first = 0; first < runs.count; first += runs.period) {
+    const auto input = [&](unsigned i) {
+      return static_cast<const T*>(runs.in[i]) + ((runs.repeating >> i & 1U) != 0 ? 0 : first);
+    };
+    const T *a = input(0), *b = kArity<F> > 1 ? input(1) : a, *c = kArity<F> > 2 ? input(2) : a;
+    T* out = static_cast<T*>(runs.out) + first;
+    const int64_t count = std::min(runs.period, runs.count - first);
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i)
+      out[i] = static_cast<T>(call_functor(F(), a[i], b[i], c[i]));
+  }
+}
+
+MapFunction choose_map_function(const MapKernel& kernel) {
+  MapFunction chosen = nullptr;
+  kernel.visit([&]<class F, class T>(F, T) { chosen = map_runs<T, F>; });
+  return chosen;
+}
+
+template <class T>
+void map_tiles(const MapKernel& kernel, int64_t begin, int64_t end) {
+  const MapLayout& layout = kernel.layout;
+  const MapFunction function = choose_map_function(kernel);
+  const int arity = std::visit([]<class F>(F) { return kArity<F>; }, kernel.functor);
   HWY_ALIGN T buffers[4][kTile];
   const bool in_place = layout.out.contiguous && layout.out.dtype == dtype_of<T>();
   for (int64_t first = begin; first < end; first += kTile) {
-    const int64_t count = std::min(kTile, end - first);
-    const T* a = fetch(layout, layout.in[0], first, count, buffers[0]);
-    const T* b = kArity<F> > 1 ? fetch(layout, layout.in[1], first, count, buffers[1]) : a;
-    const T* c = kArity<F> > 2 ? fetch(layout, layout.in[2], first, count, buffers[2]) : a;
     T* out = in_place ? static_cast<T*>(layout.out.data) + first : buffers[3];
-#pragma omp simd
-    for (int64_t i = 0; i < count; ++i) out[i] = static_cast<T>(call_functor(f, a[i], b[i], c[i]));
-    if (!in_place) deliver(layout, first, count, out);
+    MapRuns runs{out, {}, std::min(kTile, end - first), kTile};
+    for (int i = 0; i < arity; ++i)
+      runs.in[i] = fetch(layout, layout.in[i], first, runs.count, buffers[i]);
+    function(runs);
+    if (!in_place) deliver(layout, first, runs.count, out);
   }
 }
 
@@ -126,7 +149,7 @@ void map_range(const MapKernel& kernel, int64_t begin, int64_t end) {
     return with_element_type(kernel.layout.out.dtype,
                              [&]<class Stored>() { copy_runs<Stored>(kernel.layout, begin, end); });
   }
-  kernel.visit([&]<class T>(auto f, T) { map_tiles<T>(kernel.layout, f, begin, end); });
+  with_compute_type(kernel.compute_type, [&]<class T>() { map_tiles<T>(kernel, begin, end); });
 }
 
 }  // namespace gnn::detail::HWY_NAMESPACE
@@ -136,6 +159,11 @@ HWY_AFTER_NAMESPACE();
 namespace gnn::detail {
 
 HWY_EXPORT(map_range);
+HWY_EXPORT(choose_map_function);
+
+MapFunction map_function(const functor::Any& functor, DType compute_type) {
+  return HWY_DYNAMIC_DISPATCH(choose_map_function)({functor, compute_type, {}});
+}
 
 void MapKernel::run_cpu() const {
   const MapArray &in = layout.in[0], &out = layout.out;

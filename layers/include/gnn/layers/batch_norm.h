@@ -28,6 +28,8 @@ class BatchNorm : public FeatureLayer {
   explicit BatchNorm(int64_t in_channels, const Options& options = {});
 
   Tensor forward(const Features& x) const override;
+  Message forward_edges(const Message& x) const override;
+  bool fuses_on_rows() const override;
   std::optional<int64_t> input_width() const override { return channels_; }
 
   /// PyG's BatchNorm wraps PyTorch's as "module", and the names here follow it.

@@ -7,8 +7,8 @@
 
 namespace gnn {
 
-/// Runs `forward`, and returns a line for each propagate in it, such as
-/// "fused: relu(source + edge), sum" or "gather and scatter, max".
+/// Runs `forward`, and returns a line for each pass over edges in it, and for each fused network on
+/// nodes: "fused: relu(source + edge), sum", or "gather and scatter, sum: " and the reason.
 std::string explain(const std::function<void()>& forward);
 
 /// Makes every message a real gather and scatter for a scope, to compare the two paths.

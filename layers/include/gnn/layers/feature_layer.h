@@ -15,6 +15,9 @@ class FeatureLayer : public Module {
   virtual Tensor forward(const Features& x) const = 0;
   /// On a row for each edge. By default the message is stored first.
   virtual Message forward_edges(const Message& x) const { return Message(forward(Tensor(x))); }
+  /// Whether `forward_edges` treats each row by itself and stores nothing, and is as fast on nodes
+  /// as `forward`. An MLP or a Sequential of such layers runs as one kernel.
+  virtual bool fuses_on_rows() const { return false; }
   /// `batch` [N], if defined, numbers each row's graph. Only norms make use of it.
   virtual Tensor forward_graphs(const Features& x, const Tensor& /*batch*/) const {
     return forward(x);

@@ -27,6 +27,8 @@ class LayerNorm : public FeatureLayer {
 
   Tensor forward(const Features& x) const override { return forward_graphs(x, {}); }
   Tensor forward_graphs(const Features& x, const Tensor& batch) const override;
+  Message forward_edges(const Message& x) const override;
+  bool fuses_on_rows() const override;
   std::optional<int64_t> input_width() const override { return channels_; }
 
  private:

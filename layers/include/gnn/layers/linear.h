@@ -21,6 +21,7 @@ class Linear : public FeatureLayer {
 
   Tensor forward(const Features& x) const override;
   Message forward_edges(const Message& x) const override;
+  bool fuses_on_rows() const override;
   /// -1 until it is known.
   int64_t in_channels() const { return weight.shape()[1]; }
   std::optional<int64_t> input_width() const override;

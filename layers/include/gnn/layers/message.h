@@ -22,6 +22,16 @@ class Message {
 
   /// Of one edge's value.
   const Shape& shape() const;
+  DType dtype() const;
+
+  /// Shapes and dimensions are those of one edge's value: `unsqueeze(0)` makes [E, F] into [E, 1,
+  /// F].
+  Message unsqueeze(int dim) const;
+  Message reshape(const Shape& shape) const;
+  /// A part of the last dimension.
+  Message slice(int64_t begin, int64_t end) const;
+  /// Sets the type of the result. Within a fused message, nothing is rounded to a half type.
+  Message to(DType dtype) const;
 
  private:
   friend struct detail::MessageNode;
@@ -59,8 +69,6 @@ Message square(const Message& x);
 Message sqrt(const Message& x);
 inline Message rsqrt(const Message& x) { return 1 / sqrt(x); }
 inline Message reciprocal(const Message& x) { return 1 / x; }
-
-/// These store their result, which still aligns as a message does.
 Message sin(const Message& x);
 Message cos(const Message& x);
 Message pow(const Message& x, double exponent);
@@ -69,11 +77,15 @@ Message softplus(const Message& x, double beta = 1, double threshold = 20);
 /// The sum of a * b over the last dimension, in fp32: [E, H, F] gives [E, H].
 Message dot(const Message& a, const Message& b);
 
+/// The length of each vector along the last dimension, in fp32. Where it is 0, so is its gradient.
+Message vector_norm(const Message& x);
+
 /// Joins messages along their last dimension. One number for each edge counts as one feature.
 Message concat(const std::vector<Message>& messages);
 
 /// x Wᵀ + bias. Over sources, targets and their concatenations, it is applied once for each node.
-/// Before a sum or a mean it is applied to the result. A difference is always taken first.
+/// Before a sum or a mean it is applied to the result. Otherwise it runs on tiles of edges. A
+/// difference is always taken first.
 Message linear(const Message& x, const Tensor& weight, const Tensor& bias = {});
 
 /// What a message function builds its message from.

@@ -33,6 +33,7 @@ class MLP : public FeatureLayer {
   Tensor forward(const Features& x) const override { return forward_graphs(x, {}); }
   Tensor forward_graphs(const Features& x, const Tensor& batch) const override;
   Message forward_edges(const Message& x) const override;
+  bool fuses_on_rows() const override;
   std::optional<int64_t> input_width() const override { return lins.front()->input_width(); }
 
   std::vector<Linear*> lins;

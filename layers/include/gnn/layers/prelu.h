@@ -16,6 +16,8 @@ class PReLU : public FeatureLayer {
   explicit PReLU(int64_t num_parameters = 1, const Options& options = {});
 
   Tensor forward(const Features& x) const override;
+  Message forward_edges(const Message& x) const override;
+  bool fuses_on_rows() const override { return true; }
 
   const Parameter weight;  ///< [num_parameters]
 };

@@ -19,6 +19,8 @@ class RMSNorm : public FeatureLayer {
   explicit RMSNorm(int64_t channels, const Options& options = {});
 
   Tensor forward(const Features& x) const override;
+  Message forward_edges(const Message& x) const override;
+  bool fuses_on_rows() const override;
   std::optional<int64_t> input_width() const override { return channels_; }
 
  private:

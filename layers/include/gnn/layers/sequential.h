@@ -52,6 +52,7 @@ class Sequential : public FeatureLayer {
     return forward(x, EdgeIndex(), {}, batch);
   }
   Message forward_edges(const Message& x) const override;
+  bool fuses_on_rows() const override;
   std::optional<int64_t> input_width() const override;
 
  private:

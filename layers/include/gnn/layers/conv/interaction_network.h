@@ -30,8 +30,7 @@ class InteractionNetwork : public MessagePassing, public Callable<InteractionNet
 
   /// With no `edge_attr`, edge_nn takes [x_i, x_j].
   NodesAndEdges forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_attr) const;
-  /// With no edge features in or out. Where edge_nn is Linear, activation, Linear before a sum or a
-  /// mean, nothing is then stored for the edges.
+  /// With no edge features in or out. Before a sum or a mean, nothing is then stored for the edges.
   Tensor forward(const Tensor& x, const EdgeIndex& edges) const;
 
   FeatureLayer& edge_nn;
@@ -40,7 +39,7 @@ class InteractionNetwork : public MessagePassing, public Callable<InteractionNet
  private:
   Message message(const Edges& e, const Tensor& x, const Tensor& edge_attr) const;
   Tensor update(const Tensor& x, const Tensor& aggregated) const;
-  Tensor with_residual(const Tensor& old, const Tensor& updated) const;
+  Message with_residual(const Tensor& old, const Message& updated) const;
 
   bool residual_;
 };

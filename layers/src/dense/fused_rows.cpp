@@ -1,0 +1,30 @@
+#include "layers/src/dense/fused_rows.h"
+
+#include "gnn/internal/ops/random.h"
+#include "layers/src/message/path.h"
+
+namespace gnn::detail {
+
+Message dropout_of_message(const Message& x, double p, bool training) {
+  if (!training || p == 0) return x;
+  const MessageNode node = node_of(x).for_graph();
+  if (!node.can_grow()) return Message(dropout(Tensor(node.wrapped()), p));
+  const expr::Value dropped = node.value * expr::drop_factors(next_drop_mask(p), node.width());
+  return node.with(named(dropped, "dropout", {node.value})).wrapped();
+}
+
+Tensor forward_in_tiles(const FeatureLayer& layers, const Features& x) {
+  if (!fusion_enabled() || !x.defined() || x.is_sparse() || !is_floating(x.dtype()) ||
+      x.shape().size() != 2 || layers.input_width() != x.shape()[1] || !layers.fuses_on_rows()) {
+    return {};
+  }
+  PathNote path;
+  MessageNode rows = MessageNode::leaf(Side::Entry, x);
+  rows.has_node_type = true;
+  const MessageNode result = node_of(layers.forward_edges(rows.wrapped()));
+  Tensor out = result.evaluate(result.dtype);
+  if (path.is_read()) path.finish({result}, "for each row");
+  return out;
+}
+
+}  // namespace gnn::detail
