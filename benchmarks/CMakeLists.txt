@@ -10,6 +10,7 @@ gnn_unity_group(gnn-bench benchmarks
   limit.cpp
   measure.cpp
   shaped_graph.cpp
+  workloads/edge_network.cpp
   workloads/embedding.cpp
   workloads/latency.cpp
   workloads/matmul.cpp

@@ -30,6 +30,8 @@ using Report = nlohmann::ordered_json;
 Report citation(const std::string& dataset, const std::string& model, const Setting& setting);
 /// `model` is "gcn", "sage" or "gat".
 Report shaped(const std::string& graph, const std::string& model, const Setting& setting);
+/// `name` is "mesh" or "tracking". It times inference on a new graph, or forward with backward.
+Report edge_network(const std::string& name, bool trains, const Setting& setting);
 Report embedding(const Setting& setting);
 Report latency(const Setting& setting);
 Report sampled_sage(const Setting& setting);

@@ -201,6 +201,8 @@ void add_convert(CLI::App& program, Flags& flags) {
       ->required()
       ->description("A dataset; or weights, or a checkpoint");
   app.add_option("output,--out", flags.out, "A .h5 file, or a .safetensors file")->required();
+  add_setting<std::string>(app, flags.settings, "--precision", "precision",
+                           "With fp64, a dataset keeps float64; by default it becomes fp32");
   app.add_flag("--json", flags.json, kJsonHelp);
   app.callback([&] { convert(flags); });
 }

@@ -86,6 +86,13 @@ def tables(results: dict[str, Result]) -> str:
             (cost_row(name, result, with_memory) for name, result in workloads.items()),
         ),
     ]
+    held = [
+        [f"`{name}`", figure(result["gnn"]["fp32"].get("step_mb")), figure(peer["step_mb"])]
+        for name, result in workloads.items()
+        if "step_mb" in (peer := best_peer(result) or {})
+    ]
+    if held:
+        parts.append(table(["Workload", "A step's memory, MB", "The best peer's"], held))
     if "growth" in results:
         cases = results["growth"]["gnn"].items()
         rows = ([case, figure(run.get("ms")), figure(run.get("peak_mb"))] for case, run in cases)

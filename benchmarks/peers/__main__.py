@@ -10,6 +10,7 @@ import torch
 
 import full_graph
 import operations
+from edge_networks import edge_network
 from measure import Bench
 
 WORKLOADS: dict[str, Callable[[Bench], None]] = {
@@ -21,6 +22,10 @@ WORKLOADS: dict[str, Callable[[Bench], None]] = {
     "arxiv-gat": full_graph.arxiv_gat,
     "reddit-gcn": partial(full_graph.shaped_gcn, "reddit"),
     "products-gcn": partial(full_graph.shaped_gcn, "products"),
+    "mesh": partial(edge_network, "mesh", False),
+    "mesh-train": partial(edge_network, "mesh", True),
+    "tracking": partial(edge_network, "tracking", False),
+    "tracking-train": partial(edge_network, "tracking", True),
     "spmm": operations.spmm,
     "sampling": operations.sampling,
     "spgrad": operations.spgrad,

@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 
 import torch
 
@@ -33,8 +34,26 @@ class Bench:
         self.synchronize()
         return (time.perf_counter() - start) / calls
 
+    def step_bytes(self, step: Step) -> int:
+        """The most that the step's tensors hold at once, beyond what stands before it."""
+        if self.cuda:
+            torch.cuda.reset_peak_memory_stats()
+            before = torch.cuda.memory_allocated()
+            step()
+            return int(torch.cuda.max_memory_allocated() - before)
+        with torch.profiler.profile(profile_memory=True) as profile:
+            step()
+        events = profile.profiler.kineto_results.events()
+        changes = sorted((e.start_ns(), e.nbytes()) for e in events if e.name() == "[memory]")
+        return int(max(accumulate(size for _, size in changes)))
+
     def report(
-        self, peer: str, make_step: Callable[[], Step], calls: int = 1, steps_per_call: int = 1
+        self,
+        peer: str,
+        make_step: Callable[[], Step],
+        calls: int = 1,
+        steps_per_call: int = 1,
+        with_memory: bool = False,
     ) -> None:
         """`calls` steps make one sample."""
         if self.only not in peer:
@@ -51,6 +70,8 @@ class Bench:
             row["ms"] = round(statistics.median(samples) * 1e3 / steps_per_call, 4)
             if self.cuda:
                 row["peak_mb"] = round(torch.cuda.max_memory_allocated() / 1e6)
+            if with_memory:
+                row["step_mb"] = round(self.step_bytes(step) / 1e6)
         except RuntimeError as error:  # Running out of memory is a result too.
             row["error"] = str(error).splitlines()[0]
         print(json.dumps(row), flush=True)

@@ -1,9 +1,9 @@
 #include <gnn/data/batch.h>
 #include <gnn/indexing/gather.h>
-#include <gnn/indexing/sort.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
+#include <gnn/ops/reduce.h>
 
 #include "data/internal/fields.h"
 #include "gnn/internal/indexing/gather.h"
@@ -91,17 +91,38 @@ Tensor joined_field(const std::vector<Data>& graphs, const Field& field, const B
   return indices + shifts.to(indices.device()).to(indices.dtype());
 }
 
+/// Edges, or the items of an attribute that names nodes, which a user may have set in any order.
+struct ItemsByGraph {
+  /// `items` is [nodes of an item, items].
+  ItemsByGraph(const Batch& batch, const Tensor& items, std::string_view name) {
+    const Tensor nodes = items.to(batch.ptr.device()).reshape({items.numel()});
+    const Tensor graphs =
+        gather_groups(range_of_each(kBatchOp, batch.ptr),
+                      Groups::of(fmt::format("{}: {}", kBatchOp, name), nodes, batch.num_nodes()))
+            .reshape(items.shape());
+    GNN_CHECK(items.numel() == 0 || all(graphs == graphs[0]).item<bool>(), kBatchOp,
+              "an item of {} names nodes of two graphs", name);
+    const GroupsPtr groups = Groups::of(kBatchOp, graphs[0], batch.num_graphs());
+    ptr = freeze(groups->offsets().to(DType::Int64));
+    if (groups->order().defined()) order = groups->order().to(DType::Int64);
+  }
+
+  /// `order` is undefined if they stand graph by graph.
+  Tensor ptr, order;
+};
+
 /// The rows of some ranges, laid end to end.
 struct Picked {
-  Picked(const Tensor& old_ptr, const Tensor& chosen)
-      : Picked(std::pair(take_rows(old_ptr, chosen), take_rows(old_ptr, chosen + 1))) {}
-
-  explicit Picked(const std::pair<Tensor, Tensor>& bounds) {
-    const auto& [starts, ends] = bounds;
-    ptr = freeze(offsets_of(ends - starts));
+  Picked(const Tensor& old_ptr, const Tensor& chosen) {
+    const Tensor starts = take_rows(old_ptr, chosen);
+    ptr = freeze(offsets_of(take_rows(old_ptr, chosen + 1) - starts));
     range = range_of_each(kBatchOp, ptr);
     shifts = starts - ptr.slice(0, 0, -1);
     rows = arange(range.numel(), range.device()) + take_rows(shifts, range);
+  }
+
+  Picked(const ItemsByGraph& items, const Tensor& chosen) : Picked(items.ptr, chosen) {
+    if (items.order.defined()) rows = take_rows(items.order, rows);
   }
 
   Tensor ptr, range, shifts, rows;
@@ -148,21 +169,29 @@ Batch Batch::operator[](const Tensor& graphs) const {
   const auto covers = [&](const Tensor& starts, int64_t rows) {
     return starts.defined() && starts.shape() == ptr.shape() && starts[-1].item<int64_t>() == rows;
   };
-  GNN_CHECK(covers(ptr, num_nodes()) && covers(edge_ptr, num_edges()) &&
+  GNN_CHECK(covers(ptr, num_nodes()) &&
                 (count_labels(*this) == 0 || covers(label_ptr, count_labels(*this))),
-            kBatchOp, "its nodes, edges or labels have changed in number since it was made");
+            kBatchOp, "its nodes or labels have changed in number since it was made");
   const Tensor given = graphs.to(ptr.device());
   const Tensor chosen = given.dtype() == DType::Bool
                             ? arange(num_graphs(), ptr.device())[given]
                             : Groups::of(kBatchOp, given, num_graphs())->index();
-  const Picked nodes(ptr, chosen), edges(edge_ptr, chosen), labels(label_ptr, chosen);
+  // A loader picks from one batch many times, so the items are sorted once.
+  const std::string key =
+      fmt::format("by graph {}", Groups::of(kBatchOp, ptr, num_nodes() + 1)->id());
+  const EdgeIndex all_edges =
+      edge_index.defined() ? edge_index
+                           : EdgeIndex(zeros({2, 0}, DType::Int64, ptr.device()), num_nodes());
+  const auto& edges_by_graph = derived_from<ItemsByGraph>(all_edges.adjacency(), key, [&] {
+    return ItemsByGraph(*this, all_edges.to_tensor(), "edge_index");
+  });
+  const Picked nodes(ptr, chosen), edges(edges_by_graph, chosen), labels(label_ptr, chosen);
   const auto renumber = [&](const Tensor& indices) {
-    // The items stand graph by graph, so a search finds where those of each graph start.
-    const Tensor near = indices.to(ptr.device()), firsts = as_items(near)[0];
-    const auto start_of = [&](const Tensor& graph) {
-      return searchsorted(firsts, take_rows(ptr, graph));
+    const Tensor near = indices.to(ptr.device());
+    const auto sort_items = [&] {
+      return ItemsByGraph(*this, as_items(near), "a node_index attribute");
     };
-    const Picked items(std::pair(start_of(chosen), start_of(chosen + 1)));
+    const Picked items(*derived_from<ItemsByGraph>(indices, key, sort_items), chosen);
     return (index_select(near, -1, items.rows) - take_rows(nodes.shifts, items.range))
         .to(indices.dtype())
         .to(indices.device());
@@ -170,8 +199,8 @@ Batch Batch::operator[](const Tensor& graphs) const {
   Batch picked{take_fields(*this, {nodes.rows, edges.rows, labels.rows, chosen, renumber}),
                nodes.range, nodes.ptr, edges.ptr, labels.ptr};
   const Tensor shifts = take_rows(nodes.shifts, edges.range);
-  picked.edge_index = edges_between(take_rows(edge_index.source(), edges.rows) - shifts,
-                                    take_rows(edge_index.target(), edges.rows) - shifts,
+  picked.edge_index = edges_between(take_rows(all_edges.source(), edges.rows) - shifts,
+                                    take_rows(all_edges.target(), edges.rows) - shifts,
                                     nodes.rows.numel(), nodes.rows.numel());
   return picked;
 }

@@ -92,6 +92,7 @@ OPS: dict[str, tuple[list[Input], Callable[[list[Tensor]], Any]]] = {
     "pad": ([real(N, 4)], lambda x: F.pad(x[0], (2, -1, 0, 1), value=0.1)),
     "pad by reflecting": ([real(1, 3, 4)], lambda x: F.pad(x[0], (2, 1, 1, 2), "reflect")),
     "pad by repeating": ([real(N, 2, 2)], lambda x: F.pad(x[0], (3, 1), "replicate")),
+    "pad a cut in a circle": ([real(1, 2, 4)], lambda x: F.pad(x[0], (2, -1), "circular")),
     "pad in a circle": ([real(1, 2, 3)], lambda x: F.pad(x[0], (1, 2, 2, 0), "circular")),
     "triu": ([real(2, N, 3)], lambda x: torch.triu(x[0], -1)),
     "tril": ([ints(5, 3, N)], lambda x: torch.tril(x[0], 1)),

@@ -48,6 +48,23 @@ TEST_P(Attributes, FollowTheirOwnersThroughBatches) {
     expect_each_to_follow_its_owner(batch);
 }
 
+TEST_P(Attributes, MayBeSetOnABatchInAnyOrder) {
+  const Data points{.pos = zeros({3, 2}, DType::Float32, device())};
+  Batch both = Batch::from_data_list({points, points});
+  const Tensor pairs = tensor({{3, 0, 4, 1}, {4, 1, 3, 2}}).to(device());
+  both.node_index("pair") = pairs;
+  both.edge_index = EdgeIndex(pairs, 6);
+  both.edge("number") = indices({0, 1, 2, 3});
+  const Data second = both.get_example(1);
+  EXPECT_TRUE(has_values(second.node_index("pair"), {0, 1, 1, 0}));
+  EXPECT_TRUE(has_values(second.edge_index.to_tensor(), {0, 1, 1, 0}));
+  EXPECT_TRUE(has_values(second.edge("number"), {0, 2}));
+  both.node_index("pair") = tensor({{0}, {5}}).to(device());
+  EXPECT_REFUSED(both.get_example(0), "two graphs");
+  both.node_index("pair") = tensor({{3}, {99}}).to(device());
+  EXPECT_REFUSED(both.get_example(0), "99");
+}
+
 TEST_P(Attributes, FollowTheirOwnersThroughSamplesAndSubgraphs) {
   const Data ring = named_ring(8, 10, device());
   for (const SampledBatch& batch :

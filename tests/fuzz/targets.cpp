@@ -168,7 +168,7 @@ void fuzz_cells(const Files& files) {
 
 void fuzz_pickle(const Files& files) {
   if (files.first.empty() || files.first.starts_with(kZipMagic)) {
-    return parse_or_refuse([&] { touch(read_torch_zip(files.path)); });
+    return parse_or_refuse([&] { touch(read_torch_zip(files.path, DType::Float32)); });
   }
   parse_or_refuse([&] { parse_matrix_file(files.first, files.path); });
   parse_or_refuse([&] { parse_graph_file(files.first, files.path); });
@@ -180,7 +180,7 @@ void fuzz_npy(const Files& files) {
 }
 
 void fuzz_safetensors(const Files& files) {
-  parse_or_refuse([&] { touch(read_safetensors(files.path)); });
+  parse_or_refuse([&] { touch(read_safetensors(files.path, DType::Float32)); });
 }
 
 struct Target {

@@ -73,6 +73,7 @@ std::vector<OpRow> op_table() {
       GNN_OP_ROW("pad", pad(x[0], {2, -1, 0, 1}, {.value = 0.1})),
       GNN_OP_ROW("pad by reflecting", pad(x[0], {2, 1, 1, 2}, {PadMode::Reflect})),
       GNN_OP_ROW("pad by repeating", pad(x[0], {3, 1}, {PadMode::Replicate})),
+      GNN_OP_ROW("pad a cut in a circle", pad(x[0], {2, -1}, {PadMode::Circular})),
       GNN_OP_ROW("pad in a circle", pad(x[0], {1, 2, 2, 0}, {PadMode::Circular})),
       GNN_OP_ROW("triu", triu(x[0], -1)),
       GNN_OP_ROW("tril", tril(x[0], 1)),

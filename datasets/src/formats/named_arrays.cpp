@@ -4,6 +4,7 @@
 #include "datasets/src/formats/named_arrays.h"
 
 #include <gnn/ops/arithmetic.h>
+#include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/segment.h>
 
@@ -43,6 +44,7 @@ class Layout {
     data.train_mask = mask({"train_mask", "train_masks", "train_idx"});
     data.val_mask = mask({"val_mask", "val_masks", "valid_mask", "val_idx", "valid_idx"});
     data.test_mask = mask({"test_mask", "test_masks", "test_idx"});
+    require_points_alone();
     note_unread();
     return std::move(dataset_);
   }
@@ -153,15 +155,48 @@ class Layout {
     dataset_.data.edge_weight = weights;
   }
 
+  /// Undefined for dates, text and other types that no tensor has.
+  Tensor numbers_if_any(const std::string& name) const try {
+    return source_.arrays.at(name)({});
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const Error&) {
+    if (source_.is_our_own) throw;
+    return {};
+  }
+
+  Tensor in_wanted_type(const std::string& name, const Tensor& values) const {
+    if (source_.is_our_own || !values.is_floating() || name == "time") return values;
+    Tensor cast = values.to(options_.dtype);
+    GNN_CHECK(!any(isinf(cast) & isfinite(values)).item<bool>(), file_,
+              "{} has a number too large for float32; read it in float64", name);
+    return cast;
+  }
+
+  /// With arrays that were passed over, one of them is likely the edges under another name.
+  void require_points_alone() {
+    if (source_.has_edges()) return;
+    for (const auto& [name, read] : unread_) {
+      const Tensor values = numbers_if_any(name);
+      GNN_CHECK(
+          !values.defined() || !is_integer(values.dtype()) || values.dim() != 2 ||
+              (values.size(0) != 2 && values.size(1) != 2),
+          file_,
+          "has no edge_index. If {} holds the edges, name it so; if not, name it as an attribute",
+          excerpt(name));
+    }
+    dataset_.notes.push_back(file_ + ": has no edge_index, and is read as points with no edges");
+  }
+
   void read_attributes() {
     Batch& data = dataset_.data;
     // Arrays of these two names that are not the nodes' are passed over.
     for (const std::string name : {"pos", "time"}) {
       if (!has(name)) continue;
-      const Tensor values = source_.arrays.at(name)({});
-      if (values.dim() == 0 || values.size(0) != data.num_nodes()) continue;
+      const Tensor values = numbers_if_any(name);
+      if (!values.defined() || values.dim() == 0 || values.size(0) != data.num_nodes()) continue;
       unread_.erase(name);
-      data.node(name) = name == "pos" && !source_.is_our_own ? values.to(options_.dtype) : values;
+      data.node(name) = in_wanted_type(name, values);
     }
     for (const auto& [key, read] : source_.arrays) {
       const size_t dot = key.find('.');
@@ -169,9 +204,7 @@ class Layout {
       if (dot == key.npos || owner == std::end(kOwners)) continue;
       const Field field = in_file(
           key, [&, &name = key] { return field_named(owner->second, name.substr(dot + 1)); });
-      const Tensor values = take({key});
-      const bool is_cast = !source_.is_our_own && values.is_floating() && field.name != "time";
-      field.in(data) = is_cast ? values.to(options_.dtype) : values;
+      field.in(data) = in_wanted_type(field.name, take({key}));
     }
   }
 

@@ -150,6 +150,9 @@ Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value) {
   GNN_CHECK(mask.dtype() == DType::Bool && broadcast_shapes(mask.shape(), x.shape()) == x.shape(),
             "masked_fill", "needs a bool mask that broadcasts to {}, got {}", describe(x),
             describe(mask));
+  GNN_CHECK(value.is_number() || broadcast_shapes(value.tensor().shape(), x.shape()) == x.shape(),
+            "masked_fill", "the value, {}, does not broadcast to {}", describe(value.tensor()),
+            describe(x));
   return where(mask, value, x).to(x.dtype());
 }
 

@@ -31,7 +31,7 @@ Tensor root_of_squares(const Tensor& x, const Dims& dims) {
 }
 
 Tensor norm_of_vectors(const Tensor& x, double ord, const Dims& dims) {
-  if (ord == 0) return sum(abs(sign(x)), dims, true);
+  if (ord == 0) return sum(where(isnan(x), 1, abs(sign(x))), dims, true);
   if (ord == 1) return sum(abs(x), dims, true);
   if (std::isinf(ord)) return extreme(abs(x), ord, dims);
   // The squares of fp32 neither overflow nor vanish in float64, so those need no scaling.

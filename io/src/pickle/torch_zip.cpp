@@ -13,7 +13,7 @@ namespace gnn::detail {
 namespace {
 
 /// A pickle can repeat a long text at no cost.
-constexpr size_t kMaxNameBytes = 1024;
+constexpr size_t kMaxWeightNameBytes = 1024;
 constexpr size_t kMaxEntries = 100'000;
 constexpr double kFreeElements = 1 << 24, kMaxViews = 64;
 
@@ -61,8 +61,9 @@ PickleValue find_state_dict(PickleValue root) {
 }
 
 std::string name_in(PickleValue value) {
-  GNN_CHECK(value.string().size() <= kMaxNameBytes, value.file(),
-            "the name {} is past the limit of {} bytes", excerpt(value.string()), kMaxNameBytes);
+  GNN_CHECK(value.string().size() <= kMaxWeightNameBytes, value.file(),
+            "the name {} is past the limit of {} bytes", excerpt(value.string()),
+            kMaxWeightNameBytes);
   return std::string(value.string());
 }
 

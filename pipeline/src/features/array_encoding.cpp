@@ -13,6 +13,7 @@
 
 #include "gnn/internal/backend/scalars.h"
 #include "io/internal/table/unicode.h"
+#include "pipeline/src/exact_type.h"
 #include "pipeline/src/features/table_encoding.h"
 
 namespace gnn::detail {
@@ -77,11 +78,10 @@ FeatureEncoding fit_scaling(const Features& x, const std::vector<bool>& is_train
     const double of_zeros = std::max(rows[0] - counts[c], 0.0) * means[c] * means[c];
     const double deviation =
         std::sqrt((squares[c] + of_zeros) / std::max(is_centred(c) ? rows[0] : counts[c], 1.0));
-    // A constant column's deviation is rounding alone.
-    const bool is_constant = deviation <= 1e-6 * std::abs(means[c]);
-    encoding.mean.push_back(static_cast<float>(means[c]));
-    encoding.scale.push_back(
-        static_cast<float>(is_constant ? std::max(std::abs(means[c]), 1.0) : deviation));
+    const bool is_constant =
+        deviation <= pipeline::least_relative_deviation(x.dtype()) * std::abs(means[c]);
+    encoding.mean.push_back(means[c]);
+    encoding.scale.push_back(is_constant ? std::max(std::abs(means[c]), 1.0) : deviation);
     if (is_centred(c)) entries += (1 - counts[c] / rows[0]) * static_cast<double>(x.size(0));
   }
   encoding.is_sparse = owner == ArrayOf::OneGraph && width >= kNarrowestSparse &&
@@ -133,12 +133,12 @@ SparseMatrix scaled_sparse(const SparseMatrix& x, const FeatureEncoding& encodin
     if (encoding.mean[c] == 0) continue;
     rows.push_back(arange(x.rows()));
     columns.push_back(ones({x.rows()}, DType::Int64) * c);
-    values.push_back(ones({x.rows()}) * -encoding.mean[c]);
+    values.push_back(ones({x.rows()}, x.dtype()) * -encoding.mean[c]);
   }
   const SparseMatrix centred =
       SparseMatrix::from_coo(cat(rows), cat(columns), cat(values), x.rows(), x.cols()).coalesce();
   return centred.with_values(centred.values() /
-                             tensor(encoding.scale)[centred.pattern().col_indices()]);
+                             tensor(encoding.scale).to(x.dtype())[centred.pattern().col_indices()]);
 }
 
 }  // namespace
@@ -175,7 +175,7 @@ Features encode_array(const FeatureEncoding& encoding, const Features& x,
   if (encoding.form == FeatureEncoding::Form::Words)
     return to_sparse_features(normalize_features(values)).x;
   if (encoding.is_sparse) return scaled_sparse(to_sparse_features(values).x.sparse(), encoding);
-  return (values.x.to_dense() - tensor(encoding.mean)) / tensor(encoding.scale);
+  return (values.x.to_dense() - tensor(encoding.mean).to(dtype)) / tensor(encoding.scale).to(dtype);
 }
 
 }  // namespace gnn::detail

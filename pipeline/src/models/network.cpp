@@ -38,7 +38,7 @@ std::unique_ptr<NodeModel> make_body(const ModelSpec& spec) {
 
 Scaling scaling_among_weights(const FeatureEncoding& encoding) {
   if (encoding.form != Form::Scaled || encoding.is_sparse) return {};
-  return {tensor(encoding.mean), tensor(encoding.scale)};
+  return {tensor(encoding.mean).to(DType::Float32), tensor(encoding.scale).to(DType::Float32)};
 }
 
 Tensor looked_up(const Embedding& table, const Tensor& rows) {
@@ -100,8 +100,8 @@ void Network::copy_input_scalings_to(FeatureEncoder& encoder) const {
   for (const auto& [scaler, into] :
        {std::pair(node_scaler_, &encoder.nodes), {edge_scaler_, &encoder.edges}}) {
     if (scaler == nullptr) continue;
-    into->mean = scaler->mean.to_vector();
-    into->scale = scaler->scale.to_vector();
+    into->mean = scaler->mean.to_vector<double>();
+    into->scale = scaler->scale.to_vector<double>();
   }
 }
 

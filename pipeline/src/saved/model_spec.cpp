@@ -26,11 +26,11 @@ namespace {
 /// NaN stands for a missing value.
 Scaling scaling_of(const Tensor& values) {
   const Tensor known = ~isnan(values);
-  const Tensor count = maximum(sum(known, 0), 1).to(DType::Float32);
+  const Tensor count = maximum(sum(known, 0), 1).to(values.dtype());
   const Tensor mean = sum(where(known, values, 0), 0) / count;
   const Tensor deviation = sqrt(sum(square(where(known, values - mean, 0)), 0) / count);
-  // A constant column's deviation is rounding alone.
-  return {mean, where(deviation > 1e-6 * abs(mean), deviation, maximum(abs(mean), 1))};
+  return {mean, where(deviation > least_relative_deviation(values.dtype()) * abs(mean), deviation,
+                      maximum(abs(mean), 1))};
 }
 
 Architecture architecture_for(const FeatureEncoder& encoder, const RunConfig& config) {

@@ -20,9 +20,9 @@ double rmse_of_known(const Tensor& out, const Tensor& labels) {
   return rmse(flatten(out)[is_known], flatten(labels)[is_known]);
 }
 
-/// fp32 [classes]: the sum of `values` over the rows of each class.
+/// float64 [classes]: the sum of `values` over the rows of each class.
 Tensor sum_by_class(const Tensor& values, const Tensor& labels, int64_t classes) {
-  return scatter(values.to(DType::Int64), labels, {.dim_size = classes}).to(DType::Float32);
+  return scatter(values.to(DType::Int64), labels, {.dim_size = classes}).to(DType::Float64);
 }
 
 Tensor count_by_class(const Tensor& labels, int64_t classes) {
@@ -32,7 +32,7 @@ Tensor count_by_class(const Tensor& labels, int64_t classes) {
 double mean_recall(const Tensor& out, const Tensor& labels) {
   const Tensor counts = count_by_class(labels, out.size(1));
   const Tensor hits = sum_by_class(argmax(out, 1) == labels, labels, out.size(1));
-  return sum(hits / maximum(counts, 1)).item() / sum(counts > 0).item();
+  return sum(hits / maximum(counts, 1)).item<double>() / sum(counts > 0).item<double>();
 }
 
 double share_of_rows(const Tensor& mask) {
@@ -79,12 +79,12 @@ Tensor balancing_weights(const ModelSpec& spec, const Tensor& train_labels) {
     throw UsageError("--balance weighs classes, and a regression has none");
   if (spec.task == Task::MultiLabel) {
     const auto count = [&](int label) {
-      return maximum(sum(train_labels == label, 0), 1).to(DType::Float32);
+      return maximum(sum(train_labels == label, 0), 1).to(train_labels.dtype());
     };
     return count(0) / count(1);
   }
   const Tensor counts = count_by_class(train_labels, spec.outputs);
-  return sum(counts) / sum(counts > 0).to(DType::Float32) / maximum(counts, 1);
+  return (sum(counts) / sum(counts > 0).to(DType::Float64) / maximum(counts, 1)).to(DType::Float32);
 }
 
 TestScores::TestScores(const ModelSpec& spec, const Tensor& train_labels) : spec_(spec) {
@@ -115,7 +115,7 @@ Metrics TestScores::measure(const Tensor& out, const Tensor& labels) const {
   if (spec_.outputs <= kMaxClassesForF1) scores["test_f1"] = f1_score(out, labels);
   const double majority = scores["majority_accuracy"];
   if (spec_.outputs != 2 || majority == 0 || majority == 1) return scores;
-  const Tensor logits = out.to(DType::Float32);
+  const Tensor logits = upcast(out);
   const Tensor odds = logits.select(1, positive_) - logits.select(1, majority_);
   const Tensor is_positive = (labels == positive_).to(DType::Float32);
   scores["test_roc_auc"] = roc_auc(odds, is_positive);

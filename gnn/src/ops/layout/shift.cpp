@@ -89,6 +89,7 @@ Tensor triangle(std::string_view op, const Tensor& x, int64_t diagonal, bool is_
 }  // namespace
 
 Tensor flip(const Tensor& x, const Dims& dims) {
+  if (x.dim() == 0) return flip(x.unsqueeze(0), dims).squeeze(0);
   const Reduced checked("flip", x, dims);
   Shape strides = x.strides();
   int64_t last = 0;
@@ -124,8 +125,11 @@ Tensor pad(const Tensor& x, const std::vector<int64_t>& widths, const PadOptions
   if (options.mode == PadMode::Constant) return pad_with_constant(x, widths, options.value);
   Tensor padded = x;
   for (const auto& [dim, before, begin, end, after] : margins_of(x, widths)) {
-    padded = cat({border(padded, dim, before, false, options.mode), padded.slice(dim, begin, end),
-                  border(padded, dim, after, true, options.mode)},
+    const Tensor kept = padded.slice(dim, begin, end);
+    // As in PyTorch, only a circle closes over what is left of a cut.
+    const Tensor& source = options.mode == PadMode::Circular ? kept : padded;
+    padded = cat({border(source, dim, before, false, options.mode), kept,
+                  border(source, dim, after, true, options.mode)},
                  dim);
   }
   return padded;

@@ -50,7 +50,7 @@ struct FeatureEncoding {
   /// Features that are mostly zeros are stored sparse. A Linear then embeds each category.
   bool is_sparse = false;
   std::vector<ColumnEncoding> columns = {};
-  std::vector<float> mean = {}, scale = {};
+  std::vector<double> mean = {}, scale = {};
   /// For each column that is to be embedded, the number of its values.
   std::vector<int64_t> embedding_rows = {};
   /// Of an array's columns, or of the embedded nodes, if they have any.
