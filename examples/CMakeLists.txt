@@ -7,6 +7,7 @@ foreach(example
   learned_edge_weights
   link_prediction
   many_ranks
+  mesh_simulation
   mutag_gin
   serve_checkpoint)
   gnn_program(${example} gnn::gnn ${example}.cpp)

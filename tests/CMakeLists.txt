@@ -46,6 +46,7 @@ gnn_unity_group(gnn_test_objects sparse
 gnn_unity_group(gnn_test_objects layers
   layers/attention_test.cpp
   layers/every_layer_test.cpp
+  layers/expression_graph_test.cpp
   layers/gcn_conv_test.cpp
   layers/habits_test.cpp
   layers/layer_cases.cpp

@@ -37,6 +37,8 @@ struct Node {
   std::array<Value, 3> inputs = {};
   /// A Load's rows, or a Product's weight.
   Tensor tensor = {};
+  /// If set, the backward pass calls it for the Load's rows, which are not kept.
+  std::shared_ptr<const std::function<Tensor()>> recompute = {};
   Side side = Side::Shared;
   double constant = 0;
   Function function = {};
@@ -60,6 +62,8 @@ struct Node {
 
 /// An entry's row of `tensor`. int32 holds entry numbers, and reads as 1 at the entry it names.
 Value load(Side side, const Tensor& tensor);
+/// The same for what `compute` gives, which is called again in place of keeping that.
+Value load_recomputed(Side side, std::function<Tensor()> compute);
 Value constant(double value, int64_t width);
 /// What dropout multiplies a tensor of all entries' rows by.
 Value drop_factors(const DropMask& mask, int64_t width);

@@ -124,6 +124,13 @@ TEST(Examples, LearnEdgeWeightsAndForces) {
             number_after(errors.substr(0, errors.find('\n')), "force error") / 100);
 }
 
+TEST(SlowExamples, LearnASheetOfSprings) {
+  const Scratch scratch;
+  const std::string path = scratch / "sheet.svg";
+  EXPECT_LT(number_after(run("mesh_simulation " + path + " 1000").out, "rollout error"), 0.3);
+  EXPECT_THAT(bytes_of(path), ::testing::EndsWith("'/>\n</svg>\n"));
+}
+
 TEST(Examples, ServeACheckpointAsPredictDoes) {
   const Scratch scratch;
   const auto write_nodes = [&](const char* name, int step) {
@@ -197,6 +204,13 @@ TEST(Benchmarks, PassTheChecksOfSampling) {
 
 TEST_P(SlowRecipes, PassTheChecksOfTheLatencyBenchmark) {
   EXPECT_GT(run("gnn-bench latency " + flags_for(GetParam())).json()["ms"], 0);
+}
+
+TEST_P(SlowRecipes, PassTheChecksOfTheEdgeNetworks) {
+  for (const char* name : {"mesh", "tracking-train"}) {
+    const std::string command = fmt::format("gnn-bench {} --scale 0.02 ", name);
+    EXPECT_GT(run(command + flags_for(GetParam())).json()["ms"], 0);
+  }
 }
 
 TEST_P(SlowRecipes, PassTheChecksOfTheEmbeddingBenchmark) {

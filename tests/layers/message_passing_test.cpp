@@ -5,6 +5,7 @@
 #include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
 #include <cmath>
@@ -37,7 +38,7 @@ const Form kForms[] = {
      [](double source, double target, double weight) {
        return 0.5 * std::tanh(source * target) * weight;
      }},
-    {"fused: source / (log(sqrt(abs(",
+    {"fused: source / log(sqrt(abs(",
      [](const Edges& e, const Tensors& in) {
        return e.source(in[0]) / log(sqrt(abs(e.target(in[1]) + 3) + 4));
      },
@@ -50,8 +51,10 @@ const Form kForms[] = {
        return std::cos(weight) / std::sqrt(source + 3) / weight;
      }},
     {"gather and scatter",
-     [](const Edges& e, const Tensors& in) { return sin(e.source(in[0])) * e.edge(in[2]); },
-     [](double source, double, double weight) { return std::sin(source) * weight; }},
+     [](const Edges& e, const Tensors& in) {
+       return Message(erf(e.source(in[0]))) * e.edge(in[2]);
+     },
+     [](double source, double, double weight) { return std::erf(source) * weight; }},
     {"fused: ",
      [](const Edges& e, const Tensors& in) {
        return Message(2 * ((e.source(in[0]) - e.target(in[1]) + e.edge(in[2])) / e.edge(in[2])));

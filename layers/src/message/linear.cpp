@@ -2,6 +2,7 @@
 // the tiles. It is never spread over a sum: W a - W b would lose all that is small in a - b, and so
 // would its gradient.
 
+#include <gnn/autograd/record.h>
 #include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/matmul.h>
@@ -37,6 +38,20 @@ Tensor product(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   return linear(casts ? x.to(weight.dtype()) : x, weight, bias);
 }
 
+/// `factors` has tensors and their weights. `runs` is the number of rows in one edge's value.
+Tensor sum_of_products(const std::vector<std::pair<Saved, Saved>>& factors, Tensor bias,
+                       int64_t runs) {
+  Tensor total;
+  for (const auto& [rows, columns] : factors) {
+    const Tensor &x = rows.get(), &weight = columns.get();
+    const bool has_shape = x.dim() > 1 && x.size(-1) == weight.size(1);
+    const Tensor own = product(has_shape ? x : x.reshape({x.size(0), runs, weight.size(1)}), weight,
+                               std::exchange(bias, {}));
+    total = total.defined() ? total + own.reshape(total.shape()) : own;
+  }
+  return total;
+}
+
 /// Collects the columns of a weight that meet each part, so that each tensor is multiplied once.
 class SplitLinear {
  public:
@@ -49,23 +64,25 @@ class SplitLinear {
     for (size_t i = 0; i < parts.size(); ++i) add(node_of(parts[i]), columns[i]);
   }
 
-  /// `runs` is the number of rows in one edge's value.
   expr::Value sum(Tensor bias, int64_t runs) const {
     expr::Value total;
     const auto add_term = [&](const expr::Value& term) {
       total = total.defined() ? total + term : term;
     };
     for (const Side side : {Side::Column, Side::Row, Side::Entry, Side::Shared}) {
-      Tensor values;
+      std::vector<std::pair<Saved, Saved>> factors;
       for (const auto& [operand, weight] : of_operands_) {
-        if (operand->side != side) continue;
-        const Tensor& x = operand->tensor;
-        const bool has_shape = x.dim() > 1 && x.size(-1) == weight.size(1);
-        const Tensor own = product(has_shape ? x : x.reshape({x.size(0), runs, weight.size(1)}),
-                                   weight, std::exchange(bias, {}));
-        values = values.defined() ? values + own.reshape(values.shape()) : own;
+        if (operand->side == side) factors.emplace_back(operand->tensor, weight);
       }
-      if (values.defined()) add_term(expr::load(side, values));
+      if (factors.empty()) continue;
+      const auto compute = [factors, runs, own_bias = Saved(std::exchange(bias, {})),
+                            settings = precision_settings()] {
+        const PrecisionGuard as_given(settings);
+        return sum_of_products(factors, own_bias.get(), runs);
+      };
+      // A product for each node costs little beside those of the edges.
+      add_term(side <= Side::Column ? expr::load_recomputed(side, compute)
+                                    : expr::load(side, compute()));
     }
     if (bias.defined())
       add_term(repeat(expr::load(Side::Shared, bias.unsqueeze(0)), runs, bias.numel()));

@@ -16,6 +16,14 @@ namespace {
 /// The nodes of a graph, and the tensors that they read.
 class Graph {
  public:
+  Graph() = default;
+  explicit Graph(const std::vector<Result>& results) {
+    for (const Result& result : results) {
+      add(result.value);
+      add(result.factor);
+    }
+  }
+
   void add(const Value& value) {
     if (!value.defined() || numbers_.contains(value.get())) return;
     for (const Value& input : value->inputs) add(input);
@@ -121,6 +129,32 @@ class Graph {
   std::map<std::pair<const TensorImpl*, Side>, size_t> loads_;
 };
 
+/// A copy of the graph in which each Load that can be recomputed reads `tensor_for(load)`.
+template <class TensorFor>
+std::vector<Result> with_recomputed(std::vector<Result> results, const TensorFor& tensor_for) {
+  std::unordered_map<const Node*, Value> copies;
+  std::unordered_map<const void*, Tensor> tensors;
+  const auto copy = [&](const auto& self, const Value& value) -> Value {
+    if (!value.defined()) return {};
+    if (const auto known = copies.find(value.get()); known != copies.end()) return known->second;
+    Node node = *value.get();
+    node.arguments.clear();
+    for (Value& input : node.inputs) input = self(self, Value(input));
+    if (const void* recipe = node.recompute.get()) {
+      if (!tensors.contains(recipe)) tensors[recipe] = tensor_for(node);
+      node.tensor = tensors[recipe];
+    }
+    return copies[value.get()] = Value(std::move(node));
+  };
+  // The keys are the originals' addresses, so those must outlive the walk.
+  const std::vector<Result> originals = results;
+  for (Result& result : results) {
+    result.value = copy(copy, result.value);
+    result.factor = copy(copy, result.factor);
+  }
+  return results;
+}
+
 std::vector<std::pair<Value, Value>> seeds_of(const std::vector<Result>& results,
                                               const std::vector<Tensor>& grads) {
   std::vector<std::pair<Value, Value>> seeds;
@@ -143,17 +177,18 @@ std::vector<Tensor> evaluate(const Domain& domain, const std::vector<Result>& re
   if (results.empty()) return {};
   std::vector<Tensor> outputs = run_tiles(domain, results);
   if (!grad_enabled()) return outputs;
-  const auto graph = std::make_shared<Graph>();
-  for (const Result& result : results) {
-    graph->add(result.value);
-    graph->add(result.factor);
-  }
-  const std::vector<Saved> saved(graph->tensors().begin(), graph->tensors().end());
+  const Graph graph(results);
+  if (std::ranges::none_of(graph.tensors(), &Tensor::requires_grad)) return outputs;
+  const std::vector<Result> kept = with_recomputed(results, [](const Node&) { return Tensor(); });
+  const Graph kept_graph(kept);
+  const std::vector<Saved> saved(kept_graph.tensors().begin(), kept_graph.tensors().end());
   return record_outputs_jointly(
-      "expression graph", std::move(outputs), graph->tensors(),
+      "expression graph", std::move(outputs), graph.tensors(),
       [=](const std::vector<Tensor>& grads, const auto&, const std::vector<bool>& wanted) {
         for (const Saved& unchanged : saved) unchanged.get();
-        return graph->gradients(domain, seeds_of(results, grads), wanted);
+        const std::vector<Result> whole =
+            with_recomputed(kept, [](const Node& load) { return (*load.recompute)(); });
+        return Graph(whole).gradients(domain, seeds_of(whole, grads), wanted);
       });
 }
 

@@ -22,6 +22,12 @@ Value load(Side side, const Tensor& tensor) {
       {.op = Op::Load, .width = row_width(tensor.shape()), .tensor = tensor, .side = side});
 }
 
+Value load_recomputed(Side side, std::function<Tensor()> compute) {
+  Node node = *load(side, compute()).get();
+  node.recompute = std::make_shared<const std::function<Tensor()>>(std::move(compute));
+  return Value(std::move(node));
+}
+
 Value constant(double value, int64_t width) {
   return Value({.op = Op::Constant, .width = width, .constant = value});
 }

@@ -183,16 +183,17 @@ class Pass {
 
   void cut_into_tasks() {
     // Each task has sums of its own, which take memory and must be worth joining.
-    constexpr int64_t kSumBytes = 64 << 20, kManySums = 4096, kRowsWorthManySums = 384;
+    constexpr int64_t kSumBytes = 64 << 20, kManySums = 1024;
     const int64_t own_bytes =
         (kernel_.sums_per_task + (kernel_.is_on_chip || !on_gpu() ? 0 : kernel_.tile_elements)) *
         element_bytes();
     const int64_t most = std::clamp<int64_t>(kSumBytes / (own_bytes + 1), 8, on_gpu() ? 1056 : 256);
     int64_t rows = ceil_div(domain_.count, most);
+    if (kernel_.sums_per_task > kManySums) rows = std::max<int64_t>(rows, on_gpu() ? 64 : 384);
     if (!on_gpu()) {
-      const int64_t work = std::ssize(schedule_.steps) * schedule_.slots.back().width / 8;
-      rows = std::max({rows, std::min(kRowsWorthManySums, items_per_task(work)),
-                       kernel_.sums_per_task > kManySums ? kRowsWorthManySums : 0});
+      int64_t work = 0;
+      for (const Schedule::Step& step : schedule_.steps) work += step.instruction.width;
+      rows = std::max(rows, items_per_task(work / 8));
     }
     const auto index_of = [](const GroupsPtr& groups) {
       return groups ? address<int64_t>(groups->index()) : nullptr;
