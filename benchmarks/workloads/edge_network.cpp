@@ -7,6 +7,7 @@
 #include <gnn/layers/layer_norm.h>
 #include <gnn/layers/linear.h>
 #include <gnn/layers/sequential.h>
+#include <gnn/linalg/linalg.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/join.h>
 #include <gnn/ops/math.h>
@@ -67,6 +68,13 @@ TaskWork work_of(const NetworkSize& size, bool trains) {
                                        size.nodes * 4 * kNodeInputs)};
 }
 
+// Rounding turns some ReLUs on or off, so single elements of two gradients may differ by much.
+void check_gradient(const std::string& name, const Tensor& actual, const Tensor& expected) {
+  const double error = (linalg::norm(upcast(actual) - expected) / linalg::norm(expected)).item();
+  if (error <= (is_half(actual.dtype()) ? 0.2 : 0.01)) return;
+  throw Error(fmt::format("{}: a gradient is off by {} of its length", name, error));
+}
+
 }  // namespace
 
 Report edge_network(const std::string& name, bool trains, const Setting& setting) {
@@ -100,10 +108,7 @@ Report edge_network(const std::string& name, bool trains, const Setting& setting
     const Tensor out = run_once(edges).detach(), gradient = first.grad();
     const NoFusionGuard no_fusion;
     check_against(name, out.reshape({1, -1}), run_once(edges).reshape({1, -1}), setting.precision);
-    // Rounding turns a few of the ReLUs on or off, so even fp32 gradients agree only roughly.
-    if (trains)
-      check_against(name + "'s gradient", gradient.reshape({1, -1}), first.grad().reshape({1, -1}),
-                    Precision::tf32());
+    if (trains) check_gradient(name, gradient, first.grad());
   }
   model.zero_grad();
   reset_peak_memory(device);

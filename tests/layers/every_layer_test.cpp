@@ -117,13 +117,17 @@ TEST_P(EveryLayer, IsFiniteWithNoEdgeAndWithNoNode) {
 // The hub is long enough to be cut into chunks.
 TEST_P(EveryLayerInFp32, GivesTheSameByBothPathsOnAHub) {
   const LayerInputs inputs = LayerInputs::random(60, 1500, GetParam());
+  LayerInputs exact = inputs;
+  for (auto& [name, value] : exact.tensors)
+    value = value.is_floating() ? value.to(DType::Float64) : value;
   for (const auto& entry : layer_cases(GetParam())) {
     SCOPED_TRACE(entry.first);
     Results fused;
     if (explain([&] { fused = entry.second.results(inputs); }).empty()) continue;
     const NoFusionGuard no_fusion;
+    entry.second.layer->to(DType::Float64);
     Expected unfused;
-    for (const auto& [name, value] : entry.second.results(inputs)) {
+    for (const auto& [name, value] : entry.second.results(exact)) {
       if (!name.starts_with("buffer")) unfused[name] = Array(value);
     }
     expect_close(fused, unfused, 1e-4, 1.0 / 32);
@@ -132,10 +136,9 @@ TEST_P(EveryLayerInFp32, GivesTheSameByBothPathsOnAHub) {
 
 TEST_P(EveryLayerInFp32, FusesItsMessages) {
   const LayerInputs inputs = LayerInputs::random(8, 20, GetParam());
-  // These have a Linear over a difference or a second one before a variance, return their edge
-  // values, or multiply their messages.
-  const std::set<std::string> stores_edges = {"edge",       "edge_mean_pair",    "model_edge_cnn",
-                                              "pna_towers", "interaction_edges", "sage_product"};
+  // These have a Linear before a maximum or a variance, or multiply their messages.
+  const std::set<std::string> stores_edges = {"edge", "interaction_edges", "pna_towers",
+                                              "sage_product"};
   for (const auto& entry : layer_cases(GetParam())) {
     const std::string path = explain([&] { entry.second.call(inputs); });
     EXPECT_EQ(path.find("gather and scatter") != std::string::npos,

@@ -13,15 +13,21 @@ Message dropout_of_message(const Message& x, double p, bool training) {
   return node.with(named(dropped, "dropout", {node.value})).wrapped();
 }
 
-Tensor forward_in_tiles(const FeatureLayer& layers, const Features& x) {
+Tensor forward_in_tiles(const FeatureLayer& layers, const Features& x, bool has_norm) {
   if (!fusion_enabled() || !x.defined() || x.is_sparse() || !is_floating(x.dtype()) ||
       x.shape().size() != 2 || layers.input_width() != x.shape()[1] || !layers.fuses_on_rows()) {
     return {};
   }
+  // Plain products of some width are faster one by one, with their activations as epilogues.
+  const auto is_wide = [](const Parameter& weight) {
+    return element_count(weight.shape()) > 1 << 13;
+  };
+  if (!has_norm && std::ranges::any_of(layers.parameters(), is_wide)) return {};
   PathNote path;
   MessageNode rows = MessageNode::leaf(Side::Entry, x);
   rows.has_node_type = true;
   const MessageNode result = node_of(layers.forward_edges(rows.wrapped()));
+  path.start();
   Tensor out = result.evaluate(result.dtype);
   if (path.is_read()) path.finish({result}, "for each row");
   return out;

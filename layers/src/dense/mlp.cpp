@@ -28,7 +28,7 @@ MLP::MLP(const std::vector<int64_t>& channels, const Options& options) : options
 }
 
 Tensor MLP::forward_graphs(const Features& x, const Tensor& batch) const {
-  if (Tensor fused = forward_in_tiles(*this, x); fused.defined()) return fused;
+  if (Tensor fused = forward_in_tiles(*this, x, !norms.empty()); fused.defined()) return fused;
   const EpilogueGuard epilogues;
   Tensor h;
   for (size_t i = 0; i < lins.size(); ++i) {

@@ -42,7 +42,11 @@ Tensor Sequential::forward(const Features& x, const EdgeIndex& edges, const Tens
                            const Tensor& batch) const {
   GNN_CHECK(!edge_values.defined() || takes_edge_values(), "Sequential",
             "got edge values, but none of its steps takes them and returns node features alone");
-  if (Tensor fused = forward_in_tiles(*this, x); fused.defined()) return fused;
+  const bool has_norm = std::ranges::any_of(steps_, [](const Step& step) {
+    const auto* layer = std::get_if<FeatureLayerPtr>(&step.what);
+    return layer != nullptr && dynamic_cast<const Linear*>(layer->get()) == nullptr;
+  });
+  if (Tensor fused = forward_in_tiles(*this, x, has_norm); fused.defined()) return fused;
   const EpilogueGuard epilogues;
   Features h = x;
   for (const Step& step : steps_) {

@@ -59,6 +59,7 @@ Attended MessagePassing::attend(const EdgeIndex& edges, const AttentionTerms& te
   Attended result{.edge_index = edges, .weights = options.return_weights ? weights : Tensor()};
   if (is_fused) {
     PathNote path;
+    path.start();
     result.out = detail::attend(graph.adjacency(), attention);
     path.finish("fused: source * softmax(edge), sum");
   } else {

@@ -189,6 +189,7 @@ Propagated MessagePassing::run(std::string_view op, const EdgeIndex& edges,
   for (const Message& message : messages.per_edge)
     given.push_back(node_of(message).over(op, edges));
 
+  path.start();
   Propagated out{std::vector<Tensor>(messages.aggregated.size()), {}};
   std::vector<MessageNode> nodes = given;
   if (nodes.size() > 1) compute_together(nodes, out.aggregated, edges, aggr());

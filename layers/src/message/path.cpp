@@ -25,7 +25,7 @@ void detail::note_gather(const char* reason) {
 PathNote::PathNote() : outer_(std::exchange(watching, this)) {}
 PathNote::~PathNote() { watching = outer_; }
 
-bool PathNote::is_read() const { return explanation != nullptr || profile_.is_active(); }
+bool PathNote::is_read() const { return explanation != nullptr || active_profiler != nullptr; }
 
 void PathNote::finish(const std::vector<MessageNode>& messages, const std::string& ending) {
   std::vector<expr::Value> values;
@@ -44,7 +44,7 @@ void PathNote::finish(const std::vector<MessageNode>& messages, const std::strin
 
 void PathNote::finish(const std::string& line) {
   if (explanation != nullptr) *explanation += line + '\n';
-  profile_.name(line);
+  if (profile_) profile_->name(line);
 }
 
 std::string explain(const std::function<void()>& forward) {

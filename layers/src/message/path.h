@@ -22,6 +22,9 @@ class PathNote {
   PathNote& operator=(const PathNote&) = delete;
 
   bool is_read() const;
+  /// Call it once the message is built. A profile gives the kernels from here on the line as their
+  /// path.
+  void start() { profile_.emplace(); }
   /// `ending` says what is made of the messages.
   void finish(const std::vector<MessageNode>& messages, const std::string& ending);
   void finish(const std::string& line);
@@ -31,7 +34,7 @@ class PathNote {
 
   PathNote* outer_;
   std::vector<std::string_view> reasons_;
-  ProfilePath profile_;
+  std::optional<ProfilePath> profile_;
 };
 
 }  // namespace gnn::detail

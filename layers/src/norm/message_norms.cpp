@@ -76,6 +76,15 @@ struct EdgeMoments {
   }
 };
 
+/// A pass for statistics repeats the products before it. If those are wide, it is faster to store
+/// their result, as long as that is of moderate size.
+bool is_better_stored(const MessageNode& node) {
+  return node.value->has_product && node.width() > 64 &&
+         node.rows.value_or(0) * node.width() <= 1 << 24;
+}
+constexpr const char* kWideStatistics =
+    "statistics of over 64 features, which is faster at this size";
+
 Tensor times_weight(const Tensor& scale, const Parameter& weight) {
   return weight.defined() ? scale * upcast(weight) : scale;
 }
@@ -93,6 +102,8 @@ Message LayerNorm::forward_edges(const Message& x) const {
         node, divided_by_root_mean_square(center(node.value, channels_), options_.eps),
         "layer_norm", weight, bias);
   }
+  if (is_better_stored(node))
+    return FeatureLayer::forward_edges(node.stored(kWideStatistics).wrapped());
   const EdgeMoments moments(node, /*of_all_features=*/true);
   const Tensor scale = 1 / (root_of_variance(moments.variance) + options_.eps);
   return scaled_and_shifted(node, moments.centered(node.value), "layer_norm_of_all_edges",
@@ -127,6 +138,8 @@ Message BatchNorm::forward_edges(const Message& x) const {
   const Communicator* ranks = current_communicator();
   if (options_.across_ranks && training() && ranks != nullptr && ranks->has_others())
     return FeatureLayer::forward_edges(node.stored("a BatchNorm across ranks").wrapped());
+  if (is_better_stored(node))
+    return FeatureLayer::forward_edges(node.stored(kWideStatistics).wrapped());
   const int64_t rows = node.rows.value_or(0);
   if (rows < 2) return FeatureLayer::forward_edges(node.wrapped());
   const EdgeMoments moments(node, /*of_all_features=*/false);

@@ -160,13 +160,16 @@ class TileTask {
   int64_t entry(int j) const { return (*own_)[static_cast<int>(Side::Entry)][j]; }
 
   void draw_factors(const TileInstruction& step) const {
+    // Entries in their own order make one run.
+    const int together = kernel_.entries.order == nullptr ? rows_ : 1;
+    const int64_t length = int64_t{together} * step.width;
     float ones[kTile], kept[kTile];
-    std::fill_n(ones, std::min<int64_t>(kTile, step.width), 1.0F);
+    std::fill_n(ones, std::min(kTile, length), 1.0F);
     const auto scale = static_cast<T>(step.mask.exact_scale);
     T* out = at(step.out);
-    for (int j = 0; j < rows_; ++j) {
-      for (int64_t first = 0; first < step.width; first += kTile) {
-        const int64_t count = std::min(kTile, step.width - first);
+    for (int j = 0; j < rows_; j += together) {
+      for (int64_t first = 0; first < length; first += kTile) {
+        const int64_t count = std::min(kTile, length - first);
         step.mask.apply_to_tile(ones, entry(j) * step.width + first, count, kept);
         for (int64_t i = 0; i < count; ++i) *out++ = kept[i] != 0 ? scale : 0;
       }
@@ -198,7 +201,7 @@ class TileTask {
                 of.inner,
                 1,
                 weight,
-                TilePreparation::padded(of.count),
+                0,
                 at(step.out),
                 of.count,
                 at(of.in[1]),
@@ -219,7 +222,19 @@ class TileTask {
 
   HWY_NOINLINE void sum_of_all(const TileInstruction& step) const {
     with_terms<T>(at(step.of.in[0]), at(step.of.in[1]), [&](const auto& read) HWY_ATTR {
-      sum_down(read, 0, rows_, step.width, sums_ + step.out, first_ != begin_);
+      constexpr int kPart = TileKernel::kRowsOfPartialSum;
+      const int64_t width = step.width;
+      T* sums = sums_ + step.out;
+      for_each_vector<T>(width, [&](auto d, int i) HWY_ATTR {
+        auto total = hn::Zero(d);
+        for (int first = 0; first < rows_; first += kPart) {
+          auto part = hn::Zero(d);
+          for (int j = first, end = std::min(first + kPart, rows_); j < end; ++j)
+            part += read(d, j * width + i);
+          total += part;
+        }
+        hn::StoreU(first_ != begin_ ? total + hn::LoadU(d, sums + i) : total, d, sums + i);
+      });
     });
   }
 

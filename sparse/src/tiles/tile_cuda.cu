@@ -117,7 +117,11 @@ class TileBlock {
       case TileOp::SumByGroup: return sum_by_group(step, term);
       case TileOp::SumOfAll:
         return for_each(width, [&](int i) {
-          out[i] = sum_down(term, i, rows_, width) + (first_ != begin_ ? out[i] : T(0));
+          constexpr int kPart = TileKernel::kRowsOfPartialSum;
+          T total = 0;
+          for (int j = 0; j < rows_; j += kPart)
+            total += sum_down(term, j * width + i, smaller(kPart, rows_ - j), width);
+          out[i] = first_ != begin_ ? out[i] + total : total;
         });
       default:
         return run_product<T>(

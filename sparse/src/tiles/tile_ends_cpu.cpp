@@ -4,6 +4,7 @@
 #include "gnn/internal/backend/tiles.h"
 #include "sparse/internal/expression_graph.h"
 #include "sparse/src/tiles/tile_preparation.h"
+#include "sparse/src/tiles/tile_product.h"
 
 namespace gnn::detail {
 namespace {
@@ -17,12 +18,15 @@ functor::Any function_numbered(size_t number, std::index_sequence<Index...>) {
 template <class T>
 void pack_weight(const TileInstruction& product, T* out) {
   const TileOperands& of = product.of;
-  const int64_t padded = TilePreparation::padded(of.count);
+  const int64_t panel = TileProduct::panel_columns(dtype_of<T>(), of.count);
   const int64_t across = product.is_transposed ? 1 : of.shift,
                 down = product.is_transposed ? of.shift : 1;
-  for (int64_t k = 0; k < of.inner; ++k, out += padded) {
-    upcast_elements(of.data, product.dtype, k * down, across, of.count, out);
-    std::fill(out + of.count, out + padded, T(0));
+  for (int64_t column = 0; column < of.count; column += panel) {
+    const int64_t count = std::min(panel, of.count - column);
+    for (int64_t k = 0; k < of.inner; ++k, out += panel) {
+      upcast_elements(of.data, product.dtype, k * down + column * across, across, count, out);
+      std::fill(out + count, out + panel, T(0));
+    }
   }
 }
 
@@ -59,7 +63,8 @@ TilePreparation::TilePreparation(const TileKernel& kernel)
       functions[i] = map_function(function_numbered(step.function, kAll), kernel.compute_type);
     } else if (step.op == TileOp::Product) {
       products.emplace_back(i, elements);
-      elements += step.of.inner * padded(step.of.count);
+      const int64_t panel = TileProduct::panel_columns(kernel.compute_type, step.of.count);
+      elements += step.of.inner * ceil_div(step.of.count, panel) * panel;
     }
   }
   if (products.empty()) return;

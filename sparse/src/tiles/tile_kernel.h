@@ -98,6 +98,8 @@ struct TileKernel {
   /// The same two on a GPU are 1 and this.
   static constexpr int kGpuRowUnit = 16;
   static constexpr int kMaxTileRows = 256;
+  /// SumOfAll adds this many rows by themselves first, which keeps its rounding error small.
+  static constexpr int kRowsOfPartialSum = 16;
   /// What a GPU's block needs besides its values: the entries' indices, and a piece of a weight.
   static constexpr int kIndexBytes = 3 * kMaxTileRows * sizeof(int32_t);
   static constexpr int kWeightPiece = 32 * 65;

@@ -9,11 +9,8 @@ namespace gnn::detail {
 struct TilePreparation {
   explicit TilePreparation(const TileKernel& kernel);
 
-  /// To whole vectors.
-  static int64_t padded(int64_t count) { return ceil_div(count, 16) * 16; }
-
   std::vector<MapFunction> functions;
-  /// [inner, padded(count)], in the compute type.
+  /// Packed for TileProduct, in the compute type.
   std::vector<const void*> weights;
   Tensor memory;
 };

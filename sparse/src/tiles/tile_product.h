@@ -15,6 +15,7 @@ struct TileProduct {
   const void* a;
   int64_t a_row, a_step;
   const void* b;
+  /// Between its rows, or 0 if it is packed: a panel at a time, as [depth, panel_columns()].
   int64_t b_step;
   void* out;
   int64_t out_row;
@@ -23,6 +24,8 @@ struct TileProduct {
   int64_t addend_row;
   bool applies_relu;
 
+  /// For a product of `columns`, in whole vectors.
+  static int64_t panel_columns(DType dtype, int64_t columns);
   void multiply() const;
 };
 

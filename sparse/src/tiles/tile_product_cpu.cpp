@@ -1,6 +1,7 @@
 // A strip of rows by a panel of a few vectors is summed in registers. The tile is in cache already,
 // so nothing is packed.
 
+#include <algorithm>
 #include <cmath>
 
 #include "gnn/internal/backend/scalars.h"
@@ -20,12 +21,21 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr int kSumRegisters = HWY_MAX_BYTES >= 64 ? 24 : 12;
 constexpr int kWidestPanel = kSumRegisters / 6;
 
+int64_t columns_of_panel(DType dtype, int64_t columns) {
+  const int64_t lanes = dtype == DType::Float64 ? hn::MaxLanes(hn::ScalableTag<double>())
+                                                : hn::MaxLanes(hn::ScalableTag<float>());
+  return std::min<int64_t>(kWidestPanel, ceil_div(columns, lanes)) * lanes;
+}
+
 template <class T, int Vectors, bool Transposed>
 HWY_NOINLINE void multiply_panel(const TileProduct& product, int64_t column) {
   const hn::ScalableTag<T> d;
   constexpr int kWidth = hn::MaxLanes(d), kRows = 8 * Vectors <= kSumRegisters ? 8 : 6;
   const int64_t a_row = Transposed ? 1 : product.a_row, a_step = Transposed ? product.a_step : 1;
-  const int64_t b_step = product.b_step, out_row = product.out_row, addend_row = product.addend_row;
+  const bool is_packed = product.b_step == 0;
+  const int64_t b_step =
+      is_packed ? columns_of_panel(product.dtype, product.columns) : product.b_step;
+  const int64_t out_row = product.out_row, addend_row = product.addend_row;
   for (int64_t first = 0; first < product.rows; first += kRows) {
     hn::Vec<decltype(d)> sums[kRows][Vectors];
 #pragma GCC unroll 8
@@ -34,7 +44,7 @@ HWY_NOINLINE void multiply_panel(const TileProduct& product, int64_t column) {
       for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::Zero(d);
     }
     const T* a = static_cast<const T*>(product.a) + first * a_row;
-    const T* b = static_cast<const T*>(product.b) + column;
+    const T* b = static_cast<const T*>(product.b) + (is_packed ? column * product.depth : column);
 #pragma GCC unroll 2
     for (const T* end = b + product.depth * b_step; b != end; a += a_step, b += b_step) {
       hn::Vec<decltype(d)> right[Vectors];
@@ -96,7 +106,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gnn::detail {
 
+HWY_EXPORT(columns_of_panel);
 HWY_EXPORT(multiply_in_tile);
+
+int64_t TileProduct::panel_columns(DType dtype, int64_t columns) {
+  return HWY_DYNAMIC_DISPATCH(columns_of_panel)(dtype, columns);
+}
 
 void TileProduct::multiply() const { HWY_DYNAMIC_DISPATCH(multiply_in_tile)(*this); }
 
