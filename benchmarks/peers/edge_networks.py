@@ -82,7 +82,13 @@ def edge_network(name: str, trains: bool, bench: Bench) -> None:
         axes = {"x": {0: "nodes"}, "edges": {1: "edges"}, "attr": {0: "edges"}}
         model = Network(width, blocks, tuned).eval()
         torch.onnx.export(
-            model, on_host, file, dynamo=False, opset_version=18, input_names=names, dynamic_axes=axes
+            model,
+            on_host,
+            file,
+            dynamo=False,
+            opset_version=18,
+            input_names=names,
+            dynamic_axes=axes,
         )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()

@@ -5,6 +5,7 @@
 // another such graph, so the same kernel serves every order.
 
 #include <array>
+#include <unordered_map>
 
 #include "gnn/internal/ops/random_kernel.h"
 #include "sparse/internal/expression.h"
@@ -52,7 +53,7 @@ struct Node {
   // These follow from the inputs.
   int depth = 0;
   bool is_shared = false;  ///< the same for all entries
-  bool reads_nodes = false, has_product = false;
+  bool reads_nodes = false, has_product = false, requires_grad = false;
 
   template <class F>
   bool applies() const {
@@ -78,6 +79,8 @@ Value window(const Value& x, int64_t inner, int64_t count, int64_t shift);
 Value center(const Value& x, int64_t count);
 /// From [outer, inner] to [outer, count]: x weightᵀ, or if it is transposed, x weight.
 Value product(const Value& x, const Tensor& weight, bool is_transposed = false);
+/// The same value, through which no gradient passes.
+Value detached(const Value& x);
 Value named(const Value& x, const char* name, std::vector<Value> arguments);
 
 #define GNN_ARITHMETIC(symbol, Functor)                          \
@@ -114,6 +117,21 @@ Value elu(const Value& x, double alpha);
 Value softplus(const Value& x, double beta, double threshold);
 /// `x` where `condition` is not 0, and `otherwise` elsewhere.
 Value where(const Value& condition, const Value& x, double otherwise);
+
+/// Copies a graph, with a change to each node that it `enters`. It shares the other nodes.
+class Rewriter {
+ public:
+  Rewriter(std::function<bool(const Node&)> enters, std::function<void(Node&)> change)
+      : enters_(std::move(enters)), change_(std::move(change)) {}
+
+  Value operator()(const Value& value);
+
+ private:
+  std::function<bool(const Node&)> enters_;
+  std::function<void(Node&)> change_;
+  /// Holds each original too, so that no other node takes its address.
+  std::unordered_map<const Node*, std::pair<Value, Value>> copies_;
+};
 
 /// What is made of a value: a row for each entry, or its sum for each row, each column or over all.
 struct Result {

@@ -3,6 +3,7 @@
 #include <cublasLt.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "gnn/internal/backend/scalars.h"
@@ -58,7 +59,7 @@ struct Matrix {
         const auto value = load_as<T>(data, dtype_of(stored.type), place(item, row, column));
         const uint32_t rounded =
             (reinterpret_bits<uint32_t>(static_cast<float>(value)) + 0x1000U) & 0xffffe000U;
-        *next++ = tf32 && value == value ? reinterpret_bits<float>(rounded) : value;
+        *next++ = tf32 && !std::isnan(value) ? reinterpret_bits<float>(rounded) : value;
       }
     }
     return values;

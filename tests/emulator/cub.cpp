@@ -50,7 +50,7 @@ void SortRowsKernel::run_cuda() const {
     std::vector<int64_t> places(length);
     for (int64_t row = 0; row < rows; ++row) {
       std::iota(places.begin(), places.end(), row * length);
-      std::ranges::stable_sort(places, {}, keys);
+      std::ranges::sort(places, {}, [&](int64_t place) { return std::pair(keys(place), place); });
       std::copy_n(places.begin(), kept, order + row * kept);
     }
   });

@@ -18,10 +18,12 @@ Indices stable_order(const Array& rows, bool descending) {
   for (int64_t row = 0; row < rows.rows(); ++row) {
     const std::span own(order.data() + row * rows.width(), rows.width());
     std::iota(own.begin(), own.end(), 0);
-    std::ranges::stable_sort(own, [&](int64_t i, int64_t j) {
+    const auto is_before = [&](int64_t i, int64_t j) {
       const double a = rows(row, descending ? j : i), b = rows(row, descending ? i : j);
       return a < b || (!std::isnan(a) && std::isnan(b));
-    });
+    };
+    std::ranges::sort(
+        own, [&](int64_t i, int64_t j) { return is_before(i, j) || (i < j && !is_before(j, i)); });
   }
   return order;
 }

@@ -312,6 +312,40 @@ TEST_P(ExpressionGraphsInFp32, SayWhatFusedAndWhyNot) {
               Not(HasSubstr("gather")));
 }
 
+TEST_P(ExpressionGraphsInFp32, RunASubclasssOwnForward) {
+  struct Doubled : Linear {
+    using Linear::Linear;
+    Tensor forward(const Features& x) const override { return 2 * Linear::forward(x); }
+  };
+  const auto layer = std::make_shared<Doubled>(3, 3);
+  const auto network = sequential({layer, "tanh"});
+  network->to(device());
+  const Tensor x = randn({5, 3}, device());
+  const Array expected(tanh(2 * linear(x, layer->weight, layer->bias)));
+  EXPECT_TRUE(is_close((*network)(x), expected));
+  EXPECT_TRUE(is_close(Tensor((*network)(Message(x))), expected));
+}
+
+TEST_P(ExpressionGraphsInFp32, MakeAMaskTimesANumberFloating) {
+  EXPECT_TRUE(has_values(Tensor(Message(floats({1, -1}) > 0) * 0.5), {0.5, 0}));
+}
+
+TEST_P(ExpressionGraphsInFp32, PassNoGradientToWhatWasWrittenUnderANoGradGuard) {
+  const EdgeIndex edges(tensor({{0}, {1}}).to(device()), 2);
+  const Tensor x = floats({3, 1}).unsqueeze(1).requires_grad_();
+  const Tensor weight = floats({5}).unsqueeze(1).requires_grad_();
+  sum(MessagePassing().propagate(edges, [&](const Edges& e) {
+    const Message step = e.source(x) - e.target(x);
+    const auto teacher = [&] {
+      const NoGradGuard no_grad;
+      return linear(step, weight);
+    };
+    return step * teacher();
+  })).backward();
+  EXPECT_FALSE(weight.grad().defined());
+  EXPECT_TRUE(has_values(x.grad(), {10, -10}));
+}
+
 TEST_P(ExpressionGraphsInFp32, NoticeAChangeBeforeTheBackwardPass) {
   const EdgeIndex edges(tensor({{0, 1}, {1, 1}}).to(device()), 2);
   Tensor x = ones({2, 2}, DType::Float32, device());

@@ -157,6 +157,7 @@ TEST_P(ServedRun, SaysWhenEdgesLackTheReversesThatTrainingHad) {
 
 TEST_P(ServedRun, FindsTheGraphsOfABatchThatWasPutTogetherByHand) {
   std::vector<Data> graphs;
+  graphs.reserve(20);
   for (int i = 0; i < 20; ++i) {
     graphs.push_back({.x = randn({2 + i % 3, 2}),
                       .edge_index = EdgeIndex(tensor<int64_t>({{0, 1}, {1, 0}}), 2 + i % 3),

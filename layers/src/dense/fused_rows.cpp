@@ -1,5 +1,7 @@
 #include "layers/src/dense/fused_rows.h"
 
+#include <gnn/layers/checks.h>
+
 #include "gnn/internal/ops/random.h"
 #include "layers/src/message/path.h"
 
@@ -13,7 +15,8 @@ Message dropout_of_message(const Message& x, double p, bool training) {
   return node.with(named(dropped, "dropout", {node.value})).wrapped();
 }
 
-Tensor forward_in_tiles(const FeatureLayer& layers, const Features& x, bool has_norm) {
+Tensor forward_in_tiles(const FeatureLayer& layers, const Features& x, const Tensor& batch,
+                        bool has_norm) {
   if (!fusion_enabled() || !x.defined() || x.is_sparse() || !is_floating(x.dtype()) ||
       x.shape().size() != 2 || layers.input_width() != x.shape()[1] || !layers.fuses_on_rows()) {
     return {};
@@ -23,6 +26,7 @@ Tensor forward_in_tiles(const FeatureLayer& layers, const Features& x, bool has_
     return element_count(weight.shape()) > 1 << 13;
   };
   if (!has_norm && std::ranges::any_of(layers.parameters(), is_wide)) return {};
+  if (has_norm) require_batch("a norm", x, batch);
   PathNote path;
   MessageNode rows = MessageNode::leaf(Side::Entry, x);
   rows.has_node_type = true;

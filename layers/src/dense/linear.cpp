@@ -42,13 +42,15 @@ Tensor Linear::forward(const Features& x) const {
 }
 
 Message Linear::forward_edges(const Message& x) const {
+  if (!is_exactly(this)) return FeatureLayer::forward_edges(x);
   materialize(x.shape().empty() ? 1 : x.shape().back());
   return linear(x, weight, bias);
 }
 
 // Larger products are bound by arithmetic, so computing them again for the backward pass loses.
 bool Linear::fuses_on_rows() const {
-  return !weight.is_deferred() && element_count(weight.shape()) <= 1 << 15;
+  return is_exactly(this) && !weight.is_deferred() &&
+         detail::element_count(weight.shape()) <= 1 << 15;
 }
 
 std::optional<int64_t> Linear::input_width() const {

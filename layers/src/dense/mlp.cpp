@@ -28,7 +28,8 @@ MLP::MLP(const std::vector<int64_t>& channels, const Options& options) : options
 }
 
 Tensor MLP::forward_graphs(const Features& x, const Tensor& batch) const {
-  if (Tensor fused = forward_in_tiles(*this, x, !norms.empty()); fused.defined()) return fused;
+  if (Tensor fused = forward_in_tiles(*this, x, batch, !norms.empty()); fused.defined())
+    return fused;
   const EpilogueGuard epilogues;
   Tensor h;
   for (size_t i = 0; i < lins.size(); ++i) {
@@ -41,6 +42,7 @@ Tensor MLP::forward_graphs(const Features& x, const Tensor& batch) const {
 }
 
 Message MLP::forward_edges(const Message& x) const {
+  if (!is_exactly(this)) return FeatureLayer::forward_edges(x);
   Message h = x;
   for (size_t i = 0; i < lins.size(); ++i) {
     h = lins[i]->forward_edges(h);
@@ -52,7 +54,7 @@ Message MLP::forward_edges(const Message& x) const {
 }
 
 bool MLP::fuses_on_rows() const {
-  return std::ranges::all_of(lins, &Linear::fuses_on_rows) &&
+  return is_exactly(this) && std::ranges::all_of(lins, &Linear::fuses_on_rows) &&
          std::ranges::all_of(norms, &FeatureLayer::fuses_on_rows);
 }
 

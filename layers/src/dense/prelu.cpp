@@ -25,6 +25,7 @@ Tensor PReLU::forward(const Features& x) const {
 }
 
 Message PReLU::forward_edges(const Message& x) const {
+  if (!is_exactly(this)) return FeatureLayer::forward_edges(x);
   const detail::MessageNode node = detail::node_of(x).for_graph();
   const int64_t slopes = weight.shape()[0];
   if (!node.can_grow() || node.device != weight.data().device() ||

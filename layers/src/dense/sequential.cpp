@@ -1,4 +1,7 @@
 #include <gnn/core/guards.h>
+#include <gnn/layers/batch_norm.h>
+#include <gnn/layers/layer_norm.h>
+#include <gnn/layers/rms_norm.h>
 #include <gnn/layers/sequential.h>
 
 #include <algorithm>
@@ -11,6 +14,12 @@ namespace {
 
 /// With no other handle left, an op can reuse the memory.
 Tensor take_dense(Features& h) { return std::exchange(h, {}); }
+
+bool is_norm(const FeatureLayer* layer) {
+  return dynamic_cast<const LayerNorm*>(layer) != nullptr ||
+         dynamic_cast<const RMSNorm*>(layer) != nullptr ||
+         dynamic_cast<const BatchNorm*>(layer) != nullptr;
+}
 
 }  // namespace
 
@@ -44,9 +53,9 @@ Tensor Sequential::forward(const Features& x, const EdgeIndex& edges, const Tens
             "got edge values, but none of its steps takes them and returns node features alone");
   const bool has_norm = std::ranges::any_of(steps_, [](const Step& step) {
     const auto* layer = std::get_if<FeatureLayerPtr>(&step.what);
-    return layer != nullptr && dynamic_cast<const Linear*>(layer->get()) == nullptr;
+    return layer != nullptr && is_norm(layer->get());
   });
-  if (Tensor fused = forward_in_tiles(*this, x, has_norm); fused.defined()) return fused;
+  if (Tensor fused = forward_in_tiles(*this, x, batch, has_norm); fused.defined()) return fused;
   const EpilogueGuard epilogues;
   Features h = x;
   for (const Step& step : steps_) {
@@ -70,6 +79,7 @@ Tensor Sequential::forward(const Features& x, const EdgeIndex& edges, const Tens
 }
 
 Message Sequential::forward_edges(const Message& x) const {
+  if (!is_exactly(this)) return FeatureLayer::forward_edges(x);
   Message h = x;
   for (const Step& step : steps_) {
     GNN_CHECK(!std::holds_alternative<GraphLayer>(step.what), "Sequential",
@@ -86,11 +96,11 @@ Message Sequential::forward_edges(const Message& x) const {
 }
 
 bool Sequential::fuses_on_rows() const {
-  return std::ranges::all_of(steps_, [](const Step& step) {
-    const auto* layer = std::get_if<FeatureLayerPtr>(&step.what);
-    return layer != nullptr ? (*layer)->fuses_on_rows()
-                            : !std::holds_alternative<GraphLayer>(step.what);
-  });
+  return is_exactly(this) && std::ranges::all_of(steps_, [](const Step& step) {
+           const auto* layer = std::get_if<FeatureLayerPtr>(&step.what);
+           return layer != nullptr ? (*layer)->fuses_on_rows()
+                                   : !std::holds_alternative<GraphLayer>(step.what);
+         });
 }
 
 std::optional<int64_t> Sequential::input_width() const {

@@ -5,10 +5,14 @@ namespace {
 
 using expr::Op;
 
-// The kernels repeat an operand only along the last dimensions.
+// The kernels repeat an operand only along the last dimensions. One that has to be computed is
+// stored first, so it must be narrow, as weights for each head are.
 bool is_chain_operand(const expr::Value& value) {
-  return value->op == Op::Load || value->op == Op::Constant ||
-         (value->op == Op::Repeat && value->inner == 1);
+  constexpr int64_t kNarrow = 16;
+  if (value->op == Op::Load || value->op == Op::Constant) return true;
+  if (value->op != Op::Repeat || value->inner != 1) return false;
+  const expr::Value& repeated = value->inputs[0];
+  return repeated->op == Op::Load || repeated->width <= kNarrow || value->count >= kNarrow;
 }
 
 /// The last step of a chain: `opcode` of the value `before` it, and of `operand`.

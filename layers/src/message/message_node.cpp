@@ -1,5 +1,6 @@
 #include "layers/src/message/message_node.h"
 
+#include <gnn/core/guards.h>
 #include <gnn/ops/join.h>
 #include <gnn/ops/matmul.h>
 
@@ -35,6 +36,18 @@ MessageNode MessageNode::leaf(Side side, const Tensor& tensor, const EdgeIndex& 
   return node;
 }
 
+Message MessageNode::wrapped() const {
+  const auto node = std::make_shared<MessageNode>(*this);
+  if (!grad_enabled() && value->requires_grad) {
+    node->value = detached(value);
+    for (Message& part : node->parts) part = node_of(part).wrapped();
+    for (Tensor* tensor : {&node->weight, &node->bias}) {
+      if (tensor->defined()) *tensor = tensor->detach();
+    }
+  }
+  return Message(std::shared_ptr<const MessageNode>(node));
+}
+
 Shape MessageNode::whole_shape() const {
   Shape whole = shape;
   whole.insert(whole.begin(), rows.value_or(1));
@@ -57,7 +70,7 @@ MessageNode MessageNode::for_graph() const {
   return weight.defined() && !fits_tiles(weight) ? stored(kWideLinear) : *this;
 }
 
-MessageNode MessageNode::with(expr::Value computed, std::optional<Shape> new_shape) const {
+MessageNode MessageNode::with(expr::Value computed, const std::optional<Shape>& new_shape) const {
   return {
       std::move(computed), new_shape.value_or(shape), dtype, has_node_type, edges, rows, device};
 }
@@ -80,7 +93,8 @@ Tensor MessageNode::evaluate(DType as) const {
     return in_shape(gather(value->tensor, index), whole_shape()).to(as);
   }
   const auto is_plain = [](const Message& part) { return node_of(part).is_operand(); };
-  if (weight.defined() && (!fits_tiles(weight) || is_plain(parts.front()))) {
+  if (weight.defined() && (!fits_tiles(weight) || node_of(parts.front()).is_stored())) {
+    if (!node_of(parts.front()).is_stored()) note_gather(kWideLinear);
     const Tensor input = node_of(parts.front()).evaluate(weight.dtype());
     return gnn::linear(input, weight, bias.defined() ? bias.to(weight.dtype()) : bias).to(as);
   }

@@ -27,7 +27,8 @@ struct MessageNode {
 
   static const MessageNode& of(const Message& message) { return *message.node_; }
   static MessageNode leaf(Side side, const Tensor& tensor, const EdgeIndex& edges = {});
-  Message wrapped() const { return Message(std::make_shared<const MessageNode>(*this)); }
+  /// Under a NoGradGuard it is detached now, since it may be computed after the guard has ended.
+  Message wrapped() const;
 
   bool is_operand() const { return value->op == expr::Op::Load && value->name == nullptr; }
   bool is_stored() const { return is_operand() && value->side >= Side::Entry; }
@@ -45,7 +46,7 @@ struct MessageNode {
   /// Itself, or stored if it is too deep or ends in a Linear that is too wide for tiles.
   MessageNode for_graph() const;
   /// The same message with another value, and by default the same shape.
-  MessageNode with(expr::Value computed, std::optional<Shape> new_shape = {}) const;
+  MessageNode with(expr::Value computed, const std::optional<Shape>& new_shape = {}) const;
   /// Takes the type, the rows and the graph of a result computed from this message and `other`.
   void join(const MessageNode& other);
 
@@ -71,7 +72,9 @@ Message transformed(const Message& x, const Function& function) {
   if (node.can_grow()) return node.with(function(node.value)).wrapped();
   const MessageNode stored = node.stored("an op on integers");
   const Tensor values = function(stored.evaluate(stored.value->tensor.dtype()));
-  return stored.with(expr::load(stored.value->side, values)).wrapped();
+  MessageNode result = stored.with(expr::load(stored.value->side, values));
+  if (!is_floating(stored.dtype)) result.dtype = values.dtype();
+  return result.wrapped();
 }
 
 }  // namespace gnn::detail

@@ -1,3 +1,4 @@
+#include <gnn/core/guards.h>
 #include <gnn/indexing/gather.h>
 #include <gnn/layers/global_pool.h>
 #include <gnn/layers/instance_norm.h>
@@ -31,8 +32,8 @@ void InstanceNorm::track(const Tensor& means, const Tensor& variances, const Ten
   const NoGradGuard no_grad;
   const Tensor counts = global_add_pool(ones({rows, 1}, means.dtype(), means.device()), batch);
   const Tensor unbiased = variances * counts / maximum(counts - 1, 1);
-  blend_if_finite({*running_mean_, *running_var_}, stack({mean(means, 0), mean(unbiased, 0)}),
-                  options_.momentum);
+  detail::blend_if_finite({*running_mean_, *running_var_},
+                          stack({mean(means, 0), mean(unbiased, 0)}), options_.momentum);
 }
 
 Tensor InstanceNorm::forward_graphs(const Features& x, const Tensor& batch) const {

@@ -91,9 +91,12 @@ Tensor times_weight(const Tensor& scale, const Parameter& weight) {
 
 }  // namespace
 
-bool LayerNorm::fuses_on_rows() const { return options_.mode == LayerNormMode::Node; }
+bool LayerNorm::fuses_on_rows() const {
+  return is_exactly(this) && options_.mode == LayerNormMode::Node;
+}
 
 Message LayerNorm::forward_edges(const Message& x) const {
+  if (!is_exactly(this)) return FeatureLayer::forward_edges(x);
   const MessageNode node = node_of(x).for_graph();
   if (!can_normalize(node, channels_, weight) || node.rows == 0)
     return FeatureLayer::forward_edges(node.wrapped());
@@ -110,9 +113,10 @@ Message LayerNorm::forward_edges(const Message& x) const {
                             times_weight(scale, weight), bias);
 }
 
-bool RMSNorm::fuses_on_rows() const { return true; }
+bool RMSNorm::fuses_on_rows() const { return is_exactly(this); }
 
 Message RMSNorm::forward_edges(const Message& x) const {
+  if (!is_exactly(this)) return FeatureLayer::forward_edges(x);
   const MessageNode node = node_of(x).for_graph();
   if (!can_normalize(node, channels_, weight)) return FeatureLayer::forward_edges(node.wrapped());
   const double eps = eps_.value_or(node.dtype == DType::Float64 ? DBL_EPSILON : FLT_EPSILON);
@@ -120,9 +124,12 @@ Message RMSNorm::forward_edges(const Message& x) const {
                             {});
 }
 
-bool BatchNorm::fuses_on_rows() const { return options_.track_running_stats && !training(); }
+bool BatchNorm::fuses_on_rows() const {
+  return is_exactly(this) && options_.track_running_stats && !training();
+}
 
 Message BatchNorm::forward_edges(const Message& x) const {
+  if (!is_exactly(this)) return FeatureLayer::forward_edges(x);
   const MessageNode node = node_of(x).for_graph();
   const bool tracks = options_.track_running_stats;
   if (!can_normalize(node, channels_, module.weight) ||

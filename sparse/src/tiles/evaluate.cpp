@@ -32,7 +32,9 @@ class Graph {
   }
 
   const std::vector<Tensor>& tensors() const { return tensors_; }
-  size_t tensor_of(const Value& load) const { return *nodes_[number_of(load)].tensor; }
+  size_t tensor_of(const Value& load) const {
+    return loads_.at({&TensorImpl::of(load->tensor), load->side});
+  }
 
   /// `seeds` has values and their gradients. The result has one for each of tensors() that is
   /// `wanted` and that they depend on.
@@ -132,25 +134,18 @@ class Graph {
 /// A copy of the graph in which each Load that can be recomputed reads `tensor_for(load)`.
 template <class TensorFor>
 std::vector<Result> with_recomputed(std::vector<Result> results, const TensorFor& tensor_for) {
-  std::unordered_map<const Node*, Value> copies;
   std::unordered_map<const void*, Tensor> tensors;
-  const auto copy = [&](const auto& self, const Value& value) -> Value {
-    if (!value.defined()) return {};
-    if (const auto known = copies.find(value.get()); known != copies.end()) return known->second;
-    Node node = *value.get();
-    node.arguments.clear();
-    for (Value& input : node.inputs) input = self(self, Value(input));
-    if (const void* recipe = node.recompute.get()) {
-      if (!tensors.contains(recipe)) tensors[recipe] = tensor_for(node);
-      node.tensor = tensors[recipe];
-    }
-    return copies[value.get()] = Value(std::move(node));
-  };
-  // The keys are the originals' addresses, so those must outlive the walk.
-  const std::vector<Result> originals = results;
+  Rewriter copy([](const Node&) { return true; },
+                [&](Node& node) {
+                  node.arguments.clear();
+                  const void* recipe = node.recompute.get();
+                  if (recipe == nullptr) return;
+                  if (!tensors.contains(recipe)) tensors[recipe] = tensor_for(node);
+                  node.tensor = tensors[recipe];
+                });
   for (Result& result : results) {
-    result.value = copy(copy, result.value);
-    result.factor = copy(copy, result.factor);
+    result.value = copy(result.value);
+    result.factor = copy(result.factor);
   }
   return results;
 }

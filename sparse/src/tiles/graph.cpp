@@ -1,3 +1,5 @@
+#include <gnn/core/guards.h>
+
 #include "sparse/internal/expression_graph.h"
 
 namespace gnn::detail::expr {
@@ -7,12 +9,14 @@ Value::Value(Node node) {
                                        : node.op != Op::Product && node.op != Op::DropFactors;
   node.reads_nodes = node.op == Op::Load && node.side <= Side::Column;
   node.has_product = node.op == Op::Product;
+  node.requires_grad = node.tensor.requires_grad();
   for (const Value& input : node.inputs) {
     if (!input.defined()) continue;
     node.depth = std::max(node.depth, input->depth + 1);
     node.is_shared &= input->is_shared;
     node.reads_nodes |= input->reads_nodes;
     node.has_product |= input->has_product;
+    node.requires_grad |= input->requires_grad;
   }
   node_ = std::make_shared<const Node>(std::move(node));
 }
@@ -23,6 +27,7 @@ Value load(Side side, const Tensor& tensor) {
 }
 
 Value load_recomputed(Side side, std::function<Tensor()> compute) {
+  if (!grad_enabled()) return load(side, compute());
   Node node = *load(side, compute()).get();
   node.recompute = std::make_shared<const std::function<Tensor()>>(std::move(compute));
   return Value(std::move(node));
@@ -76,6 +81,24 @@ Value product(const Value& x, const Tensor& weight, bool is_transposed) {
                 .count = count,
                 .inner = inner,
                 .is_transposed = is_transposed});
+}
+
+Value Rewriter::operator()(const Value& value) {
+  if (!value.defined() || !enters_(*value.get())) return value;
+  if (const auto known = copies_.find(value.get()); known != copies_.end())
+    return known->second.second;
+  Node node = *value.get();
+  change_(node);
+  for (Value& input : node.inputs) input = (*this)(Value(input));
+  for (Value& argument : node.arguments) argument = (*this)(Value(argument));
+  return (copies_[value.get()] = {value, Value(std::move(node))}).second;
+}
+
+Value detached(const Value& x) {
+  return Rewriter(&Node::requires_grad, [](Node& node) {
+    if (node.tensor.defined()) node.tensor = node.tensor.detach();
+    node.recompute = nullptr;
+  })(x);
 }
 
 Value named(const Value& x, const char* name, std::vector<Value> arguments) {

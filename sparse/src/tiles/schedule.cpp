@@ -22,8 +22,8 @@ class StepList {
     // A result is made as early as it can be, so that its inputs' slots come free.
     std::vector<size_t> order(results.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](size_t i) {
-      return std::max(results[i].value->depth, depth_of(results[i].factor));
+    std::ranges::sort(order, {}, [&](size_t i) {
+      return std::pair(std::max(results[i].value->depth, depth_of(results[i].factor)), i);
     });
     for (const size_t i : order) add_result(results[i], i);
   }
@@ -81,7 +81,7 @@ class StepList {
     TileInstruction& instruction = step.instruction;
     // The deepest first, so that no value waits in the tile while it is computed.
     std::array order = {0, 1, 2};
-    std::ranges::stable_sort(order, std::greater(), [&](int i) { return depth_of(inputs[i]); });
+    std::ranges::sort(order, {}, [&](int i) { return std::pair(-depth_of(inputs[i]), i); });
     for (const int i : order) {
       if (!inputs[i].defined()) break;
       instruction.of.in[i] = step_for(inputs[i]);
@@ -188,7 +188,10 @@ Schedule::Schedule(const std::vector<Result>& results) : steps(StepList(results)
     }
     if (works_in_place) step.instruction.out = take_slot(step);
   }
-  std::ranges::stable_partition(steps, &Step::is_shared);
+  std::vector<Step> shared;
+  std::ranges::copy_if(steps, std::back_inserter(shared), &Step::is_shared);
+  std::erase_if(steps, [](const Step& step) { return step.is_shared; });
+  steps.insert(steps.begin(), shared.begin(), shared.end());
 }
 
 }  // namespace gnn::detail::expr

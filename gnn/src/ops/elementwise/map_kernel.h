@@ -57,7 +57,7 @@ struct MapKernel {
           if constexpr (kServesIntegers<F>) {
             if (compute_type == DType::Int64) return body(f, int64_t());
           }
-          compute_type == DType::Float64 ? body(f, double()) : body(f, float());
+          with_real_type(compute_type, [&]<class T>() { body(f, T()); });
         },
         functor);
   }

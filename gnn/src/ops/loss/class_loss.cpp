@@ -126,8 +126,7 @@ Tensor composed_class_loss(std::string_view op, const Tensor& scores, const Tens
   const Tensor total_weight = sum(weights);
   check_labels(op, labels, scores.size(1), options.ignore_index, total_weight);
   const Tensor kept = where(counts, scores, 0);
-  const Tensor losses =
-      weights * sum(where(is_label, with_softmax ? -log_softmax(kept) : -kept, 0), 1);
+  Tensor losses = weights * sum(where(is_label, with_softmax ? -log_softmax(kept) : -kept, 0), 1);
   if (options.reduction == Reduction::None) return losses;
   return options.reduction == Reduction::Sum ? sum(losses) : sum(losses) / total_weight;
 }

@@ -1,5 +1,6 @@
 // An einsum is a chain of batched products, each over the labels that no later operand needs.
 
+#include <gnn/core/guards.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/matmul.h>

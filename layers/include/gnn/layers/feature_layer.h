@@ -5,6 +5,7 @@
 #include <gnn/sparse/features.h>
 
 #include <optional>
+#include <typeinfo>
 
 namespace gnn {
 
@@ -29,6 +30,13 @@ class FeatureLayer : public Module {
   Message operator()(const Message& x) const { return forward_edges(x); }
   Tensor operator()(const Features& x, const Tensor& batch) const {
     return forward_graphs(x, batch);
+  }
+
+ protected:
+  /// A subclass may have another `forward`, so a built-in layer fuses only if it is just itself.
+  template <class Layer>
+  static bool is_exactly(const Layer* layer) {
+    return typeid(*layer) == typeid(Layer);
   }
 };
 

@@ -30,7 +30,8 @@ class Message {
   Message reshape(const Shape& shape) const;
   /// A part of the last dimension.
   Message slice(int64_t begin, int64_t end) const;
-  /// Sets the type of the result. Within a fused message, nothing is rounded to a half type.
+  /// Sets the type of the result. Within a fused message, only a Linear's input and its
+  /// products for each node may be rounded to a half type.
   Message to(DType dtype) const;
 
  private:

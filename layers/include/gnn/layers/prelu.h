@@ -17,7 +17,7 @@ class PReLU : public FeatureLayer {
 
   Tensor forward(const Features& x) const override;
   Message forward_edges(const Message& x) const override;
-  bool fuses_on_rows() const override { return true; }
+  bool fuses_on_rows() const override { return is_exactly(this); }
 
   const Parameter weight;  ///< [num_parameters]
 };
