@@ -10,6 +10,7 @@ option(GNN_UNITY_BUILD "Compile groups of sources as one file, which takes a thi
 option(GNN_CORE_ONLY "Build gnn::core alone, which needs no HDF5, libcurl or MPI" OFF)
 set(GNN_CUDA AUTO CACHE STRING "AUTO (if nvcc is found), ON, OFF, or EMULATED (for tests alone)")
 set(GNN_MPI AUTO CACHE STRING "AUTO (if MPI is found), ON or OFF")
+set(GNN_ONNX AUTO CACHE STRING "AUTO (if libonnx and protobuf are found), ON or OFF")
 set(GNN_NCCL AUTO CACHE STRING "AUTO (if NCCL is found, with CUDA and MPI), ON or OFF")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -36,10 +37,15 @@ if(NOT GNN_CORE_ONLY)
 endif()
 add_subdirectory(distributed)
 add_subdirectory(train)
+add_subdirectory(importer)
 if(NOT GNN_CORE_ONLY)
   add_subdirectory(pipeline)
 endif()
 include(cmake/libraries.cmake)
+# The emulated device is no part of any library.
+if(NOT GNN_CUDA STREQUAL "EMULATED")
+  add_subdirectory(bindings)
+endif()
 
 if(GNN_BUILD_PROGRAMS)
   add_subdirectory(cli)

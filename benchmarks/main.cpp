@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
   gnn::ComputeOptions compute;
   bool epoch = false, profile = false;
   double scale = 1;
-  std::string form = "power-law";
+  std::string form = "power-law", model;
   bool json = false;
   app.add_option("name", name, "The workload")
       ->required()
@@ -68,6 +68,7 @@ int main(int argc, char** argv) {
   app.add_flag("--epoch", epoch, "For sampling: also train GraphSAGE for one sampled epoch");
   app.add_option("--scale", scale, "Times the usual nodes and edges of a generated graph")
       ->check(CLI::Range(0.001, 100.0));
+  app.add_option("--model", model, "For mesh and tracking: time this .pt2 or .onnx of the network");
   app.add_option("--form", form,
                  "Of a generated graph: power-law, or a star or a chain of its size")
       ->transform(CLI::IsMember({"power-law", "star", "chain"}, CLI::ignore_case));
@@ -85,7 +86,8 @@ int main(int argc, char** argv) {
                           epoch,
                           profile,
                           scale,
-                          form};
+                          form,
+                          model};
     Report report = {{"name", name},
                      {"device", to_string(setting.device)},
                      {"hardware", device_name(setting.device)},

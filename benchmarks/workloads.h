@@ -20,6 +20,8 @@ struct Setting {
   /// For the shaped workloads: times the usual size, and "power-law", "star" or "chain".
   double scale;
   std::string form;
+  /// For the edge networks: a file to import in place of the model in C++.
+  std::string model;
 
   DType dtype() const { return precision.input_type(); }
 };

@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 
+#include <gnn/importer/import_model.h>
 #include <gnn/pipeline/convert.h>
+#include <gnn/pipeline/predict_imported.h>
 
 #include "cli/json_output.h"
 #include "cli/program.h"
@@ -37,6 +39,26 @@ void print_json(Json result, Device device, const Precision& precision) {
   fmt::print("{}\n", json_text(result));
 }
 
+void predict_with_imported(const Flags& flags) {
+  if (!flags.weights.empty())
+    throw UsageError("--weights goes with a model's JSON; this file has its own");
+  if (flags.inputs.empty() == flags.settings.values.empty())
+    throw UsageError("this model needs either --inputs, or --dataset and its flags");
+  const WrittenOutputs written = predict_imported(flags.model, flags.inputs, flags.settings,
+                                                  flags.out, predictor_options(flags));
+  Json shapes = Json::object();
+  std::string line = "Wrote " + flags.out;
+  for (const auto& [name, shape] : written.outputs) {
+    line += fmt::format("{} {} {}", shapes.empty() ? ":" : ",", json_text(name), to_string(shape));
+    shapes[name] = shape;
+  }
+  const Json result = {{"out", flags.out},
+                       {"shapes", shapes},
+                       {"device", to_string(written.device)},
+                       {"precision", written.precision}};
+  fmt::print("{}\n", flags.json ? json_text(result) : line);
+}
+
 }  // namespace
 
 void train(const Flags& flags) {
@@ -62,8 +84,13 @@ void eval(const Flags& flags) {
 }
 
 void predict(const Flags& flags) {
-  if (flags.checkpoint.empty() && flags.model.empty())
-    throw UsageError("--model and --weights, or --checkpoint, are required");
+  if (!flags.model.empty() && is_model_file(flags.model)) return predict_with_imported(flags);
+  if (!flags.inputs.empty())
+    throw UsageError("--inputs goes with a --model that is a .pt2 or .onnx file");
+  if (flags.checkpoint.empty() && flags.weights.empty())
+    throw UsageError(
+        "--model and --weights, or --checkpoint, are required, unless --model is a .pt2 or .onnx "
+        "file");
   const PredictorOptions options = predictor_options(flags);
   const Predictor predictor = flags.checkpoint.empty()
                                   ? Predictor::from_weights(flags.model, flags.weights, options)

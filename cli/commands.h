@@ -15,7 +15,7 @@ struct Flags {
   Settings settings;
   ComputeOptions compute;
   TrainingOptions training;
-  std::string model, weights, checkpoint, out;
+  std::string model, weights, checkpoint, inputs, out;
   bool last = false;
   bool json = false;
 };
@@ -25,5 +25,7 @@ void eval(const Flags& flags);
 void predict(const Flags& flags);
 void convert(const Flags& flags);
 void info(const Flags& flags);
+/// What info does with a file of import_model.
+void model_info(const std::string& path, bool as_json);
 
 }  // namespace gnn::cli

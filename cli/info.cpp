@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <gnn/datasets/summary.h>
+#include <gnn/importer/import_model.h>
 
 #include "cli/commands.h"
 #include "cli/json_output.h"
@@ -99,6 +100,8 @@ std::string plainly(const Json& fact, const GraphDataset& dataset) {
 }  // namespace
 
 void info(const Flags& flags) {
+  const auto& name = std::get<std::string>(flags.settings.values.at("data.name"));
+  if (is_model_file(name)) return model_info(name, flags.json);
   const GraphDataset dataset = load_dataset(flags.settings);
   Json facts = facts_of(dataset);
   if (flags.json) {

@@ -165,22 +165,25 @@ void add_eval(CLI::App& program, Flags& flags) {
 void add_predict(CLI::App& program, Flags& flags) {
   CLI::App& app = *program.add_subcommand("predict", "Run a saved model, and write its outputs");
   CLI::Option* model =
-      app.add_option("--model", flags.model, "A JSON file of a ready-made model's arguments")
+      app.add_option("--model", flags.model,
+                     "A .pt2 or .onnx file; or a JSON file of a ready-made model's arguments")
           ->check(kPath);
-  CLI::Option* weights = app.add_option("--weights", flags.weights,
-                                        "Its state_dict, from torch.save or as safetensors")
-                             ->check(kPath)
-                             ->needs(model);
-  model->needs(weights);
+  app.add_option("--weights", flags.weights, "Its state_dict, from torch.save or as safetensors")
+      ->check(kPath)
+      ->needs(model);
   CLI::Option* checkpoint =
       app.add_option("--checkpoint", flags.checkpoint, "An HDF5 checkpoint, in place of those two")
           ->check(kPath)
           ->excludes(model);
   app.add_flag("--last", flags.last, kLastHelp)->needs(checkpoint);
+  app.add_option("--inputs", flags.inputs,
+                 "For a .pt2 or .onnx model, an .npz of its inputs by name")
+      ->check(kPath)
+      ->needs(model);
   add_data_settings(app, flags.settings, "--dataset");
-  app.add_option(
-         "--out", flags.out,
-         "A .npy file for the raw outputs, or a .csv or .jsonl for id, class and confidence")
+  app.add_option("--out", flags.out,
+                 "A .npy file for the raw outputs, an .npz for several, or a .csv or .jsonl for "
+                 "id, class and confidence")
       ->required();
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);
@@ -188,7 +191,7 @@ void add_predict(CLI::App& program, Flags& flags) {
 }
 
 void add_info(CLI::App& program, Flags& flags) {
-  CLI::App& app = *program.add_subcommand("info", "Describe a dataset");
+  CLI::App& app = *program.add_subcommand("info", "Describe a dataset, or a .pt2 or .onnx model");
   add_data_settings(app, flags.settings, "dataset,--dataset")->required();
   app.add_flag("--json", flags.json, kJsonHelp);
   app.callback([&] { info(flags); });

@@ -17,6 +17,19 @@ find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 gnn_import_library(dnnl REQUIRED)
 
+set(GNN_WITH_ONNX 0)
+if(GNN_ONNX)
+  # Only the message types are linked, which ONNX's own CMake file does not offer by themselves.
+  find_path(ONNX_INCLUDE_DIR onnx/onnx_pb.h)
+  gnn_import_library(onnx_proto)
+  gnn_import_library(protobuf)
+  if(ONNX_INCLUDE_DIR AND TARGET gnn_imported::onnx_proto AND TARGET gnn_imported::protobuf)
+    set(GNN_WITH_ONNX 1)
+  elseif(NOT GNN_ONNX STREQUAL "AUTO")
+    message(FATAL_ERROR "GNN_ONNX is on, and it needs libonnx-dev and libprotobuf-dev")
+  endif()
+endif()
+
 # The rest is for the libraries beyond gnn::core. A project that fetches gnn may do without.
 if(NOT GNN_CORE_ONLY)
   set(need QUIET)

@@ -3,9 +3,11 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# gnn::core has an export of its own, which loads where the others' dependencies are missing.
+# gnn::core and gnn::importer have exports of their own, which load where the others' dependencies are
+# missing.
 install(TARGETS gnn_core EXPORT gnn-core-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-foreach(folder ${GNN_PUBLIC_HEADERS})
+install(TARGETS gnn_importer EXPORT gnn-importer-targets)
+foreach(folder ${GNN_PUBLIC_HEADERS} bindings/include)
   install(DIRECTORY ${folder}/ TYPE INCLUDE)
 endforeach()
 install(FILES LICENSE TYPE DOC RENAME copyright)
@@ -22,6 +24,11 @@ endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gnn)
 install(EXPORT gnn-core-targets NAMESPACE gnn:: DESTINATION ${package_folder})
+install(EXPORT gnn-importer-targets NAMESPACE gnn:: DESTINATION ${package_folder})
+if(TARGET gnn_c)
+  install(TARGETS gnn_c EXPORT gnn-c-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT gnn-c-targets NAMESPACE gnn:: DESTINATION ${package_folder})
+endif()
 if(NOT GNN_CORE_ONLY)
   install(TARGETS gnn_checkpoints gnn_datasets gnn_pipeline gnn_distributed gnn_all EXPORT gnn-targets)
   install(EXPORT gnn-targets NAMESPACE gnn:: DESTINATION ${package_folder})

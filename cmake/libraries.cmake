@@ -27,10 +27,11 @@ gnn_library(core OBJECTS
   gnn_data_objects gnn_io_objects gnn_distributed_objects gnn_train_objects)
 # All of them, so that <gnn/gnn.h> serves a program that links the core alone.
 set(GNN_PUBLIC_HEADERS include gnn/include sparse/include layers/include data/include io/include
-  datasets/include distributed/include train/include pipeline/include)
+  datasets/include distributed/include train/include importer/include pipeline/include)
 foreach(folder ${GNN_PUBLIC_HEADERS})
   target_include_directories(gnn_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}>)
 endforeach()
+gnn_library(importer OBJECTS gnn_importer_objects USES gnn::core)
 if(GNN_CORE_ONLY)
   return()
 endif()
@@ -38,7 +39,7 @@ endif()
 gnn_library(checkpoints OBJECTS gnn_hdf5_objects gnn_checkpoint_objects USES gnn::core)
 gnn_library(datasets OBJECTS gnn_table_objects gnn_datasets_objects USES gnn::checkpoints)
 gnn_library(distributed OBJECTS gnn_process_group_objects USES gnn::core)
-gnn_library(pipeline OBJECTS gnn_pipeline_objects gnn_run_objects USES gnn::datasets)
+gnn_library(pipeline OBJECTS gnn_pipeline_objects gnn_run_objects USES gnn::datasets gnn::importer)
 
 add_library(gnn_all INTERFACE)
 add_library(gnn::gnn ALIAS gnn_all)

@@ -6,7 +6,9 @@ gnn_unity_group(gnn_io_objects io
   src/dlpack.cpp
   src/file.cpp
   src/input.cpp
+  src/json.cpp
   src/npy.cpp
+  src/npz.cpp
   src/safetensors.cpp
   src/state_dict.cpp
   src/stored_numbers.cpp

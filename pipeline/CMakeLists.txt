@@ -21,7 +21,7 @@ gnn_unity_group(gnn_pipeline_objects models
   src/models/node_models.cpp)
 
 # These run once for a run or a request. Their JSON takes long to optimise, and no time to run.
-gnn_object_library(gnn_run_objects UNOPTIMIZED USES gnn_pipeline_objects)
+gnn_object_library(gnn_run_objects UNOPTIMIZED USES gnn_pipeline_objects gnn_importer_objects)
 target_link_libraries(gnn_run_objects PRIVATE nlohmann_json::nlohmann_json)
 gnn_unity_group(gnn_run_objects runs
   src/config/config_keys.cpp
@@ -35,9 +35,11 @@ gnn_unity_group(gnn_run_objects runs
   src/serving/convert.cpp
   src/serving/evaluate.cpp
   src/serving/plain_model.cpp
+  src/serving/predict_imported.cpp
   src/serving/predictor.cpp
   src/serving/served_model.cpp
   src/serving/trained_model.cpp
+  src/serving/write_predictions.cpp
   src/training/chart.cpp
   src/training/checkpoint_file.cpp
   src/training/out_folder.cpp

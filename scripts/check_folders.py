@@ -22,8 +22,8 @@ CORE = [
     "ranks",
     "nn",
 ]
-LIBRARY = ["sparse", "layers", "data", "io", "datasets", "distributed", "train", "pipeline"]
-PROGRAMS = ["cli", "examples", "benchmarks"]
+LIBRARY = ["sparse", "layers", "data", "io", "datasets", "distributed", "train", "importer", "pipeline"]
+PROGRAMS = ["cli", "bindings", "examples", "benchmarks"]
 ORDER = [*CORE, *LIBRARY, "include", *PROGRAMS, "tests"]
 UMBRELLA = "include/gnn/gnn.h"
 PUBLIC_HEADERS = {

@@ -3,9 +3,10 @@
 
 library_packages=(g++ cmake ninja-build ca-certificates libdnnl-dev libhwy-dev libeigen3-dev libfmt-dev
   libcli11-dev nlohmann-json3-dev libcurl4-openssl-dev libssl-dev libhdf5-dev pkg-config libzip-dev
-  zlib1g-dev libpugixml-dev libutf8proc-dev libdlpack-dev libopenmpi-dev openmpi-bin)
+  zlib1g-dev libpugixml-dev libutf8proc-dev libdlpack-dev libopenmpi-dev openmpi-bin libonnx-dev
+  libprotobuf-dev)
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev libgmock-dev libboost-context-dev)
+test_packages=(libgtest-dev libgmock-dev libboost-context-dev python3-venv)
 
 # Installs the library's Debian packages and the given ones, if any is missing.
 install_packages() {

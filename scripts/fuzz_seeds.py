@@ -4,6 +4,7 @@ python3 scripts/fuzz_seeds.py FOLDER
 """
 
 import gzip
+import io
 import struct
 import sys
 import zipfile
@@ -196,10 +197,32 @@ def ogb_seeds() -> list[bytes]:
     ]
 
 
+def exported_models(suffix: str) -> list[bytes]:
+    with zipfile.ZipFile(TESTS / "files/imported.zip") as zoo:
+        small = ("odd.", "in_place.", "attention.", "GraphNorm.", "GATConv.traced")
+        return [zoo.read(n) for n in zoo.namelist() if n.startswith(small) and n.endswith(suffix)]
+
+
+def pt2_seeds() -> list[bytes]:
+    archives = [zipfile.ZipFile(io.BytesIO(model)) for model in exported_models(".pt2")]
+    return [bundle(others={name: pt2.read(name) for name in pt2.namelist()}) for pt2 in archives]
+
+
+def onnx_seeds() -> list[bytes]:
+    return [bundle(model, {"weights.bin": bytes(12)}) for model in exported_models(".onnx")]
+
+
+def saved_model_seeds() -> list[bytes]:
+    return [path.read_bytes() for path in fixtures("files/imported_v1.safetensors")]
+
+
 SEEDS = {
     "pickle": pickle_seeds,
     "npy": npy_seeds,
     "safetensors": safetensors_seeds,
+    "pt2": pt2_seeds,
+    "onnx": onnx_seeds,
+    "saved_model": saved_model_seeds,
     "matrix_market": matrix_market_seeds,
     "edge_list": edge_list_seeds,
     "cells": cells_seeds,

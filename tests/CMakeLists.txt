@@ -105,12 +105,18 @@ gnn_unity_group(gnn_test_objects train
   train/static_forward_test.cpp
   train/trainer_test.cpp)
 
+gnn_unity_group(gnn_test_objects importer
+  importer/imported_model_test.cpp
+  importer/onnx_nodes_test.cpp
+  importer/zoo_test.cpp)
+
 gnn_unity_group(gnn_test_objects pipeline
   pipeline/feature_encoder_test.cpp
   pipeline/predictor_test.cpp)
 
 if(GNN_BUILD_PROGRAMS)
   gnn_unity_group(gnn_test_objects cli
+    cli/imported_test.cpp
     cli/mpirun_test.cpp
     cli/nothing_lost_test.cpp
     cli/own_files_test.cpp
@@ -132,7 +138,8 @@ gnn_include_from_root(gnn_test_objects)
 gnn_precompile(gnn_test_objects gmock/gmock.h nlohmann/json.hpp random)
 target_link_libraries(gnn_test_objects PUBLIC
   gnn::gnn GTest::gmock GTest::gtest hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
-target_compile_definitions(gnn_test_objects PRIVATE GNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(gnn_test_objects PRIVATE
+  GNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GNN_WITH_ONNX=${GNN_WITH_ONNX})
 # Their own code is not what takes the time, and optimising it would double the build.
 target_compile_options(gnn_test_objects PRIVATE -O0)
 
@@ -160,6 +167,11 @@ if(NOT GNN_CUDA STREQUAL "EMULATED")
   foreach(simd avx2 sse4 baseline)
     gnn_add_test(kernels-${simd} gnn-tests "*/cpu_*:-Slow*" GNN_TEST_SIMD=${simd})
   endforeach()
+endif()
+
+if(GNN_BUILD_PROGRAMS AND NOT GNN_SANITIZE)
+  add_test(NAME c-api COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/bindings/c_api_test.py
+    $<TARGET_FILE:gnn_c> $<TARGET_FILE:gnn_cli>)
 endif()
 
 if(GNN_WITH_CUDA)

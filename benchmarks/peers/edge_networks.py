@@ -10,6 +10,7 @@ from measure import Bench, Step
 
 # Nodes, edges, width and blocks.
 SIZES = {"mesh": (1_900, 11_000, 128, 15), "tracking": (20_000, 100_000, 32, 8)}
+INPUTS = ["x", "edges", "attr"]
 
 
 def normalized_mlp(inputs: int, width: int) -> nn.Sequential:
@@ -54,6 +55,15 @@ class Network(nn.Module):
         return self.decoder(x)
 
 
+def traced_onnx(model: nn.Module, example: tuple[Tensor, ...]) -> bytes:
+    axes = {"x": {0: "nodes"}, "edges": {1: "edges"}, "attr": {0: "edges"}}
+    file = io.BytesIO()
+    torch.onnx.export(
+        model, example, file, dynamo=False, opset_version=18, input_names=INPUTS, dynamic_axes=axes
+    )
+    return file.getvalue()
+
+
 def edge_network(name: str, trains: bool, bench: Bench) -> None:
     nodes, count, width, blocks = SIZES[name]
     sources = torch.randint(nodes, (count,))
@@ -78,22 +88,11 @@ def edge_network(name: str, trains: bool, bench: Bench) -> None:
     def in_onnx_runtime(tuned: bool) -> Step:
         import onnxruntime
 
-        names, file = ["x", "edges", "attr"], io.BytesIO()
-        axes = {"x": {0: "nodes"}, "edges": {1: "edges"}, "attr": {0: "edges"}}
-        model = Network(width, blocks, tuned).eval()
-        torch.onnx.export(
-            model,
-            on_host,
-            file,
-            dynamo=False,
-            opset_version=18,
-            input_names=names,
-            dynamic_axes=axes,
-        )
+        file = traced_onnx(Network(width, blocks, tuned).eval(), on_host)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
-        session = onnxruntime.InferenceSession(file.getvalue(), options)
-        feed = {key: value.numpy() for key, value in zip(names, on_host, strict=True)}
+        session = onnxruntime.InferenceSession(file, options)
+        feed = {key: value.numpy() for key, value in zip(INPUTS, on_host, strict=True)}
         return partial(session.run, None, feed)
 
     bench.report("eager", partial(in_pytorch, False, False), with_memory=trains)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gnn/core/memory.h>
+#include <gnn/importer/import_model.h>
 #include <gnn/indexing/sampling.h>
 #include <gnn/layers/conv/interaction_network.h>
 #include <gnn/layers/layer_norm.h>
@@ -83,7 +84,9 @@ Report edge_network(const std::string& name, bool trains, const Setting& setting
   for (int64_t* count : {&size.nodes, &size.edges})
     *count = std::lround(static_cast<double>(*count) * setting.scale);
   const Device device = setting.device;
-  EncodeProcessDecode model(size.width, size.blocks);
+  EncodeProcessDecode own(size.width, size.blocks);
+  const auto imported = setting.model.empty() ? nullptr : import_model(setting.model);
+  Module& model = imported ? static_cast<Module&>(*imported) : own;
   model.to(device);
   model.to(setting.dtype());
   model.train(trains);
@@ -96,24 +99,27 @@ Report edge_network(const std::string& name, bool trains, const Setting& setting
   const PrecisionGuard precision(setting.precision.compute);
   const GradModeGuard recording(trains);
   const EdgeIndex edges(pairs, size.nodes);
-  const auto run_once = [&](const EdgeIndex& graph) {
+  const auto run_once = [&](bool is_new_graph = false) {
     model.zero_grad();
-    Tensor out = model.forward(x, graph, edge_attr);
+    Tensor out = imported
+                     ? imported->forward(x, pairs, edge_attr)
+                     : own.forward(x, is_new_graph ? EdgeIndex(pairs.clone(), size.nodes) : edges,
+                                   edge_attr);
     if (trains) mean(square(upcast(out))).backward();
     return out;
   };
   {
     // All that the backward pass computes leads to this parameter's gradient.
-    const Parameter first = model.node_encoder.parameters().front();
-    const Tensor out = run_once(edges).detach(), gradient = first.grad();
+    const Parameter first = model.get_parameter("node_encoder.0.weight");
+    const Tensor out = run_once().detach(), gradient = first.grad();
     const NoFusionGuard no_fusion;
-    check_against(name, out.reshape({1, -1}), run_once(edges).reshape({1, -1}), setting.precision);
+    check_against(name, out.reshape({1, -1}), run_once().reshape({1, -1}), setting.precision);
     if (trains) check_gradient(name, gradient, first.grad());
   }
   model.zero_grad();
   reset_peak_memory(device);
   const double before = peak_mb(device);
-  const auto step = [&] { run_once(trains ? edges : EdgeIndex(pairs.clone(), size.nodes)); };
+  const auto step = [&] { run_once(!trains); };
   Report report = {{"ms", median_latency_ms(device, step)}, {"peak_mb", peak_mb(device)}};
   report["step_mb"] = peak_mb(device) - before;
   if (setting.profile) print_profile(step);

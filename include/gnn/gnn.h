@@ -31,6 +31,8 @@
 #include <gnn/datasets/planetoid.h>
 #include <gnn/datasets/summary.h>
 #include <gnn/distributed/process_group.h>
+#include <gnn/importer/import_model.h>
+#include <gnn/importer/register_op.h>
 #include <gnn/indexing/count.h>
 #include <gnn/indexing/gather.h>
 #include <gnn/indexing/put.h>
@@ -115,6 +117,7 @@
 #include <gnn/pipeline/node_model.h>
 #include <gnn/pipeline/node_split.h>
 #include <gnn/pipeline/notes.h>
+#include <gnn/pipeline/predict_imported.h>
 #include <gnn/pipeline/predictions.h>
 #include <gnn/pipeline/predictor.h>
 #include <gnn/pipeline/run_training.h>

@@ -35,6 +35,8 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view b
 /// Throws what write_file_atomically would, short of a full disk, and leaves `path` as it is.
 void require_writable(const std::filesystem::path& path);
 
+/// With an escape for each byte that is no plain ASCII.
+std::string printable(std::string_view bytes);
 /// The start of some bytes from a file, in quotes and fit to print in an error message.
 std::string excerpt(std::string_view bytes);
 

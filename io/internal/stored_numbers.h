@@ -33,6 +33,9 @@ Tensor read_numbers(Input& input, NumberType type, const Shape& shape, DType dty
 /// The bytes of such an array. Throws if the shape is none that a tensor can have.
 uint64_t checked_bytes(std::string_view file, NumberType type, const Shape& shape);
 
+/// Whether a view with these strides stays inside a storage of so many elements.
+bool lies_within(int64_t elements, int64_t offset, const Shape& shape, const Shape& strides);
+
 /// The elements in row-major order, little-endian.
 void append_elements(std::string& bytes, const Tensor& tensor);
 

@@ -170,13 +170,18 @@ void require_writable(const fs::path& path) {
   if (!to.is_stream()) to.create(to.partial(), "");
 }
 
-std::string excerpt(std::string_view bytes) {
-  constexpr size_t kShownBytes = 60;
-  std::string text = "'";
-  for (const unsigned char byte : bytes.substr(0, kShownBytes)) {
+std::string printable(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
     text += byte >= ' ' && byte <= '~' ? std::string(1, byte) : fmt::format("\\x{:02x}", byte);
   }
-  return text + (bytes.size() > kShownBytes ? "...'" : "'");
+  return text;
+}
+
+std::string excerpt(std::string_view bytes) {
+  constexpr size_t kShownBytes = 60;
+  return "'" + printable(bytes.substr(0, kShownBytes)) +
+         (bytes.size() > kShownBytes ? "...'" : "'");
 }
 
 }  // namespace gnn::detail

@@ -122,7 +122,7 @@ Tensor read_npy(const std::filesystem::path& path, std::optional<DType> dtype) {
   return !dtype && values.dtype() == DType::Float64 ? values.to(DType::Float32) : values;
 }
 
-void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
+std::string detail::npy_bytes(const Tensor& tensor) {
   const Tensor stored = tensor.dtype() == DType::BFloat16 ? tensor.to(DType::Float32) : tensor;
   const NumberType type = NumberType::of(stored.dtype());
   std::string header =
@@ -135,7 +135,11 @@ void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
   std::string bytes(kNpyMagic);
   bytes += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
   append_elements(bytes += header, stored);
-  write_file_atomically(path, bytes);
+  return bytes;
+}
+
+void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
+  write_file_atomically(path, npy_bytes(tensor));
 }
 
 }  // namespace gnn

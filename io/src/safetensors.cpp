@@ -6,6 +6,8 @@
 #include "gnn/internal/base/names.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "io/internal/file.h"
+#include "io/internal/json.h"
+#include "io/internal/safetensors.h"
 #include "io/internal/stored_numbers.h"
 #include "io/src/state_dict.h"
 
@@ -16,7 +18,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr uint64_t kMaxJsonBytes = uint64_t{1} << 25;
-constexpr int kMaxJsonDepth = 16, kMaxJsonValues = 1 << 22;
 constexpr const char* kMetadata = "__metadata__";
 
 constexpr Named<NumberType> kTypes[] = {
@@ -50,58 +51,33 @@ Entry entry_of(const std::string& file, const std::string& name, const Json& fie
   return {name, type->second, sizes("shape"), sizes("data_offsets")};
 }
 
-/// Goes through a header before it is built, when a byte of it may take 80 of memory. The library's
-/// callback could do the same, but takes quadratic time over many objects.
-class HeaderLimits final : public nlohmann::json_sax<Json> {
- public:
-  explicit HeaderLimits(const std::string& file) : file_(file) {}
-
-  bool start_object(size_t) override { return open(); }
-  bool start_array(size_t) override { return open(); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-  bool key(string_t&) override { return true; }
-  bool null() override { return count(); }
-  bool boolean(bool) override { return count(); }
-  bool number_integer(number_integer_t) override { return count(); }
-  bool number_unsigned(number_unsigned_t) override { return count(); }
-  bool number_float(number_float_t, const string_t&) override { return count(); }
-  bool string(string_t&) override { return count(); }
-  bool binary(binary_t&) override { return count(); }
-  /// The parse that follows reports it.
-  bool parse_error(size_t, const std::string&, const Json::exception&) override { return false; }
-
- private:
-  bool open() {
-    GNN_CHECK(++depth_ <= kMaxJsonDepth, file_,
-              "has a header that nests past the limit of {} levels", kMaxJsonDepth);
-    return count();
-  }
-  bool close() { return --depth_ >= 0; }
-  bool count() {
-    GNN_CHECK(++values_ <= kMaxJsonValues, file_,
-              "has a header that is past the limit of {} values", kMaxJsonValues);
-    return true;
-  }
-
-  const std::string& file_;
-  int depth_ = 0, values_ = 0;
+struct SafetensorsHeader {
+  std::vector<Entry> entries;
+  Metadata metadata;
 };
 
-std::vector<Entry> entries_of(const std::string& file, const std::string& header) try {
-  HeaderLimits limits(file);
-  Json::sax_parse(header, &limits);
-  const Json fields = Json::parse(header);
+SafetensorsHeader read_header(Input& input) try {
+  const std::string& file = input.name();
+  uint64_t header_bytes = 0;
+  input.read(reinterpret_cast<char*>(&header_bytes), sizeof header_bytes);
+  GNN_CHECK(header_bytes <= kMaxJsonBytes, file, "has a header of {} bytes, and the limit is {}",
+            header_bytes, kMaxJsonBytes);
+  const Json fields = parse_json(file, "a header", input.read(header_bytes), {});
   GNN_CHECK(fields.is_object(), file, "has a damaged header: it is no JSON object");
-  std::vector<Entry> entries;
+  SafetensorsHeader header;
   for (const auto& item : fields.items()) {
-    if (item.key() != kMetadata) entries.push_back(entry_of(file, item.key(), item.value()));
+    if (item.key() != kMetadata) {
+      header.entries.push_back(entry_of(file, item.key(), item.value()));
+      continue;
+    }
+    for (const auto& text : item.value().items()) {
+      if (text.value().is_string()) header.metadata[text.key()] = text.value();
+    }
   }
-  std::ranges::sort(entries, {}, &Entry::offsets);
-  return entries;
+  std::ranges::sort(header.entries, {}, &Entry::offsets);
+  return header;
 } catch (const Json::exception& error) {
-  const std::string_view cause = error.what();
-  fail(file, "has a damaged header: {}", cause.substr(cause.find(' ') + 1, 200));
+  fail(input.name(), "has a damaged header: {}", cause_of(error));
 }
 
 }  // namespace
@@ -109,13 +85,10 @@ std::vector<Entry> entries_of(const std::string& file, const std::string& header
 StateDict read_safetensors(const std::filesystem::path& path, DType widest) {
   const InputPtr input = open_file(path);
   const std::string& file = input->name();
-  uint64_t header_bytes = 0;
-  input->read(reinterpret_cast<char*>(&header_bytes), sizeof header_bytes);
-  GNN_CHECK(header_bytes <= kMaxJsonBytes, file, "has a header of {} bytes, and the limit is {}",
-            header_bytes, kMaxJsonBytes);
+  const SafetensorsHeader header = read_header(*input);
   StateDict state;
   int64_t offset = 0;
-  for (const auto& [name, type, shape, offsets] : entries_of(file, input->read(header_bytes))) {
+  for (const auto& [name, type, shape, offsets] : header.entries) {
     const auto bytes = static_cast<int64_t>(checked_bytes(file, type, shape));
     GNN_CHECK((offsets == Shape{offset, offset + bytes}), file,
               "is damaged: {}, of shape {}, should lie in the bytes from {} to {}", excerpt(name),
@@ -127,17 +100,19 @@ StateDict read_safetensors(const std::filesystem::path& path, DType widest) {
   return state;
 }
 
-}  // namespace detail
+Metadata safetensors_metadata(const std::filesystem::path& path) {
+  return read_header(*open_file(path)).metadata;
+}
 
-using namespace detail;
-
-void write_safetensors(const std::filesystem::path& path, const StateDict& state) {
+void write_safetensors(const std::filesystem::path& path, const StateDict& state,
+                       Metadata metadata) {
   // With the widest types first, every tensor is aligned.
   StateDict sorted = state;
   std::ranges::sort(sorted, std::greater(), [](const auto& entry) {
     return std::pair(size_of(entry.second.dtype()), std::string_view(entry.first));
   });
-  Json fields = {{kMetadata, {{"format", "pt"}}}};
+  metadata["format"] = "pt";
+  Json fields = {{kMetadata, metadata}};
   uint64_t offset = 0;
   for (const auto& [name, tensor] : sorted) {
     GNN_CHECK(!fields.contains(name), path.string(), "cannot be written: {} stands twice",
@@ -155,11 +130,20 @@ void write_safetensors(const std::filesystem::path& path, const StateDict& state
   std::string header = fields.dump();
   header.append((8 - header.size() % 8) % 8, ' ');
   const uint64_t header_bytes = header.size();
+  GNN_CHECK(header_bytes <= kMaxJsonBytes, path.string(),
+            "cannot be written: its header would have {} bytes, and the limit is {}", header_bytes,
+            kMaxJsonBytes);
   std::string bytes(reinterpret_cast<const char*>(&header_bytes), sizeof header_bytes);
   bytes.reserve(bytes.size() + header_bytes + offset);
   bytes += header;
   for (const auto& entry : sorted) append_elements(bytes, entry.second);
   write_file_atomically(path, bytes);
+}
+
+}  // namespace detail
+
+void write_safetensors(const std::filesystem::path& path, const StateDict& state) {
+  detail::write_safetensors(path, state, {});
 }
 
 }  // namespace gnn

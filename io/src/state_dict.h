@@ -2,9 +2,10 @@
 
 #include <gnn/io/state_dict.h>
 
+#include "io/internal/safetensors.h"
+
 namespace gnn::detail {
 
-StateDict read_safetensors(const std::filesystem::path& path, DType widest);
 StateDict read_torch_zip(const std::filesystem::path& path, DType widest);
 
 inline constexpr std::string_view kHowToSaveWeights =

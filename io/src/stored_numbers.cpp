@@ -98,6 +98,16 @@ Tensor read_numbers(Input& input, NumberType type, const Shape& shape, DType dty
   return values;
 }
 
+bool lies_within(int64_t elements, int64_t offset, const Shape& shape, const Shape& strides) {
+  if (shape.size() != strides.size() || offset < 0) return false;
+  auto last = static_cast<double>(offset);
+  for (size_t d = 0; d < shape.size(); ++d) {
+    if (strides[d] < 0) return false;
+    last += static_cast<double>(shape[d] - 1) * static_cast<double>(strides[d]);
+  }
+  return element_count(shape) == 0 || last < static_cast<double>(elements);
+}
+
 void append_elements(std::string& bytes, const Tensor& tensor) {
   if (tensor.numel() == 0) return;
   const Tensor host = contiguous(tensor.detach().to(Device::cpu()));

@@ -15,7 +15,14 @@ list(TRANSFORM fuzzed_sources REPLACE "(.+)" "#include \"\\1\"\n")
 string(CONCAT fuzzed_text ${fuzzed_sources})
 file(CONFIGURE OUTPUT fuzzed_parsers.cc CONTENT "${fuzzed_text}")
 
-add_executable(gnn-fuzz EXCLUDE_FROM_ALL targets.cpp ${CMAKE_CURRENT_BINARY_DIR}/fuzzed_parsers.cc)
+get_target_property(sources gnn_importer_objects SOURCES)
+list(FILTER sources INCLUDE REGEX "^src/(graph/|readers/|[a-z_]+.cpp)")
+list(TRANSFORM sources REPLACE "(.+)" "#include \"importer/\\1\"\n")
+string(CONCAT fuzzed_text ${sources})
+file(CONFIGURE OUTPUT fuzzed_importer.cc CONTENT "${fuzzed_text}")
+
+add_executable(gnn-fuzz EXCLUDE_FROM_ALL targets.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/fuzzed_importer.cc ${CMAKE_CURRENT_BINARY_DIR}/fuzzed_parsers.cc)
 gnn_compile_options(gnn-fuzz)
 gnn_include_from_root(gnn-fuzz)
 set(with_clang ${CMAKE_CURRENT_SOURCE_DIR}/with-clang)

@@ -19,6 +19,8 @@
 #include <map>
 
 #include "datasets/src/planetoid/planetoid_files.h"
+#include "importer/src/program.h"
+#include "importer/src/readers/readers.h"
 #include "io/internal/file.h"
 #include "io/src/state_dict.h"
 
@@ -183,6 +185,16 @@ void fuzz_safetensors(const Files& files) {
   parse_or_refuse([&] { touch(read_safetensors(files.path, DType::Float32)); });
 }
 
+// A model may ask for any amount of memory when it runs, so these only load it.
+void fuzz_model(const Files& files) {
+  parse_or_refuse([&] {
+    if (!files.first.empty()) return touch(import_model(files.path)->state_dict());
+    const importer::OpGraph graph = importer::read_pt2(files.path);
+    for (const importer::Weight& weight : graph.weights) touch(weight.tensor);
+    const importer::Program program(files.path, graph);
+  });
+}
+
 struct Target {
   std::string_view name, first_file;
   void (*run)(const Files&);
@@ -192,6 +204,9 @@ struct Target {
 constexpr Target kTargets[] = {{"pickle", "weights.pt", fuzz_pickle},
                                {"npy", "graph.npy", fuzz_npy},
                                {"safetensors", "weights.safetensors", fuzz_safetensors},
+                               {"pt2", "model.pt2", fuzz_model},
+                               {"onnx", "model.onnx", fuzz_model},
+                               {"saved_model", "model.safetensors", fuzz_model},
                                {"matrix_market", "graph.mtx", fuzz_graph},
                                {"edge_list", "edges.csv", fuzz_graph},
                                {"cells", "edges.csv", fuzz_cells},

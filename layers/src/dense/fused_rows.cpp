@@ -6,6 +6,18 @@
 #include "layers/src/message/path.h"
 
 namespace gnn::detail {
+namespace {
+
+Tensor evaluate_noted(const std::function<Message()>& build) {
+  PathNote path;
+  const MessageNode result = node_of(build());
+  path.start();
+  Tensor out = result.evaluate(result.dtype);
+  if (path.is_read()) path.finish({result}, "for each row");
+  return out;
+}
+
+}  // namespace
 
 Message dropout_of_message(const Message& x, double p, bool training) {
   if (!training || p == 0) return x;
@@ -27,14 +39,13 @@ Tensor forward_in_tiles(const FeatureLayer& layers, const Features& x, const Ten
   };
   if (!has_norm && std::ranges::any_of(layers.parameters(), is_wide)) return {};
   if (has_norm) require_batch("a norm", x, batch);
-  PathNote path;
   MessageNode rows = MessageNode::leaf(Side::Entry, x);
   rows.has_node_type = true;
-  const MessageNode result = node_of(layers.forward_edges(rows.wrapped()));
-  path.start();
-  Tensor out = result.evaluate(result.dtype);
-  if (path.is_read()) path.finish({result}, "for each row");
-  return out;
+  return evaluate_noted([&] { return layers.forward_edges(rows.wrapped()); });
+}
+
+Tensor evaluate_rows(const Message& rows) {
+  return evaluate_noted([&] { return rows; });
 }
 
 }  // namespace gnn::detail

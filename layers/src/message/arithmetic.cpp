@@ -6,6 +6,7 @@
 #include <gnn/ops/reduce.h>
 
 #include "gnn/internal/indexing/gather.h"
+#include "layers/internal/row_messages.h"
 #include "layers/src/message/chain.h"
 #include "sparse/internal/spmm.h"
 
@@ -152,6 +153,10 @@ Message sin(const Message& x) { GNN_OF_MESSAGE(x, sin(v)); }
 Message cos(const Message& x) { GNN_OF_MESSAGE(x, cos(v)); }
 
 #undef GNN_OF_MESSAGE
+
+Message detail::sum_of_features(const Message& x) {
+  return summed_along_last(node_of(x).for_graph()).wrapped();
+}
 
 Message dot(const Message& a, const Message& b) {
   const MessageNode product = node_of(a * b);

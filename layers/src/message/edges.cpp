@@ -52,9 +52,13 @@ Message Edges::edge(const Tensor& values) const {
   return Message(values);
 }
 
-Message Edges::shared(const Tensor& value) const {
+Message detail::shared_message(const Tensor& value) {
   require_floating("shared", value);
-  return MessageNode::leaf(Side::Shared, value.unsqueeze(0)).over("shared", edges_).wrapped();
+  return MessageNode::leaf(Side::Shared, value.unsqueeze(0)).wrapped();
+}
+
+Message Edges::shared(const Tensor& value) const {
+  return node_of(shared_message(value)).over("shared", edges_).wrapped();
 }
 
 Tensor Edges::softmax(const Message& scores) const {

@@ -16,6 +16,8 @@ thread_local std::string* explanation = nullptr;
 
 bool detail::fusion_enabled() { return is_fusing; }
 
+void detail::note_path(const std::string& line) { PathNote().finish(line); }
+
 void detail::note_gather(const char* reason) {
   if (watching == nullptr || !watching->is_read()) return;
   std::vector<std::string_view>& reasons = watching->reasons_;

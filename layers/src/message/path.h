@@ -3,11 +3,10 @@
 #include <gnn/layers/aggregation.h>
 
 #include "gnn/internal/backend/profiling.h"
+#include "layers/internal/row_messages.h"
 #include "layers/src/message/message_node.h"
 
 namespace gnn::detail {
-
-bool fusion_enabled();
 
 /// Call when features are about to be stored for each edge. `reason` is what they are stored for.
 void note_gather(const char* reason);

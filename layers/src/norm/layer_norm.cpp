@@ -1,12 +1,21 @@
 #include <gnn/layers/layer_norm.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/rearrange.h>
 
+#include "layers/internal/row_messages.h"
 #include "layers/src/layer_checks.h"
 #include "layers/src/norm/standardize.h"
 
 namespace gnn {
 
 using namespace detail;
+
+Tensor detail::layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, double eps) {
+  Affine affine{weight, bias, eps};
+  if (weight.defined() && !bias.defined()) affine.bias = zeros_like(weight);
+  if (bias.defined() && !weight.defined()) affine.weight = ones_like(bias);
+  return standardize_rows(flatten(x.unsqueeze(0), 0, -2), affine).reshape(x.shape());
+}
 
 LayerNorm::LayerNorm(int64_t in_channels, const Options& options)
     : channels_(require_positive("LayerNorm", "in_channels", in_channels)),

@@ -11,6 +11,7 @@
 
 #include "gnn/internal/ops/reduce.h"
 #include "gnn/internal/ranks/communicator.h"
+#include "layers/internal/row_messages.h"
 #include "layers/src/message/message_node.h"
 #include "layers/src/norm/standardize.h"
 
@@ -91,6 +92,15 @@ Tensor times_weight(const Tensor& scale, const Parameter& weight) {
 
 }  // namespace
 
+Message detail::layer_norm(const Message& x, const Tensor& weight, const Tensor& bias, double eps) {
+  const MessageNode node = node_of(x).for_graph();
+  if (!node.can_grow() || node.shape.size() != 1)
+    return Message(layer_norm(Tensor(node.wrapped()), weight, bias, eps));
+  return scaled_and_shifted(node,
+                            divided_by_root_mean_square(center(node.value, node.width()), eps),
+                            "layer_norm", weight, bias);
+}
+
 bool LayerNorm::fuses_on_rows() const {
   return is_exactly(this) && options_.mode == LayerNormMode::Node;
 }
@@ -100,11 +110,7 @@ Message LayerNorm::forward_edges(const Message& x) const {
   const MessageNode node = node_of(x).for_graph();
   if (!can_normalize(node, channels_, weight) || node.rows == 0)
     return FeatureLayer::forward_edges(node.wrapped());
-  if (fuses_on_rows()) {
-    return scaled_and_shifted(
-        node, divided_by_root_mean_square(center(node.value, channels_), options_.eps),
-        "layer_norm", weight, bias);
-  }
+  if (fuses_on_rows()) return layer_norm(node.wrapped(), weight, bias, options_.eps);
   if (is_better_stored(node))
     return FeatureLayer::forward_edges(node.stored(kWideStatistics).wrapped());
   const EdgeMoments moments(node, /*of_all_features=*/true);

@@ -1,14 +1,12 @@
 #include <fmt/core.h>
-#include <gnn/io/npy.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/pipeline/predictor.h>
 
 #include "datasets/internal/consistency.h"
-#include "gnn/internal/base/text.h"
 #include "io/internal/file.h"
-#include "pipeline/src/json_text.h"
 #include "pipeline/src/serving/plain_model.h"
+#include "pipeline/src/serving/write_predictions.h"
 #include "pipeline/src/thread_count_guard.h"
 
 namespace gnn {
@@ -28,19 +26,6 @@ Predictions predictions_for(const ServedModel& model, const GraphDataset& datase
         "or try a wider precision");
   }
   return predictions;
-}
-
-/// Returns the count of cells that it has guarded.
-int64_t write_csv(const std::string& path, const Predictions& predictions,
-                  const NoteHandler& on_note) {
-  const Predictions::Csv csv = predictions.to_csv();
-  detail::write_file_atomically(path, csv.text);
-  if (csv.guarded_cells == 0) return 0;
-  on_note(fmt::format(
-      "Cells that a spreadsheet would run as formulas have an apostrophe before them: {}, such as "
-      "{}; --out FILE.jsonl has them as they were",
-      csv.guarded_cells, pipeline::json_text(csv.first_guarded)));
-  return csv.guarded_cells;
 }
 
 }  // namespace
@@ -88,18 +73,14 @@ Predictions Predictor::predict(const std::filesystem::path& graph,
 WrittenPredictions Predictor::predict_to_file(const Settings& settings,
                                               const std::filesystem::path& out) const {
   const ThreadCountGuard threads(model_->threads);
-  const std::string name = detail::lower_case(out.string());
-  if (!name.ends_with(".csv") && !name.ends_with(".jsonl") && !name.ends_with(".npy")) {
+  if (!pipeline::is_predictions_file(out)) {
     throw UsageError(fmt::format("{}: --out must end in .npy, .csv or .jsonl", out.string()));
   }
   detail::require_writable(out);
   pipeline::refuse_to_replace(settings.file, out);
   const Predictions predictions = predictions_for(*model_, model_->read(settings, out));
-  WrittenPredictions written{predictions.out.size(0), predictions.out.size(1)};
-  if (name.ends_with(".csv")) written.guarded_cells = write_csv(out, predictions, model_->on_note);
-  if (name.ends_with(".jsonl")) detail::write_file_atomically(out, predictions.to_jsonl());
-  if (name.ends_with(".npy")) write_npy(out, predictions.out);
-  return written;
+  return {predictions.out.size(0), predictions.out.size(1),
+          pipeline::write_predictions(out, predictions, model_->on_note)};
 }
 
 Device Predictor::device() const { return model_->device; }

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <gnn/io/state_dict.h>
+
+#include <map>
+
+namespace gnn::detail {
+
+/// The texts that a safetensors file holds beside its tensors.
+using Metadata = std::map<std::string, std::string>;
+
+StateDict read_safetensors(const std::filesystem::path& path, DType widest);
+Metadata safetensors_metadata(const std::filesystem::path& path);
+void write_safetensors(const std::filesystem::path& path, const StateDict& state,
+                       Metadata metadata);
+
+}  // namespace gnn::detail
