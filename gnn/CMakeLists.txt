@@ -80,6 +80,7 @@ gnn_unity_group(gnn_tensor_objects nn
   src/nn/parameter_state.cpp
   src/nn/row_store.cpp
   src/nn/state_dict.cpp
+  src/nn/state_names.cpp
   src/ranks/ranks.cpp)
 
 # CPU kernels stay out of the groups, since Highway includes a file again for each instruction set.

@@ -9,11 +9,15 @@ gnn_unity_group(gnn_io_objects io
   src/npy.cpp
   src/safetensors.cpp
   src/state_dict.cpp
+  src/state_prefixes.cpp
   src/stored_numbers.cpp
   src/pickle/pickle.cpp
   src/pickle/pickle_value.cpp
   src/pickle/pickled_matrix.cpp
   src/pickle/pickled_numpy.cpp
+  src/pickle/torch_legacy.cpp
+  src/pickle/torch_names.cpp
+  src/pickle/torch_tensors.cpp
   src/pickle/torch_zip.cpp)
 
 if(GNN_CORE_ONLY)

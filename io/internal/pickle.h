@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,11 +22,13 @@ enum class PickleKind : uint8_t {
   None,
   Bool,
   Integer,
+  BigInteger,  ///< of more than 64 bits; `text` has its bytes
   Float,
   Bytes,  ///< bytes, bytearray and Python 2's str
   Text,   ///< UTF-8
   Tuple,
   List,
+  Set,
   Dict,
   Global,
   Persistent,  ///< stands for an object outside the pickle
@@ -40,7 +43,8 @@ struct PickleObject {
   PickleKind kind = PickleKind::None;
   uint32_t arguments = kNone;
   uint32_t state = kNone;
-  int64_t number = 0;             ///< a Float's bits
+  uint32_t module = kNone;        ///< the Text that names the module of a Global, or of a Call's
+  int64_t number = 0;             ///< a Float's bits, or the place of the List appended to a Call
   std::string_view text{};        ///< the content, or the global's name without its module
   std::vector<uint32_t> items{};  ///< a mapping's keys and values take turns
 };
@@ -53,7 +57,11 @@ class PickleValue {
   PickleValue(const Pickle& pickle, uint32_t place) : pickle_(&pickle), place_(place) {}
 
   PickleKind kind() const { return object().kind; }
+  /// Tells objects apart, as Python's `id` does. It is below Pickle::num_objects().
+  uint32_t place() const { return place_; }
   bool is_call_of(std::string_view name) const;
+  bool is_string() const { return kind() == PickleKind::Text || kind() == PickleKind::Bytes; }
+  bool is_sequence() const;
   /// Such as "a list" or "a csr_matrix", for error messages.
   std::string description() const;
   const std::string& file() const;
@@ -64,7 +72,7 @@ class PickleValue {
   /// Of Text or Bytes, since Python 2 does not tell them apart.
   std::string_view string() const;
 
-  /// Of a Tuple or a List.
+  /// Of a Tuple, a List or a Set.
   size_t size() const;
   PickleValue operator[](size_t index) const;
 
@@ -72,15 +80,18 @@ class PickleValue {
   size_t num_entries() const;
   PickleValue key(size_t entry) const;
   PickleValue value(size_t entry) const;
-  /// Searches all entries.
+  /// These search all entries.
+  std::optional<PickleValue> find(std::string_view name) const;
   PickleValue at(std::string_view name) const;
 
   /// Of a Call. The state is what `__setstate__` would get, or None.
   PickleValue arguments() const;
   PickleValue state() const;
+  /// Of a Call: the List of what was appended to it, as to a deque, or None.
+  PickleValue appended() const;
 
-  /// Of a Global: its name, without its module.
-  std::string_view global() const;
+  /// Of a Global, or of the one that a Call calls. Both are empty for a Call of anything else.
+  PickleGlobal global() const;
   PickleValue persistent_id() const;
 
   /// Throws unless `holds`, saying that `wanted` should stand where this object does.
@@ -98,20 +109,24 @@ class PickleValue {
 class Pickle {
  public:
   /// `bytes` must outlive this object. `file` opens error messages. A global that is not in
-  /// `allowed` is refused by name, with `advice` at the end of the message.
-  Pickle(std::string_view bytes, std::string file, std::span<const PickleGlobal> allowed,
-         std::string_view advice = {});
+  /// `allowed` is refused by name, and with std::nullopt none is. The pickle starts at `offset`.
+  Pickle(std::string_view bytes, std::string file,
+         std::optional<std::span<const PickleGlobal>> allowed, size_t offset = 0);
   Pickle(const Pickle&) = delete;
   Pickle& operator=(const Pickle&) = delete;
 
   PickleValue root() const { return {*this, root_}; }
+  uint32_t num_objects() const { return objects_.size(); }
+  /// Its length. Other bytes may follow it.
+  size_t num_bytes() const { return num_bytes_; }
 
  private:
   friend class PickleValue;
 
   std::string file_;
   std::vector<PickleObject> objects_;
-  uint32_t root_;
+  uint32_t root_ = PickleObject::kNone;
+  size_t num_bytes_ = 0;
 };
 
 }  // namespace gnn::detail

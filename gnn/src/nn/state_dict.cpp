@@ -9,6 +9,7 @@
 
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/nn/parameter_state.h"
+#include "gnn/src/nn/state_names.h"
 
 namespace gnn {
 
@@ -118,8 +119,15 @@ void detail::refuse_misfits(std::string_view op, const std::vector<std::string>&
   constexpr size_t kListed = 40;
   if (faults.empty()) return;
   std::string list;
-  for (size_t i = 0; i < std::min(faults.size(), kListed); ++i) list += "\n  " + faults[i];
-  if (faults.size() > kListed) list += fmt::format("\n  and {} more", faults.size() - kListed);
+  const size_t unlisted = faults.size() - std::min(faults.size(), kListed);
+  // Both ends, since what is missing comes first and what is left over comes last.
+  for (size_t i = 0; i < faults.size(); ++i) {
+    if (i == kListed / 2 && unlisted > 0) {
+      list += fmt::format("\n  ... {} more ...", unlisted);
+      i += unlisted;
+    }
+    list += "\n  " + faults[i];
+  }
   fail(op, "nothing was loaded, because it does not fit:{}", list);
 }
 
@@ -149,11 +157,22 @@ StateDict Module::state_dict() const {
 }
 
 void Module::load_state_dict(const StateDict& state) {
-  const ModuleLoader loader(*this, state);
+  std::vector<std::string> names;
+  for (const auto& parameter : named_parameters()) names.push_back(parameter.first);
+  for (const auto& alias : named_aliases()) names.push_back(alias.first);
+  visit("", [&](const std::string& prefix, const Module& module) {
+    for (const Buffer& buffer : module.buffers_) names.push_back(prefix + buffer.name);
+  });
+  const StateDict matched = match_names(state, names);
+  ModuleLoader loader(*this, matched);
+  if (!loader.faults.empty()) {
+    const std::string advice = prefix_advice(state, named_parameters());
+    if (!advice.empty()) loader.faults.push_back(advice);
+  }
   refuse_misfits("load_state_dict", loader.faults);
   for (const auto& replace : loader.replacements) replace();
   if (!loader.replacements.empty()) ++buffer_replacements;
-  const ByName values(state.begin(), state.end());
+  const ByName values(matched.begin(), matched.end());
   for (const auto& [name, parameter] : named_parameters()) {
     if (!was_deferred(parameter, values.at(name))) parameter.assign(values.at(name));
     ++ParameterState::of(parameter).loads;

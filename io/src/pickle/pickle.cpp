@@ -38,6 +38,7 @@ enum class Opcode : uint8_t {
   Appends = 'e',
   BinGet = 'h',
   LongBinGet = 'j',
+  Obj = 'o',
   BinPut = 'q',
   LongBinPut = 'r',
   SetItem = 's',
@@ -52,9 +53,14 @@ enum class Opcode : uint8_t {
   NewTrue = 0x88,
   NewFalse = 0x89,
   Long1 = 0x8a,
+  Long4 = 0x8b,
   ShortBinUnicode = 0x8c,
   BinUnicode8 = 0x8d,
   BinBytes8 = 0x8e,
+  EmptySet = 0x8f,
+  AddItems = 0x90,
+  FrozenSet = 0x91,
+  NewObjEx = 0x92,
   StackGlobal = 0x93,
   Memoize = 0x94,
   Frame = 0x95,
@@ -63,9 +69,17 @@ enum class Opcode : uint8_t {
 
 class Machine {
  public:
-  Machine(std::string_view bytes, std::string_view file, std::span<const PickleGlobal> allowed,
-          std::string_view advice, std::vector<PickleObject>& objects)
-      : bytes_(bytes), file_(file), allowed_(allowed), advice_(advice), objects_(objects) {}
+  Machine(std::string_view bytes, std::string_view file,
+          std::optional<std::span<const PickleGlobal>> allowed, std::vector<PickleObject>& objects,
+          size_t offset)
+      : bytes_(bytes),
+        file_(file),
+        allowed_(allowed),
+        objects_(objects),
+        offset_(offset),
+        opcode_offset_(offset) {}
+
+  size_t offset() const { return offset_; }
 
   /// Fills the table of objects, and returns the place of the outermost.
   uint32_t run() {
@@ -90,7 +104,8 @@ class Machine {
     GNN_CHECK(bytes_.size() <= kMaxPickleBytes, file_, "has {} bytes, and the limit is {}",
               bytes_.size(), kMaxPickleBytes);
     GNN_CHECK(static_cast<Opcode>(read_unsigned(1)) == Opcode::Proto, file_,
-              "is not a pickle of protocol 2 to 5: it starts with {}", excerpt(bytes_));
+              "is not a pickle of protocol 2 to 5: it starts with {}",
+              excerpt(bytes_.substr(opcode_offset_)));
     const uint64_t protocol = read_unsigned(1);
     GNN_CHECK(protocol >= 2 && protocol <= 5, file_,
               "uses pickle protocol {}; only 2 to 5 can be read", protocol);
@@ -109,7 +124,8 @@ class Machine {
       case Opcode::BinInt1: return push_integer(read_unsigned(1));
       case Opcode::BinInt2: return push_integer(read_unsigned(2));
       case Opcode::BinInt: return push_integer(read_signed(4));
-      case Opcode::Long1: return push_integer(read_signed(read_unsigned(1)));
+      case Opcode::Long1: return push_long(read_unsigned(1));
+      case Opcode::Long4: return push_long(read_unsigned(4));
       case Opcode::Int: return push_integer(read_decimal_line());  // Python 2, beyond 32 bits
       case Opcode::BinFloat: return push_float();
 
@@ -134,6 +150,9 @@ class Machine {
       case Opcode::EmptyDict: return push({.kind = PickleKind::Dict});
       case Opcode::SetItem: return set_items(last(2));
       case Opcode::SetItems: return set_items(pop_mark());
+      case Opcode::EmptySet: return push({.kind = PickleKind::Set});
+      case Opcode::AddItems: return append(pop_mark());
+      case Opcode::FrozenSet: return push({.kind = PickleKind::Set, .items = pop_from(pop_mark())});
 
       case Opcode::BinPut: return remember(read_unsigned(1));
       case Opcode::LongBinPut: return remember(read_unsigned(4));
@@ -142,15 +161,17 @@ class Machine {
       case Opcode::LongBinGet: return recall(read_unsigned(4));
 
       case Opcode::Global: {
-        const std::string_view module = read_line();
+        const uint32_t module = add({.kind = PickleKind::Text, .text = read_line()});
         return push_global(module, read_line());
       }
       case Opcode::StackGlobal: {
-        const std::string_view name = pop_text();
+        const std::string_view name = objects_[pop_text()].text;
         return push_global(pop_text(), name);
       }
       case Opcode::Reduce:
       case Opcode::NewObj: return push_call();
+      case Opcode::NewObjEx: pop(); return push_call();  // without its keyword arguments
+      case Opcode::Obj: return push_old_style_instance();
       case Opcode::Build: return set_state();
       case Opcode::BinPersId: return push({.kind = PickleKind::Persistent, .arguments = pop()});
 
@@ -165,9 +186,11 @@ class Machine {
   }
 
   void require_bytes(uint64_t count) const {
-    GNN_CHECK(count <= bytes_.size() - offset_, file_,
-              "is cut off or damaged: it ends after {} bytes, inside the item at byte {}",
-              bytes_.size(), opcode_offset_);
+    if (count <= bytes_.size() - offset_) return;
+    GNN_CHECK(bytes_.size() < kMaxPickleBytes, file_, "holds a pickle past the limit of {} bytes",
+              kMaxPickleBytes);
+    fail(file_, "is cut off or damaged: it ends after {} bytes, inside the item at byte {}",
+         bytes_.size(), opcode_offset_);
   }
 
   std::string_view read(uint64_t count) {
@@ -190,7 +213,6 @@ class Machine {
   }
 
   int64_t read_signed(size_t width) {
-    require(width <= 8, "an integer has more than 64 bits");
     if (width == 0) return 0;
     const size_t spare_bits = 64 - 8 * width;
     return static_cast<int64_t>(read_unsigned(width) << spare_bits) >> spare_bits;
@@ -232,20 +254,26 @@ class Machine {
     return places;
   }
 
-  std::string_view pop_text() {
-    const PickleObject& object = objects_[pop()];
-    require(object.kind == PickleKind::Text, "the name of a global is not a string");
-    return object.text;
+  uint32_t pop_text() {
+    require(objects_[top()].kind == PickleKind::Text, "the name of a global is not a string");
+    return pop();
   }
 
-  void push(PickleObject object) {
+  uint32_t add(PickleObject object) {
     GNN_CHECK(objects_.size() < kMaxPickleObjects, file_, "holds more than the limit of {} objects",
               kMaxPickleObjects);
-    stack_.push_back(objects_.size());
     objects_.push_back(std::move(object));
+    return objects_.size() - 1;
   }
 
+  void push(PickleObject object) { stack_.push_back(add(std::move(object))); }
+
   void push_integer(int64_t value) { push({.kind = PickleKind::Integer, .number = value}); }
+
+  void push_long(uint64_t width) {
+    if (width <= 8) return push_integer(read_signed(width));
+    push({.kind = PickleKind::BigInteger, .text = read(width)});
+  }
 
   void push_float() {
     const auto bits = static_cast<int64_t>(__builtin_bswap64(read_unsigned(8)));  // big-endian
@@ -258,28 +286,54 @@ class Machine {
 
   void push_tuple(size_t start) { push({.kind = PickleKind::Tuple, .items = pop_from(start)}); }
 
-  void push_global(std::string_view module, std::string_view name) {
-    const bool is_allowed = std::any_of(allowed_.begin(), allowed_.end(), [&](const auto& global) {
+  void push_global(uint32_t module_place, std::string_view name) {
+    const std::string_view module = objects_[module_place].text;
+    const auto is_this = [&](const PickleGlobal& global) {
       return global.module == module && global.name == name;
-    });
-    GNN_CHECK(is_allowed, file_,
-              "refers to {}, which is not among the types such a file may hold{}",
-              excerpt(fmt::format("{}.{}", module, name)), advice_);
-    push({.kind = PickleKind::Global, .text = name});
+    };
+    GNN_CHECK(!allowed_ || std::ranges::any_of(*allowed_, is_this), file_,
+              "refers to {}, which is not among the types such a file may hold",
+              excerpt(fmt::format("{}.{}", module, name)));
+    push({.kind = PickleKind::Global, .module = module_place, .text = name});
   }
 
   void push_call() {
     const uint32_t arguments = pop();
     const PickleObject& callee = objects_[pop()];
-    require(callee.kind == PickleKind::Global, "it calls something that is no class or function");
+    // A class method is what getattr gives, and before 1.6 PyTorch gave a Module's class an id.
+    const bool is_nameless =
+        callee.kind == PickleKind::Call || callee.kind == PickleKind::Persistent;
+    require(is_nameless || callee.kind == PickleKind::Global,
+            "it calls something that is no class or function");
     require(objects_[arguments].kind == PickleKind::Tuple, "a call's arguments are not a tuple");
-    push({.kind = PickleKind::Call, .arguments = arguments, .text = callee.text});
+    if (is_nameless) return push({.kind = PickleKind::Call, .arguments = arguments});
+    push({.kind = PickleKind::Call,
+          .arguments = arguments,
+          .module = callee.module,
+          .text = callee.text});
+  }
+
+  // Python 2 puts the class and its arguments after one mark.
+  void push_old_style_instance() {
+    const size_t start = pop_mark();
+    require(start < stack_.size(), "an instance has no class");
+    push_tuple(start + 1);
+    push_call();
   }
 
   void append(size_t start) {
     const std::vector<uint32_t> items = pop_from(start);
-    PickleObject& list = objects_[top()];
-    require(list.kind == PickleKind::List, "it appends to something that is no list");
+    uint32_t place = top();
+    if (objects_[place].kind == PickleKind::Call) {
+      if (objects_[place].number == PickleObject::kNone) {
+        const uint32_t appended = add({.kind = PickleKind::List});
+        objects_[place].number = appended;
+      }
+      place = objects_[place].number;
+    }
+    PickleObject& list = objects_[place];
+    require(list.kind == PickleKind::List || list.kind == PickleKind::Set,
+            "it appends to something that is no list");
     list.items.insert(list.items.end(), items.begin(), items.end());
   }
 
@@ -313,11 +367,10 @@ class Machine {
 
   std::string_view bytes_;
   std::string_view file_;
-  std::span<const PickleGlobal> allowed_;
-  std::string_view advice_;
+  std::optional<std::span<const PickleGlobal>> allowed_;
   std::vector<PickleObject>& objects_;
-  size_t offset_ = 0;
-  size_t opcode_offset_ = 0;
+  size_t offset_;
+  size_t opcode_offset_;
   std::vector<uint32_t> stack_;
   std::vector<uint32_t> marks_;
   std::vector<uint32_t> memo_;
@@ -325,8 +378,12 @@ class Machine {
 
 }  // namespace
 
-Pickle::Pickle(std::string_view bytes, std::string file, std::span<const PickleGlobal> allowed,
-               std::string_view advice)
-    : file_(std::move(file)), root_(Machine(bytes, file_, allowed, advice, objects_).run()) {}
+Pickle::Pickle(std::string_view bytes, std::string file,
+               std::optional<std::span<const PickleGlobal>> allowed, size_t offset)
+    : file_(std::move(file)) {
+  Machine machine(bytes, file_, allowed, objects_, offset);
+  root_ = machine.run();
+  num_bytes_ = machine.offset() - offset;
+}
 
 }  // namespace gnn::detail

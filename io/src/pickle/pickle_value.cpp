@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "gnn/internal/base/check.h"
+#include "io/internal/file.h"
 #include "io/internal/pickle.h"
 
 namespace gnn::detail {
@@ -13,22 +14,28 @@ bool PickleValue::is_call_of(std::string_view name) const {
   return kind() == PickleKind::Call && object().text == name;
 }
 
+bool PickleValue::is_sequence() const {
+  return kind() == PickleKind::Tuple || kind() == PickleKind::List || kind() == PickleKind::Set;
+}
+
 std::string PickleValue::description() const {
   switch (kind()) {
     case PickleKind::None: return "None";
     case PickleKind::Bool: return "a bool";
     case PickleKind::Integer: return "an integer";
+    case PickleKind::BigInteger: return "an integer of more than 64 bits";
     case PickleKind::Float: return "a float";
     case PickleKind::Bytes: return "bytes";
     case PickleKind::Text: return "a string";
     case PickleKind::Tuple: return "a tuple";
     case PickleKind::List: return "a list";
+    case PickleKind::Set: return "a set";
     case PickleKind::Dict: return "a dict";
-    case PickleKind::Global: return fmt::format("the name {}", object().text);
+    case PickleKind::Global: return fmt::format("the name {}", excerpt(object().text));
     case PickleKind::Persistent: return "a persistent id";
     case PickleKind::Call: break;
   }
-  return fmt::format("an object made by {}()", object().text);
+  return fmt::format("an object made by {}", excerpt(object().text));
 }
 
 void PickleValue::expect(bool holds, std::string_view wanted) const {
@@ -46,12 +53,12 @@ double PickleValue::real() const {
 }
 
 std::string_view PickleValue::string() const {
-  expect(kind() == PickleKind::Text || kind() == PickleKind::Bytes, "a string");
+  expect(is_string(), "a string");
   return object().text;
 }
 
 size_t PickleValue::size() const {
-  expect(kind() == PickleKind::Tuple || kind() == PickleKind::List, "a list or a tuple");
+  expect(is_sequence(), "a list or a tuple");
   return object().items.size();
 }
 
@@ -74,13 +81,16 @@ PickleValue PickleValue::value(size_t entry) const {
   return {*pickle_, object().items.at(2 * entry + 1)};
 }
 
-PickleValue PickleValue::at(std::string_view name) const {
+std::optional<PickleValue> PickleValue::find(std::string_view name) const {
   // Backwards, since the last of equal keys wins in Python.
   for (size_t entry = num_entries(); entry-- > 0;) {
-    const PickleKind key_kind = key(entry).kind();
-    const bool is_string = key_kind == PickleKind::Text || key_kind == PickleKind::Bytes;
-    if (is_string && key(entry).string() == name) return value(entry);
+    if (key(entry).is_string() && key(entry).string() == name) return value(entry);
   }
+  return std::nullopt;
+}
+
+PickleValue PickleValue::at(std::string_view name) const {
+  if (const std::optional<PickleValue> found = find(name)) return *found;
   fail(file(), "a dict lacks the key '{}'", name);
 }
 
@@ -94,9 +104,14 @@ PickleValue PickleValue::state() const {
   return {*pickle_, object().state};
 }
 
-std::string_view PickleValue::global() const {
-  expect(kind() == PickleKind::Global, "a class");
-  return object().text;
+PickleValue PickleValue::appended() const {
+  expect(kind() == PickleKind::Call, "an instance of a class");
+  return {*pickle_, static_cast<uint32_t>(object().number)};
+}
+
+PickleGlobal PickleValue::global() const {
+  expect(kind() == PickleKind::Global || kind() == PickleKind::Call, "a class");
+  return {pickle_->objects_[object().module].text, object().text};
 }
 
 PickleValue PickleValue::persistent_id() const {
