@@ -28,7 +28,9 @@ TrainingResult train_with_progress_bar(const Flags& flags) {
 }
 
 PredictorOptions predictor_options(const Flags& flags) {
-  return {flags.compute, flags.last ? SavedWeights::Last : SavedWeights::Best};
+  return {.compute = flags.compute,
+          .weights = flags.last ? SavedWeights::Last : SavedWeights::Best,
+          .weights_prefix = flags.weights_prefix};
 }
 
 void print_json(Json result, Device device, const Precision& precision) {

@@ -15,7 +15,7 @@ struct Flags {
   Settings settings;
   ComputeOptions compute;
   TrainingOptions training;
-  std::string model, weights, checkpoint, out;
+  std::string model, weights, weights_prefix, checkpoint, out;
   bool last = false;
   bool json = false;
 };

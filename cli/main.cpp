@@ -172,6 +172,9 @@ void add_predict(CLI::App& program, Flags& flags) {
                              ->check(kPath)
                              ->needs(model);
   model->needs(weights);
+  app.add_option("--weights-prefix", flags.weights_prefix,
+                 "Load only the tensors under this prefix, such as encoder")
+      ->needs(weights);
   CLI::Option* checkpoint =
       app.add_option("--checkpoint", flags.checkpoint, "An HDF5 checkpoint, in place of those two")
           ->check(kPath)

@@ -6,7 +6,10 @@
 #include <gnn/models/models.h>
 #include <gnn/pipeline/model_registry.h>
 
+#include <algorithm>
+
 #include "gnn/internal/base/config.h"
+#include "gnn/internal/nn/state_dict.h"
 #include "io/internal/file.h"
 #include "pipeline/src/config/run_config.h"
 #include "pipeline/src/exact_type.h"
@@ -76,6 +79,15 @@ DescribedModel model_described_by(const std::string& json) {
   const nlohmann::json* outputs = config.find("out_channels");
   model.has_one_output = outputs != nullptr && *outputs == 1;
   return model;
+}
+
+StateDict weights_under(const std::string& prefix, const std::string& file) {
+  StateDict state = read_state_dict(file, DType::Float64);
+  if (prefix.empty()) return state;
+  const std::string dotted = detail::with_last_dot(prefix);
+  const auto has_prefix = [&](const auto& entry) { return entry.first.starts_with(dotted); };
+  if (std::ranges::none_of(state, has_prefix)) state = read_all_tensors(file, DType::Float64);
+  return in_name_of(file, [&] { return select_prefix(state, prefix); });
 }
 
 class PlainModel : public ServedModel {
@@ -152,9 +164,12 @@ std::unique_ptr<ServedModel> plain_model_of_files(const std::string& model_json,
   const DescribedModel model = in_name_of(model_json, [&] { return model_described_by(json); });
   model.module->to(exact_type(options.compute.select_precision()));
   if (detail::file_start(weights).starts_with(detail::kHdf5Magic)) {
+    if (!options.weights_prefix.empty()) {
+      throw UsageError(weights + ": is an HDF5 checkpoint, whose weights take no prefix");
+    }
     load_weights(weights, *model.module, options.weights);
   } else {
-    const StateDict state = read_state_dict(weights, DType::Float64);
+    const StateDict state = weights_under(options.weights_prefix, weights);
     in_name_of(weights, [&] { model.module->load_state_dict(state); });
   }
   const std::vector<std::string> files = {std::filesystem::absolute(model_json),

@@ -18,6 +18,9 @@ struct PredictorOptions {
   SavedWeights weights = SavedWeights::Best;
   /// Any thread that predicts may call it.
   NoteHandler on_note = print_note;
+  /// For from_weights: only the tensors under this prefix are loaded, as by select_prefix. If none
+  /// of the file's weights has it, it is looked for among all the file's tensors.
+  std::string weights_prefix = {};
 };
 
 struct WrittenPredictions {
