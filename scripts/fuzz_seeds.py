@@ -49,6 +49,8 @@ def npy(code: str, shape: tuple[int, ...], *values: float, fortran: bool = False
 def pickle_seeds() -> list[bytes]:
     plain = fixtures("io/fixtures/*.pickle", "datasets/fixtures/ind.*")
     torch = zipped_and_not("files/views.pt", "files/training_run.pt", "files/expanded.pt")
+    torch += zipped_and_not("files/whole_model.pt", "files/checkpoints/small_zip.pt")
+    plain += fixtures("files/legacy.pt", "files/checkpoints/small_legacy_*.pt")
     # One view and no memo, so that most changes fall on its offset, shape and strides.
     view = (
         b"\x80\2}U\1wctorch._utils\n_rebuild_tensor_v2\n("

@@ -69,7 +69,8 @@ gnn_unity_group(gnn_test_objects io
   io/pickle_test.cpp
   io/replace_file_test.cpp
   io/sharing_test.cpp
-  io/tensor_files_test.cpp)
+  io/tensor_files_test.cpp
+  io/torch_checkpoints_test.cpp)
 
 gnn_unity_group(gnn_test_objects datasets
   datasets/cells_test.cpp

@@ -174,7 +174,10 @@ TEST_F(OwnFiles, NameTheCauseOfEachError) {
       "predict --dataset f/graph.npz --out p.npy --model f/GCN.json --weights ";
   expect_refused(predict + "f/GIN.pt", "'convs.0.lin.weight' is missing");
   expect_refused(predict + "f/GIN.pt", "'convs.0.eps' is not in the model");
-  expect_refused(predict + "f/whole_model.pt", "torch.save(model.state_dict(), ");
+  expect_refused(predict + "f/whole_model.pt", "'weight' is not in the model");
+  expect_refused(predict + "f/checkpoints/two_models.pt", "under 'student.' and under 'teacher.'");
+  expect_refused(predict + "f/checkpoints/two_models.pt --weights-prefix pupil",
+                 "no name starts with 'pupil.'; they start with 'student', 'teacher'");
   EXPECT_FALSE(std::filesystem::exists(scratch / "p.npy"));
 }
 
@@ -193,6 +196,19 @@ TEST_F(OwnFiles, PredictAsPygDoes) {
       EXPECT_TRUE(is_close(read_npy(scratch / "p.npy"), Array(read_npy(fixture(name + ".npy")))))
           << source;
     }
+  }
+}
+
+TEST_F(OwnFiles, PredictFromPyTorchsCheckpoints) {
+  ASSERT_EQ(gnn("convert f/checkpoints/whole_gcn.pt whole.safetensors").status, 0);
+  for (const std::string weights :
+       {"whole.safetensors", "f/checkpoints/lightning.ckpt", "f/checkpoints/wrapped.pt",
+        "f/checkpoints/two_models.pt --weights-prefix teacher",
+        "f/checkpoints/with_average.pt --weights-prefix ema"}) {
+    const std::string predict = "predict --dataset f/graph.npz --out p.npy --model f/GCN.json";
+    ASSERT_EQ(gnn(fmt::format("{} --weights {}", predict, weights)).status, 0) << weights;
+    EXPECT_TRUE(is_close(read_npy(scratch / "p.npy"), Array(read_npy(fixture("GCN.npy")))))
+        << weights;
   }
 }
 

@@ -160,7 +160,14 @@ TEST_F(SlowLimits, OfPickles) {
   };
   expect_weights_refused(with_pickle("B" + little_endian(UINT32_MAX, 4)), "cut off");
   expect_weights_refused(with_pickle("Nr" + little_endian(UINT32_MAX, 4)), "memo slot");
-  expect_weights_refused(with_pickle("N" + std::string(1'000'000, '\x85')), "holds a tuple");
+  expect_weights_refused(with_pickle("N" + std::string(1'000'000, '\x85')), "1000 levels");
+  const std::string tensor = "ctorch._utils\n_rebuild_tensor_v2\n)R";
+  // Each level is a pair of the one below.
+  expect_weights_refused(with_pickle(tensor + repeated("q\1h\1\x86", 60)), "100000 tensors");
+  expect_weights_refused(with_pickle("N" + repeated("q\1h\1\x86", 60)), "a tuple with no weights");
+  const std::string wide = "(" + tensor + std::string(100'000, 'N') + 't';
+  expect_weights_refused(with_pickle(wide + repeated("q\1h\1\x86", 16)), "1048576 steps");
+  expect_weights_refused(with_pickle(tensor + std::string(600, '\x85')), "limit of 1024 bytes");
   for (const char opcode : {'(', 'N'}) {
     expect_weights_refused(with_pickle(std::string(9'000'000, opcode)), "8388608 objects");
   }

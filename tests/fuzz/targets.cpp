@@ -167,9 +167,12 @@ void fuzz_cells(const Files& files) {
 }
 
 void fuzz_pickle(const Files& files) {
-  if (files.first.empty() || files.first.starts_with(kZipMagic)) {
-    return parse_or_refuse([&] { touch(read_torch_zip(files.path, DType::Float32)); });
+  const bool is_zip = files.first.empty() || files.first.starts_with(kZipMagic);
+  const auto read_torch = is_zip ? read_torch_zip : read_torch_legacy;
+  for (const TorchTensors which : {TorchTensors::Weights, TorchTensors::All}) {
+    parse_or_refuse([&] { touch(read_torch(files.path, DType::Float32, which)); });
   }
+  if (is_zip) return;
   parse_or_refuse([&] { parse_matrix_file(files.first, files.path); });
   parse_or_refuse([&] { parse_graph_file(files.first, files.path); });
 }

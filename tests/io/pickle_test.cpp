@@ -50,6 +50,12 @@ TEST(Pickle, ReadsNumbersOfEveryWidth) {
   EXPECT_EQ(pickle.root()[8].kind(), PickleKind::None);
 }
 
+TEST(Pickle, KeepsAnIntegerOfMoreThan64BitsButGivesNoValue) {
+  const std::string bytes = pickle_of("\x8a\x09xxxxxxxxx");
+  const Pickle pickle(bytes, "the.file", {});
+  EXPECT_THAT(error_of([&] { pickle.root().integer(); }), HasSubstr("more than 64 bits"));
+}
+
 TEST(Pickle, TheLastOfEqualKeysWins) {
   const std::string bytes = pickle_of("}(U\x01kK\x01K\x09K\x09uX\x01\0\0\0kK\x02s"s);
   const Pickle pickle(bytes, "the.file", {});
@@ -78,7 +84,8 @@ TEST(Pickle, NamesWhatIsWrong) {
       {pickle_of("\x95\xff\xff\xff\xff\0\0\0\0N"s), "cut off"},
       {pickle_of("Nr\xff\xff\xff\xff"), "memo slot is out of range"},
       {pickle_of("Nq\x01h\x00"s), "never stored"},
-      {pickle_of("\x8a\x09xxxxxxxxx"), "more than 64 bits"},
+      {pickle_of("\x8b\xff\xff\xff\x7fx"), "cut off"},
+      {pickle_of("(o"), "has no class"},
       {pickle_of("I1x\n"), "integer is malformed"},
       {pickle_of("N(\x85"), "lacks its operands"},
       {pickle_of("t"), "never began"},

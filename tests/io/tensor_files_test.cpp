@@ -90,9 +90,8 @@ TEST(StateDicts, NameSharedWeightsTwiceAsPygDoes) {
 }
 
 TEST(StateDicts, SayHowToSaveWhatCannotBeRead) {
-  for (const char* file : {"whole_model.pt", "legacy.pt"}) {
-    EXPECT_REFUSED(read_state_dict(fixture(file)), file, "torch.save(model.state_dict(), ");
-  }
+  EXPECT_REFUSED(read_state_dict(source_file("tests/io/fixtures/assorted.pickle")),
+                 "not from torch.save", "torch.save(model.state_dict(), ");
   EXPECT_REFUSED(read_state_dict(fixture("expanded.pt")), "limit");
   EXPECT_REFUSED(read_state_dict(fixture("graph.npz")), "data.pkl");
   EXPECT_REFUSED(read_state_dict(fixture("GCN.json")), "neither");
@@ -110,7 +109,7 @@ TEST(StateDicts, RefuseDamage) {
   EXPECT_REFUSED(read("[1000000000000]", "[0,4000000000000]", 8), "cut off");
   EXPECT_REFUSED(read("[-2]", "[0,8]", 8), "no list of sizes");
   EXPECT_REFUSED(read("[2", "[0,8]", 8), "damaged header");
-  for (const char* file : {"views.pt", "views.safetensors"}) {
+  for (const char* file : {"views.pt", "views.safetensors", "checkpoints/small_legacy_2.pt"}) {
     const auto read_weights = [](const std::filesystem::path& path) {
       return read_state_dict(path);
     };
