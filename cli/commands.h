@@ -15,7 +15,7 @@ struct Flags {
   Settings settings;
   ComputeOptions compute;
   TrainingOptions training;
-  std::string model, weights, checkpoint, inputs, out;
+  std::string model, weights, weights_prefix, checkpoint, inputs, out;
   bool last = false;
   bool json = false;
 };

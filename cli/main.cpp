@@ -168,9 +168,13 @@ void add_predict(CLI::App& program, Flags& flags) {
       app.add_option("--model", flags.model,
                      "A .pt2 or .onnx file; or a JSON file of a ready-made model's arguments")
           ->check(kPath);
-  app.add_option("--weights", flags.weights, "Its state_dict, from torch.save or as safetensors")
-      ->check(kPath)
-      ->needs(model);
+  CLI::Option* weights = app.add_option("--weights", flags.weights,
+                                        "Its state_dict, from torch.save or as safetensors")
+                             ->check(kPath)
+                             ->needs(model);
+  app.add_option("--weights-prefix", flags.weights_prefix,
+                 "Load only the tensors under this prefix, such as encoder")
+      ->needs(weights);
   CLI::Option* checkpoint =
       app.add_option("--checkpoint", flags.checkpoint, "An HDF5 checkpoint, in place of those two")
           ->check(kPath)

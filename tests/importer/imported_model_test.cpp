@@ -43,8 +43,7 @@ TEST_P(Imported, IsFineTunedSavedAndOpenedWithoutItsFile) {
     EXPECT_FALSE(model->training());
     for (const auto& [name, parameter] : model->named_parameters())
       EXPECT_EQ(name.find("running"), name.npos);
-    Adam optimizer(model->parameters(), {.lr = 0.05});
-    Trainer trainer(*model, optimizer);
+    Trainer trainer(*model, Adam({.lr = 0.05}));
     const auto loss = [&] { return mean(square(model->forward(inputs[0], edges) - 1)); };
     const double before = loss().item();
     for (int step = 0; step < 12; ++step) trainer.step(loss);

@@ -51,7 +51,7 @@ TEST_P(OnnxNodes, EachAcceptedOpPassesItsOwnTests) {
   if (!std::filesystem::exists(cases)) GTEST_SKIP() << "the build lacks onnx-node-tests/";
   std::set<std::string> tested;
   int count = 0;
-  for (const std::filesystem::path folder : std::filesystem::directory_iterator(cases)) {
+  for (const std::filesystem::path& folder : std::filesystem::directory_iterator(cases)) {
     const std::string name = folder.filename();
     SCOPED_TRACE(name);
     const auto ops = accepted_ops_of(folder / "model.onnx");

@@ -63,8 +63,8 @@ TEST_P(ImportedZoo, AgreesWithPyTorch) {
     const bool takes_all = dtype() == DType::Float64 && !device().is_cuda();
     ++turn;
     for (size_t i = 0; i < files.size(); ++i) {
-      if (takes_all || i == turn % files.size())
-        EXPECT_NO_THROW(expect_pytorchs_results(zoo, files[i], device(), dtype())) << files[i];
+      if (!takes_all && i != turn % files.size()) continue;
+      EXPECT_NO_THROW(expect_pytorchs_results(zoo, files[i], device(), dtype())) << files[i];
     }
   }
 }
@@ -106,8 +106,9 @@ TEST(ImportedFusion, FindsASoftmaxOverEdgesAndANormThatIsWrittenOut) {
   const Zoo zoo;
   for (const std::string& file : zoo.files_of("GATv2Conv")) {
     // The older exporter shifts the scores by something else than their maximum.
-    if (!file.ends_with("traced.onnx"))
-      EXPECT_THAT(explained(zoo, file), HasSubstr("softmax over edges")) << file;
+    if (file.ends_with("traced.onnx")) continue;
+
+    EXPECT_THAT(explained(zoo, file), HasSubstr("softmax over edges")) << file;
   }
   for (const std::string& file : zoo.files_of("written_norm"))
     EXPECT_THAT(explained(zoo, file), HasSubstr("layer_norm(")) << file;
