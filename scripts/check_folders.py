@@ -22,7 +22,17 @@ CORE = [
     "ranks",
     "nn",
 ]
-LIBRARY = ["sparse", "layers", "data", "io", "datasets", "distributed", "train", "importer", "pipeline"]
+LIBRARY = [
+    "sparse",
+    "layers",
+    "data",
+    "io",
+    "datasets",
+    "distributed",
+    "train",
+    "importer",
+    "pipeline",
+]
 PROGRAMS = ["cli", "bindings", "examples", "benchmarks"]
 ORDER = [*CORE, *LIBRARY, "include", *PROGRAMS, "tests"]
 UMBRELLA = "include/gnn/gnn.h"

@@ -21,7 +21,9 @@ def main(folder: Path) -> None:
         given = {f"input.{i:02}": value for i, value in enumerate(inputs)}
         given |= {f"output.{i:02}": value for i, value in enumerate(outputs)}
         arrays = {
-            name: onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
+            name: onnx.numpy_helper.to_array(value)
+            if isinstance(value, onnx.TensorProto)
+            else value
             for name, value in given.items()
         }
         if all(str(getattr(array, "dtype", "")) in TYPES for array in arrays.values()):

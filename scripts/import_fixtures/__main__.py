@@ -43,9 +43,11 @@ def results(model: nn.Module, inputs: Inputs) -> dict[str, Tensor]:
     model = copy.deepcopy(model).double()
     wide = {name: x.double() if x.is_floating_point() else x for name, x in inputs.items()}
     first = next(iter(wide.values())).requires_grad_()
+    torch.set_default_dtype(torch.float64)
     outputs = model(*wide.values())
+    torch.set_default_dtype(torch.float32)
     outputs = outputs if isinstance(outputs, tuple) else (outputs,)
-    torch.stack([out.sin().sum() for out in outputs]).sum().backward()
+    torch.stack([out.sin().sum() for out in outputs if out.is_floating_point()]).sum().backward()
     return {
         **{f"input.{name}": x for name, x in inputs.items()},
         **{f"output.{i}": out.detach() for i, out in enumerate(outputs)},
@@ -73,6 +75,8 @@ def files_of(name: str, case: Case) -> dict[str, bytes]:
     np.savez(expected, **{key: value.numpy() for key, value in arrays.items()})
     files = {f"{name}.npz": expected.getvalue()}
     for suffix, export in EXPORTERS.items():
+        if case.only_as_pt2 and suffix != "pt2":
+            continue
         try:
             content = export(model, example)
             if suffix.endswith("onnx"):

@@ -56,6 +56,12 @@ def odd_files() -> dict[str, bytes]:
         helper.make_node("Scaled", ["b"], ["y"], domain="my.lib"),
     ]
     custom = helper.make_node("Scaled", ["x"], ["y"], domain="my.lib", factor=3.0)
+    sequence = [
+        helper.make_node("Constant", [], ["two"], value_int=2),
+        helper.make_node("Constant", [], ["last"], value_int=-1),
+        helper.make_node("SplitToSequence", ["x", "two"], ["parts"]),
+        helper.make_node("SequenceAt", ["parts", "last"], ["y"]),
+    ]
     relu = [helper.make_node("Relu", ["x"], ["y"])]
     files = {
         "fixed.pt2": saved(torch.export.export(nn.Linear(2, 2), (x["x"],))),
@@ -63,12 +69,11 @@ def odd_files() -> dict[str, bytes]:
         "custom.pt2": as_pt2(Called(nn.Identity(), lambda _, x: scaled(x, 3.0)), x),
         "training.pt2": as_pt2(nn.BatchNorm1d(2), x),
         "dropout.pt2": as_pt2(nn.Dropout(0.5), x),
-        "float64.pt2": as_pt2(
-            Called(nn.Identity(), lambda _, x: x + 0.1), {"x": x["x"].double()}
-        ),
+        "float64.pt2": as_pt2(Called(nn.Identity(), lambda _, x: x + 0.1), {"x": x["x"].double()}),
         "tied.pt2": as_pt2(Tied(), x),
         "lacking.onnx": onnx_file(lacking),
         "custom.onnx": onnx_file([custom]),
+        "sequence.onnx": onnx_file(sequence),
         "opset_9.onnx": onnx_file(relu, 9),
         "opset_99.onnx": onnx_file(relu, 99),
         "external.onnx": with_external_data("weights.bin"),

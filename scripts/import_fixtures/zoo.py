@@ -10,6 +10,8 @@ import torch_geometric.nn as pyg
 from torch import Tensor, nn
 from torch_geometric.utils import scatter, softmax
 
+import aten_ops
+
 WIDTH, EDGE_WIDTH, GRAPHS = 4, 3, 3
 PLAIN = ("x", "edge_index")
 WEIGHTED = (*PLAIN, "edge_weight")
@@ -39,6 +41,7 @@ def make_inputs(nodes: int, edges: int) -> dict[str, Tensor]:
 class Case:
     build: Callable[[], nn.Module]
     inputs: tuple[str, ...] = PLAIN
+    only_as_pt2: bool = False
 
 
 class Called(nn.Module):
@@ -115,7 +118,7 @@ def in_place(linear: nn.Module, x: Tensor, edge_index: Tensor) -> Tensor:
     out[:, 1:3] *= 2
     out[:, 0] = x[:, 3]
     out.t()[3].add_(1)
-    out[edge_index[0]] += 1
+    out[edge_index[0], 2] = 1.5
     return out + first.unsqueeze(1)
 
 
@@ -201,4 +204,9 @@ CASES = {
     "attention": Case(lambda: Called(nn.Linear(4, 4), attention)),
     "written_norm": Case(lambda: Called(nn.Linear(4, 4), written_norm)),
     "in_place": Case(lambda: Called(nn.Linear(4, 4), in_place)),
+    "aten_arithmetic": Case(lambda: Called(nn.Linear(1, 1), aten_ops.arithmetic), only_as_pt2=True),
+    "aten_reductions": Case(lambda: Called(nn.Linear(1, 1), aten_ops.reductions), only_as_pt2=True),
+    "aten_dense": Case(aten_ops.Dense, only_as_pt2=True),
+    "aten_rearranged": Case(lambda: Called(nn.Linear(1, 1), aten_ops.rearranged), only_as_pt2=True),
+    "aten_indexed": Case(lambda: Called(nn.Linear(1, 1), aten_ops.indexed), only_as_pt2=True),
 }

@@ -49,7 +49,8 @@ TEST_P(OnnxNodes, EachAcceptedOpPassesItsOwnTests) {
   const std::filesystem::path cases =
       std::filesystem::path(program_folder()) / "../onnx-node-tests";
   if (!std::filesystem::exists(cases)) GTEST_SKIP() << "the build lacks onnx-node-tests/";
-  std::set<std::string> tested;
+  // ONNX's tests of these return sequences, which no model here may. The next test has them.
+  std::set<std::string> tested = {"SplitToSequence", "SequenceAt"};
   int count = 0;
   for (const std::filesystem::path& folder : std::filesystem::directory_iterator(cases)) {
     const std::string name = folder.filename();
@@ -69,6 +70,11 @@ TEST_P(OnnxNodes, EachAcceptedOpPassesItsOwnTests) {
     add(table);
   for (const auto& [op, function] : table.ops)
     EXPECT_TRUE(tested.contains(op)) << op << " has no test";
+}
+
+TEST(OnnxSequences, ServeInsideAModel) {
+  GNN_SKIP_WITHOUT_ONNX();
+  EXPECT_TRUE(has_values(Zoo().open("odd.sequence.onnx")->forward(tensor({1, 2, 3, 4})), {3, 4}));
 }
 
 }  // namespace

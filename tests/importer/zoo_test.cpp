@@ -28,13 +28,13 @@ void expect_pytorchs_results(const Zoo& zoo, const std::string& file, Device dev
     std::vector<Tensor> inputs = Zoo::inputs(expected, graph);
     inputs[0] = inputs[0].to(device).to(accumulator_of(dtype)).detach().requires_grad_();
     const std::vector<Tensor> outputs = model->forward_all(inputs);
-    Tensor loss;
+    Tensor loss = zeros({}, accumulator_of(dtype), device);
     for (size_t i = 0; i < outputs.size(); ++i) {
-      EXPECT_EQ(outputs[i].dtype(), accumulator_of(dtype));
-      EXPECT_TRUE(
-          is_close(outputs[i], Array(expected.at(fmt::format("{}output.{}", graph, i))), allowed))
-          << graph;
-      loss = i == 0 ? sum(sin(outputs[i])) : loss + sum(sin(outputs[i]));
+      const Tensor& wanted = expected.at(fmt::format("{}output.{}", graph, i));
+      EXPECT_EQ(outputs[i].dtype(), wanted.is_floating() ? accumulator_of(dtype) : wanted.dtype());
+      EXPECT_TRUE(is_close(outputs[i], Array(wanted), wanted.is_floating() ? allowed : 0))
+          << graph << "output " << i;
+      if (wanted.is_floating()) loss += sum(sin(outputs[i]));
     }
     loss.backward();
     EXPECT_TRUE(all(isfinite(inputs[0].grad())).item<bool>());

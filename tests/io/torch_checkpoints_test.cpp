@@ -117,8 +117,8 @@ TEST(TorchCheckpoints, HoldACompiledModuleAsACallOnIt) {
   const Scratch scratch;
   const std::string module =
       "cnet\nNet\n)\x81}(U\x08_modules}U\x0b_parameters}U\1w" + legacy_tensor() + "sub";
-  const std::string file =
-      legacy_file_of("ctorch._dynamo.eval_frame\nOptimizedModule\n" + module + "N\x86R");
+  const std::string file = legacy_file_of(
+      "(U\6modulectorch._dynamo.eval_frame\nOptimizedModule\nNNtQ" + module + "N\x86R");
   EXPECT_THAT(entry_names(read_state_dict(scratch.write("w", file))), ElementsAre("_orig_mod.w"));
 }
 

@@ -12,11 +12,9 @@ namespace gnn::importer {
 namespace {
 
 Reduction reduction_of(const Call& c) {
-  const std::map<std::string, Reduction> reductions = {{"none", Reduction::Replace},
-                                                       {"add", Reduction::Sum},
-                                                       {"mul", Reduction::Prod},
-                                                       {"max", Reduction::Max},
-                                                       {"min", Reduction::Min}};
+  const std::map<std::string, Reduction> reductions = {
+      {"none", Reduction::Replace}, {"add", Reduction::Sum}, {"mul", Reduction::Prod},
+      {"max", Reduction::Max},      {"min", Reduction::Min}, {"mean", Reduction::Mean}};
   const std::string name = c.text("reduction", "none");
   GNN_CHECK(reductions.contains(name), "the reduction", "{} is unknown", detail::excerpt(name));
   return reductions.at(name);

@@ -12,12 +12,12 @@ namespace gnn::importer {
 namespace {
 
 Results gemm(const Call& c) {
-  const Value x = c.flag("transA") ? transpose(c[0], 0, 1) : c[0];
+  const Value x = c.flag("transA") && c[0].dim() > 1 ? transpose(c[0], -1, -2) : c[0];
   const Value weight = c.flag("transB") ? c[1] : transpose(c[1], 0, 1);
   const double alpha = c.number("alpha", 1), beta = c.number("beta", 1);
   if (alpha == 1 && beta == 1 && x.is_floating()) return linear(x, weight, c.optional(2));
   const Value product = matmul(x, transpose(weight, 0, 1)) * number(alpha);
-  const Value result = c.has(2) ? product + c[2] * number(beta) : product;
+  const Value result = c.has(2) && beta != 0 ? product + c[2] * number(beta) : product;
   return x.is_floating() ? result : cast(result, x.dtype());
 }
 

@@ -96,7 +96,12 @@ Results pad_axes(const Call& c) {
     from_last[place] = pads[i];
     from_last[place + 1] = pads[i + axes.size()];
   }
-  return pad(c[0], from_last, c.text("mode", "constant"), c.optional(2));
+  if (c.text("mode", "constant") != "constant") return pad(c[0], from_last, c.text("mode"), {});
+  // A cut may reach into what the other side adds.
+  std::vector<int64_t> cuts = from_last;
+  for (int64_t& width : cuts) width = std::min<int64_t>(width, 0);
+  for (int64_t& width : from_last) width = std::max<int64_t>(width, 0);
+  return pad(pad(c[0], from_last, "constant", c.optional(2)), cuts, "constant", {});
 }
 
 }  // namespace

@@ -41,7 +41,9 @@ Value scatter_rows(Value base, const Tensor& index, const Value& source, Scatter
   GNN_CHECK(source.shape() == with_rows(base.shape(), index.numel()), "scatter",
             "{} indices cannot take {} into {}", index.numel(), to_string(source.shape()),
             to_string(base.shape()));
-  if (source.numel() == 0) return base;
+  // With no edges, a gradient is zero, and not missing.
+  if (source.numel() == 0)
+    return source.is_floating() ? base + reduce(source, Reduction::Sum, {}, false) : base;
   if (const Value bare = unmarked_base(base, index, how.reduction); bare.defined()) {
     base = bare;
     how.includes_base = false;

@@ -297,16 +297,23 @@ class Machine {
     push({.kind = PickleKind::Global, .module = module_place, .text = name});
   }
 
+  // Before 1.6, PyTorch gave a Module's class the id ("module", class, file, source code).
+  const PickleObject& callee_at(uint32_t place) const {
+    const PickleObject& object = objects_[place];
+    const std::vector<uint32_t>& id = objects_[object.arguments].items;
+    return object.kind == PickleKind::Persistent && id.size() > 1 ? objects_[id[1]] : object;
+  }
+
   void push_call() {
     const uint32_t arguments = pop();
-    const PickleObject& callee = objects_[pop()];
-    // A class method is what getattr gives, and before 1.6 PyTorch gave a Module's class an id.
-    const bool is_nameless =
-        callee.kind == PickleKind::Call || callee.kind == PickleKind::Persistent;
-    require(is_nameless || callee.kind == PickleKind::Global,
+    const PickleObject& callee = callee_at(pop());
+    require(callee.kind == PickleKind::Global || callee.kind == PickleKind::Call,
             "it calls something that is no class or function");
     require(objects_[arguments].kind == PickleKind::Tuple, "a call's arguments are not a tuple");
-    if (is_nameless) return push({.kind = PickleKind::Call, .arguments = arguments});
+    // What a call gave, such as a class method from getattr, has no name.
+    if (callee.kind == PickleKind::Call) {
+      return push({.kind = PickleKind::Call, .arguments = arguments});
+    }
     push({.kind = PickleKind::Call,
           .arguments = arguments,
           .module = callee.module,

@@ -7,6 +7,7 @@
 #include <gnn/sparse/edge_index.h>
 
 #include <filesystem>
+#include <optional>
 
 namespace gnn {
 
