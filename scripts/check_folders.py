@@ -36,6 +36,7 @@ LIBRARY = [
 PROGRAMS = ["cli", "bindings", "examples", "benchmarks"]
 ORDER = [*CORE, *LIBRARY, "include", *PROGRAMS, "tests"]
 UMBRELLA = "include/gnn/gnn.h"
+C_HEADER = "bindings/include/gnn/c_api.h"
 PUBLIC_HEADERS = {
     str(header.relative_to(folder)): str(header.relative_to(ROOT))
     for folder in [ROOT / "include", *ROOT.glob("*/include")]
@@ -83,6 +84,8 @@ def is_listed(source: Path) -> bool:
 
 
 def faults_of(path: str) -> Iterator[str]:
+    if path == C_HEADER:
+        return
     yield from faults_of_includes(path)
     if path.endswith((".cpp", ".cu")) and not is_listed(ROOT / path):
         yield "its CMakeLists.txt does not list it"

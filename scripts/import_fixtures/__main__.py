@@ -82,7 +82,7 @@ def files_of(name: str, case: Case) -> dict[str, bytes]:
             if suffix.endswith("onnx"):
                 require_faithful(content, expected.getvalue())
             files[f"{name}.{suffix}"] = content
-        except Exception as error:  # PyTorch cannot export some layers in some ways.
+        except Exception as error:  # noqa: BLE001 (exporters fail in many ways)
             print(f"{name}.{suffix} is left out: {str(error).strip().splitlines()[0][:150]}")
     return files
 

@@ -10,11 +10,11 @@ from exporters import as_pt2, saved
 from zoo import Called
 
 
-@torch.library.custom_op("mylib::scaled", mutates_args=())
-def scaled(x: Tensor, factor: float) -> Tensor:
+def times(x: Tensor, factor: float) -> Tensor:
     return x * factor
 
 
+scaled = torch.library.custom_op("mylib::scaled", times, mutates_args=())
 scaled.register_fake(lambda x, factor: torch.empty_like(x))
 
 
