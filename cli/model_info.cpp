@@ -38,6 +38,7 @@ void model_info(const std::string& path, bool as_json) {
   if (as_json) {
     return fmt::print("{}\n", json_text({{"format", model.format},
                                          {"inputs", json_of(model.inputs)},
+                                         {"fixed_inputs", model.fixed_inputs},
                                          {"outputs", json_of(model.outputs)},
                                          {"parameters", numbers},
                                          {"parameter_tensors", tensors},
@@ -51,6 +52,8 @@ void model_info(const std::string& path, bool as_json) {
   line("format", model.format);
   for (const ModelPort& port : model.inputs)
     line("input", json_text(port.name) + "  " + to_string(port));
+  for (const auto& [name, value] : model.fixed_inputs)
+    line("fixed input", fmt::format("{}  {}", json_text(name), value));
   for (const ModelPort& port : model.outputs)
     line("output", json_text(port.name) + "  " + to_string(port));
   line("ops", std::to_string(model.op_count));

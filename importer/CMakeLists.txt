@@ -21,6 +21,7 @@ gnn_unity_group(gnn_importer_objects ops
   src/ops/onnx_shapes.cpp
   src/ops/op_table.cpp
   src/ops/python_operators.cpp
+  src/ops/recurrent.cpp
   src/ops/shared_ops.cpp)
 gnn_unity_group(gnn_importer_objects graph
   src/import_model.cpp
@@ -28,6 +29,7 @@ gnn_unity_group(gnn_importer_objects graph
   src/graph/op_graph.cpp
   src/graph/passes.cpp
   src/readers/aliases.cpp
+  src/readers/guards.cpp
   src/readers/pt2.cpp
   src/readers/pt2_tensors.cpp
   src/readers/saved.cpp)

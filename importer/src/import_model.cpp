@@ -82,6 +82,14 @@ StateDict ImportedModel::forward_named(const StateDict& given) const {
   GNN_CHECK(missing.empty(), "ImportedModel", "lacks the inputs {}; it was given {}",
             fmt::join(missing, ", "),
             names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")));
+  for (const auto& [name, value] : given) {
+    const auto fixed = program_->graph().fixed_inputs.find(name);
+    if (fixed == program_->graph().fixed_inputs.end()) continue;
+    // It may have been given in fp32.
+    GNN_CHECK(value.numel() == 1 && value.item<float>() == static_cast<float>(fixed->second),
+              "ImportedModel", "the input {} was fixed at {} by the export; give it a Dim there",
+              detail::excerpt(name), fixed->second);
+  }
   StateDict named;
   for (const Tensor& out : forward_all(in_order))
     named.emplace_back(outputs()[named.size()].name, out);
@@ -121,8 +129,9 @@ bool is_model_file(const std::filesystem::path& path) {
 
 ModelSummary summarize_model(const std::filesystem::path& path) {
   const OpGraph graph = read_graph(path);
-  ModelSummary summary{graph.format,      graph.inputs, graph.outputs, {}, std::ssize(graph.steps),
-                       missing_ops(graph)};
+  ModelSummary summary{
+      graph.format,       graph.inputs,      graph.outputs, {}, std::ssize(graph.steps),
+      missing_ops(graph), graph.fixed_inputs};
   std::set<Id> seen;
   for (const Weight& weight : graph.weights) {
     if (weight.is_parameter && seen.insert(weight.id).second)

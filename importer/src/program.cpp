@@ -156,11 +156,12 @@ std::vector<Tensor> Program::run(const std::vector<Tensor>& inputs,
     const bool stays_half = is_half(declared) && declared == floating;
     const Tensor out = values[graph_.output_ids[i]].tensor();
     const Tensor typed = out.to(stays_half ? declared : run.type_for(declared)).contiguous();
-    // A caller may write to an output, which must not reach the model.
+    // A caller may write to an output, or keep it after the inputs are gone.
     const auto shares_memory = [&](const Tensor& kept) {
       return &detail::storage_of(kept) == &detail::storage_of(typed);
     };
     const bool is_kept = std::ranges::any_of(weights, shares_memory) ||
+                         std::ranges::any_of(inputs, shares_memory) ||
                          std::ranges::any_of(graph_.constants, [&](const Constant& constant) {
                            return shares_memory(constant.tensor);
                          });

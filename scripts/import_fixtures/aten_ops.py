@@ -108,3 +108,39 @@ def indexed(_: nn.Module, x: Tensor, edge_index: Tensor) -> Outputs:
         x.select_scatter(x[:, 0] * 2, 1, 3) + x.scatter(0, mixed, 0.5),
         torch.bincount(target, minlength=x.size(0)).sum() + torch.where(x[:, 0] > 0)[0],
     )
+
+
+class Further(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.groups, self.slope = nn.GroupNorm(2, 4), nn.PReLU(4)
+        self.linear = nn.utils.parametrizations.weight_norm(nn.Linear(4, 3))
+        self.gru = nn.GRU(4, 2, num_layers=2, bidirectional=True)
+
+    def forward(self, x: Tensor, edge_index: Tensor) -> Outputs:
+        a, b, zeros = x[:, 0], x[:, 1], x - x.detach()
+        wide = torch.stack([x[0], x[1], x[2]])
+        sums, constant = edge_index.new_zeros(5), torch.tensor([1.0, 2.0])
+        torch.cumsum(torch.arange(4), 0, out=sums[1:])
+        constant += x[0, :2]
+        with torch.autocast("cpu", enabled=False):
+            product = self.linear(x)
+        return (
+            self.groups(x) + self.slope(zeros) + F.relu6(zeros) + x.sinc() + x.sigmoid().logit(),
+            *self.gru(wide[:, None]),
+            sums,
+            constant,
+            product,
+            torch.hstack([a, b]) + torch.vstack([a, b]).ravel(),
+            torch.column_stack([a, b]) + F.glu(x) + torch.logaddexp(a, b)[:, None],
+            torch.diag_embed(x).diagonal(0, 1, 2)
+            + wide.diagonal(2).sum()
+            + wide.diagonal(-1).sum(),
+            *torch.broadcast_tensors(a[:, None], x[0]),
+            *torch.var_mean(x, 1),
+            F.pairwise_distance(x, x.cos()) + torch.linalg.vecdot(x, x) + (x > 0).count_nonzero(1),
+            wide.take_along_dim(x.argsort(1)[:1], 1),
+            F.scaled_dot_product_attention(x[None], x[None], x[None], is_causal=True),
+            # These are negative zeros, whose sum is a positive one.
+            torch.atan2(zeros.detach()[:, 0], (zeros.detach() * -x.abs()).sum(1)).detach(),
+        )

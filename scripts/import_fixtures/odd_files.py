@@ -32,6 +32,22 @@ class Tied(nn.Module):
         return {"twice": self.second(self.first(x)), "fixed": fixed + x}
 
 
+class Counted(nn.Module):
+    def forward(self, x: Tensor, count: int) -> Tensor:
+        return x / count
+
+
+def branched(_: nn.Module, x: Tensor, y: Tensor) -> Tensor:
+    return x * 2 if y.size(0) > x.size(0) and x.size(0) % 2 else x * 3
+
+
+def unseen_write(_: nn.Module, x: Tensor) -> Tensor:
+    doubled = x * 2
+    with torch.no_grad():
+        doubled.clamp_(-1, 1)
+    return doubled * x
+
+
 def onnx_file(nodes: list[onnx.NodeProto], opset: int = 18, *weights: onnx.TensorProto) -> bytes:
     """From x to y, both fp32 vectors."""
     x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["n"]) for name in "xy")
@@ -70,6 +86,10 @@ def odd_files() -> dict[str, bytes]:
         "training.pt2": as_pt2(nn.BatchNorm1d(2), x),
         "dropout.pt2": as_pt2(nn.Dropout(0.5), x),
         "float64.pt2": as_pt2(Called(nn.Identity(), lambda _, x: x + 0.1), {"x": x["x"].double()}),
+        "guarded.pt2": as_pt2(Called(nn.Identity(), branched), x | {"y": torch.randn(5)}),
+        "counted.pt2": saved(torch.export.export(Counted(), (x["x"], 3))),
+        "unseen_write.pt2": as_pt2(Called(nn.Identity(), unseen_write), x),
+        "identity.pt2": as_pt2(nn.Flatten(0), x),
         "tied.pt2": as_pt2(Tied(), x),
         "lacking.onnx": onnx_file(lacking),
         "custom.onnx": onnx_file([custom]),

@@ -136,6 +136,10 @@ def aggregated(aggr: nn.Module, x: Tensor, batch: Tensor) -> Any:
     return aggr(x, batch, dim_size=GRAPHS)
 
 
+def with_normals(conv: nn.Module, x: Tensor, pos: Tensor, edge_index: Tensor) -> Any:
+    return conv(x, pos, -pos.abs(), edge_index)
+
+
 def pna() -> nn.Module:
     aggregators, scalers = ["mean", "min", "max", "std"], ["identity", "amplification"]
     return pyg.PNAConv(4, 4, aggregators, scalers, torch.tensor([1, 3, 2]), EDGE_WIDTH, towers=2)
@@ -198,6 +202,8 @@ CASES = {
     "AttentionalAggregation": Case(
         lambda: Called(pyg.AttentionalAggregation(nn.Linear(4, 1)), aggregated), ("x", "batch")
     ),
+    "Set2Set": Case(lambda: Called(pyg.Set2Set(4, 2), aggregated), ("x", "batch"), True),
+    "PPFConv": Case(lambda: Called(pyg.PPFConv(mlp(8)), with_normals), ("x", "pos", "edge_index")),
     "pools": Case(lambda: Called(pyg.SAGEConv(4, 2), pooled), (*PLAIN, "batch")),
     "interaction": Case(Interaction, WITH_ATTR),
     "potential": Case(Potential, ("pos", "z", "edge_index")),
@@ -206,6 +212,7 @@ CASES = {
     "in_place": Case(lambda: Called(nn.Linear(4, 4), in_place)),
     "aten_arithmetic": Case(lambda: Called(nn.Linear(1, 1), aten_ops.arithmetic), only_as_pt2=True),
     "aten_reductions": Case(lambda: Called(nn.Linear(1, 1), aten_ops.reductions), only_as_pt2=True),
+    "aten_further": Case(aten_ops.Further, only_as_pt2=True),
     "aten_dense": Case(aten_ops.Dense, only_as_pt2=True),
     "aten_rearranged": Case(lambda: Called(nn.Linear(1, 1), aten_ops.rearranged), only_as_pt2=True),
     "aten_indexed": Case(lambda: Called(nn.Linear(1, 1), aten_ops.indexed), only_as_pt2=True),

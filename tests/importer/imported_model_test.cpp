@@ -151,6 +151,29 @@ TEST(ImportedFiles, WrongInputsAreNamed) {
   EXPECT_REFUSED(zoo.open("interaction.pt2")->forward(x, edges, ones({2, 3})), "2 outputs");
 }
 
+TEST(ImportedFiles, WhatTheExportTookForGrantedIsChecked) {
+  const Zoo zoo;
+  const auto guarded = zoo.open("odd.guarded.pt2");
+  EXPECT_TRUE(has_values(guarded->forward(ones({7, 2}), ones({8}))[0], {2, 2}));
+  EXPECT_REFUSED(guarded->forward(ones({7, 2}), ones({7})), "the export holds only where");
+  EXPECT_REFUSED(guarded->forward(ones({6, 2}), ones({8})), "% 2");
+
+  const auto counted = zoo.open("odd.counted.pt2");
+  const Tensor x = full({3, 2}, 6);
+  EXPECT_TRUE(
+      has_values(counted->forward_named({{"x", x}, {"count", tensor({3})}})[0].second[0], {2, 2}));
+  EXPECT_REFUSED(counted->forward_named({{"x", x}, {"count", tensor({2})}}),
+                 "'count' was fixed at 3");
+  EXPECT_REFUSED(zoo.open("odd.unseen_write.pt2"), "under no_grad()");
+}
+
+TEST(ImportedFiles, AnOutputNeverSharesAnInputsMemory) {
+  Tensor x = ones({3, 2});
+  const Tensor out = Zoo().open("odd.identity.pt2")->forward(x);
+  x.fill_(0);
+  EXPECT_EQ(sum(out).item(), 6);
+}
+
 TEST(ImportedFiles, TiedWeightsBlocksWithoutGradientsAndNamedOutputs) {
   const Zoo zoo;
   zoo.open("odd.tied.pt2")->save(zoo.scratch / "tied.safetensors");

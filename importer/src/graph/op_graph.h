@@ -59,6 +59,8 @@ struct OpGraph {
   DType floating = DType::Float32;
   std::vector<ModelPort> inputs, outputs;
   std::vector<Id> input_ids, output_ids;
+  /// Python numbers that the model took, and whose values the export has built in.
+  std::map<std::string, double> fixed_inputs;
   std::vector<Weight> weights;
   std::vector<Constant> constants;
   std::vector<Step> steps;

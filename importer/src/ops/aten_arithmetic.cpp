@@ -72,6 +72,11 @@ Results spread(const Call& c) {
                  {correction, c.flag("keepdim")});
 }
 
+template <Tensor (*kSpread)(const Tensor&, const Dims&, const VarianceOptions&)>
+Results spread_and_mean(const Call& c) {
+  return Values{spread<kSpread>(c).values[0], reduce_dims<Reduction::Mean>(c).values[0]};
+}
+
 template <Tensor (*kTest)(const Tensor&, const Dims&, bool)>
 Results truth(const Call& c) {
   return kTest(c[0].in_place(), wrapped_dims(c[0], c.integers("dim")), c.flag("keepdim"));
@@ -81,12 +86,13 @@ void add_elementwise(OpTable& table) {
   for (const PlainFunction& plain : plain_functions()) table.add(plain.in_aten, plain.function);
   table.add("add.Tensor add.Scalar",
             [](const Call& c) -> Results { return c[0] + times_alpha(c, c[1]); });
-  table.add("sub.Tensor sub.Scalar",
+  table.add("sub.Tensor sub.Scalar subtract.Tensor",
             [](const Call& c) -> Results { return c[0] - times_alpha(c, c[1]); });
   table.add("rsub.Tensor rsub.Scalar",
             [](const Call& c) -> Results { return c[1] - times_alpha(c, c[0]); });
-  table.add("div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode true_divide.Tensor",
-            rounded_quotient);
+  table.add(
+      "div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode true_divide.Tensor divide.Tensor",
+      rounded_quotient);
   table.add("floor_divide floor_divide.Scalar", GNN_OF_TWO(floor_divide(a, b)));
   table.add("remainder.Tensor remainder.Scalar", GNN_OF_TWO(remainder(a, b)));
   table.add("fmod.Tensor fmod.Scalar",
@@ -114,6 +120,17 @@ void add_elementwise(OpTable& table) {
   table.add("expm1", GNN_OF_FLOATS(expm1(v)));
   table.add("log2", GNN_OF_FLOATS(log(v) * std::numbers::log2e));
   table.add("log10", GNN_OF_FLOATS(log(v) * std::numbers::log10e));
+  table.add("sinc",
+            GNN_OF_FLOATS(where(
+                v == 0, 1, sin(std::numbers::pi * v) / (std::numbers::pi * where(v == 0, 1, v)))));
+  table.add("logit", [](const Call& c) -> Results {
+    const Value p = c.has("eps") ? clamp(c[0], c["eps"], number(1 - c.number("eps"))) : c[0];
+    return GNN_FUSING(p, log(v / (1 - v)));
+  });
+  table.add("logaddexp", [](const Call& c) -> Results {
+    const Shape shape = broadcast(c[0].shape(), c[1].shape());
+    return logsumexp(stack({expand(c[0], shape), expand(c[1], shape)}, 0), {0}, false);
+  });
   table.add("trunc", GNN_AT_ONCE(where(v < 0, ceil(v), floor(v))));
   table.add("isinf", GNN_AT_ONCE(isinf(v)));
   table.add("isfinite", GNN_AT_ONCE(isfinite(v)));
@@ -142,6 +159,11 @@ void add_reductions(OpTable& table) {
   table.add("argmin", position<false>);
   table.add("var var.dim var.correction", spread<var>);
   table.add("std std.dim std.correction", spread<stddev>);
+  table.add("var_mean var_mean.dim var_mean.correction", spread_and_mean<var>);
+  table.add("std_mean std_mean.dim std_mean.correction", spread_and_mean<stddev>);
+  table.add("count_nonzero count_nonzero.dim_IntList", [](const Call& c) -> Results {
+    return reduce(cast(c[0], DType::Bool), Reduction::Sum, c.integers("dim"), false);
+  });
   table.add("any any.dim any.dims", truth<any>);
   table.add("all all.dim all.dims", truth<all>);
   table.add("logsumexp", [](const Call& c) -> Results {

@@ -30,6 +30,17 @@ Results index_fill(const Call& c) {
   return slices_into(c, expand(c["value"], shape), {.wraps = true});
 }
 
+Results take_along(const Call& c) {
+  if (!c.has("dim"))
+    return take(reshape(c[0], {c[0].numel()}), 0, reshape(c[1], {c[1].numel()}), true);
+  const int dim = c[1].wrap(c.integer("dim"));
+  Shape others = c[0].shape();
+  others[c[0].wrap(dim)] = 1;
+  Shape picked = broadcast(others, c[1].shape()), whole = picked;
+  whole[dim] = c[0].size(dim);
+  return take_elements(expand(c[0], whole), dim, expand(c[1], picked), true);
+}
+
 Results embedding(const Call& c) {
   const Value rows = take(c["weight"], 0, c["indices"], false);
   const int64_t padding = c.integer("padding_idx", -1);
@@ -61,6 +72,11 @@ void add_aten_indexing(OpTable& table) {
             [](const Call& c) -> Results { return subscript(c[0], c.list("indices")); });
   table.add("gather", [](const Call& c) -> Results {
     return take_elements(c[0], c.integer("dim"), c["index"], false);
+  });
+  table.add("take_along_dim", take_along);
+  table.add("_unique2", [](const Call& c) -> Results {
+    const auto [values, inverse, counts] = unique(c[0].tensor());
+    return Values{values, inverse, counts};
   });
   table.add("embedding", embedding);
   table.add("masked_select", [](const Call& c) -> Results {

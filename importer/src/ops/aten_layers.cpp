@@ -3,12 +3,14 @@
 #include <gnn/linalg/geometry.h>
 #include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
 #include <cfloat>
 
 #include "gnn/internal/base/check.h"
+#include "gnn/internal/base/shapes.h"
 #include "importer/src/ops/shared_ops.h"
 
 namespace gnn::importer {
@@ -52,38 +54,40 @@ Results prelu_of(const Call& c) {
   return prelu(c[0], reshape(slope, along_channels));
 }
 
-Value sigmoid_of(const Value& x) { return GNN_FUSING(x, sigmoid(v)); }
-Value tanh_of(const Value& x) { return GNN_FUSING(x, tanh(v)); }
-
-Values gates_of(const Value& sums, int64_t count) {
-  return split(sums, -1, std::vector(count, sums.size(-1) / count));
+Results group_norm_of(const Call& c) {
+  const int64_t groups = c.integer(c.has("group") ? "group" : "num_groups");
+  GNN_CHECK(groups > 0 && c[0].size(1) % groups == 0 && !c.needs(1) && !c.needs(2), "the groups",
+            "must divide the channels");
+  const int64_t width = detail::row_width(c[0].shape()) / groups;
+  const Value rows =
+      layer_norm(reshape(c[0], {c[0].size(0) * groups, width}), 1, {}, {}, c.number("eps", 1e-5));
+  return scale_channels(reshape(rows, c[0].shape()), c.optional("weight"), c.optional("bias"));
 }
 
-Results gru_cell(const Call& c) {
-  const Value state = c["hx"];
-  const Values input = gates_of(linear(c[0], c["w_ih"], c.optional("b_ih")), 3);
-  const Values hidden = gates_of(linear(state, c["w_hh"], c.optional("b_hh")), 3);
-  const Value candidate = tanh_of(input[2] + sigmoid_of(input[0] + hidden[0]) * hidden[2]);
-  return candidate + sigmoid_of(input[1] + hidden[1]) * (state - candidate);
+Results weight_norm_of(const Call& c) {
+  const int64_t kept = c.integer("dim", 0);
+  std::vector<int64_t> dims = first_integers(c[0].dim());
+  std::erase(dims, kept);
+  const Value column = dims.empty() ? GNN_FUSING(c[0], abs(v)) : vector_norm(c[0], 2, dims, true);
+  return c[0] * (c[1] / column);
 }
 
-Results lstm_cell(const Call& c) {
-  const Values state = c.list("hx");
-  GNN_CHECK(state.size() == 2, "the state", "must be two tensors");
-  const Values gates = gates_of(
-      linear(c[0], c["w_ih"], c.optional("b_ih")) + linear(state[0], c["w_hh"], c.optional("b_hh")),
-      4);
-  const Value cell = sigmoid_of(gates[1]) * state[1] + sigmoid_of(gates[0]) * tanh_of(gates[2]);
-  return Values{sigmoid_of(gates[3]) * tanh_of(cell), cell};
+/// Unlike a clamp, it passes no gradient on a bound.
+Value hard_tanh(const Value& x, double min, double max) {
+  const Tensor values = x.tensor();
+  return where((values > min) & (values < max), values, gnn::clamp(values.detach(), min, max));
 }
 
 Results dot_product_attention(const Call& c) {
-  GNN_CHECK(!c.flag("is_causal") && !c.flag("enable_gqa"), "attention",
-            "that is causal or grouped is not supported");
   const double scale = c.number("scale", 1 / std::sqrt(static_cast<double>(c[0].size(-1))));
   Value scores = matmul(c[0], transpose(c[1], -1, -2)) * number(scale);
   if (const Value mask = c.optional("attn_mask"); mask.defined())
     scores = mask.is_floating() ? scores + mask : choose(mask, scores, number(-INFINITY));
+  if (c.flag("is_causal")) {
+    const Device device = Run::current().device();
+    scores = choose(arange(scores.size(-2), device).unsqueeze(1) >= arange(scores.size(-1), device),
+                    scores, number(-INFINITY));
+  }
   const Value has_keys = any(scores.tensor() != -INFINITY, -1, true);
   const Value weights =
       choose(has_keys, softmax(choose(has_keys, scores, number(0)), -1, false), number(0));
@@ -113,11 +117,16 @@ void add_activations(OpTable& table) {
   table.add("log_sigmoid",
             [](const Call& c) -> Results { return GNN_FUSING(c[0], -softplus(-v, 1, 40)); });
   table.add("hardtanh", [](const Call& c) -> Results {
-    return clamp(c[0], number(c.number("min_val", -1)), number(c.number("max_val", 1)));
+    return hard_tanh(c[0], c.number("min_val", -1), c.number("max_val", 1));
   });
-  table.add("relu6", [](const Call& c) -> Results { return clamp(c[0], number(0), number(6)); });
+  table.add("relu6", [](const Call& c) -> Results { return hard_tanh(c[0], 0, 6); });
   table.add("hardsigmoid",
             [](const Call& c) -> Results { return hard_sigmoid(c[0], 1.0 / 6, 0.5); });
+  table.add("glu", [](const Call& c) -> Results {
+    const int64_t dim = c.integer("dim", -1);
+    const Values halves = split(c[0], dim, std::vector(2, c[0].size(dim) / 2));
+    return halves[0] * GNN_FUSING(halves[1], sigmoid(v));
+  });
   table.add("prelu", prelu_of);
   table.add("softmax.int _softmax", [](const Call& c) -> Results {
     return softmax(cast(c[0], c.dtype("dtype", c[0].dtype())), c.integer("dim"), false);
@@ -172,8 +181,15 @@ void add_aten_layers(OpTable& table) {
       "batch_norm instance_norm _native_batch_norm_legit_no_training "
       "_native_batch_norm_legit.no_stats",
       batch_norm_of);
-  table.add("gru_cell", gru_cell);
-  table.add("lstm_cell", lstm_cell);
+  table.add("group_norm native_group_norm", group_norm_of);
+  table.add("_weight_norm", weight_norm_of);
+  table.add("linalg_vecdot", [](const Call& c) -> Results {
+    return reduce(c[0] * c[1], Reduction::Sum, {c.integer("dim", -1)}, false);
+  });
+  table.add("pairwise_distance", [](const Call& c) -> Results {
+    return vector_norm(c[0] - c[1] + number(c.number("eps", 1e-6)), c.number("p", 2), {-1},
+                       c.flag("keepdim"));
+  });
   table.add("scaled_dot_product_attention", dot_product_attention, /*is_deterministic=*/false);
 }
 

@@ -2,6 +2,7 @@
 
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/random.h>
 #include <gnn/ops/shift.h>
 
 #include "gnn/internal/base/check.h"
@@ -37,6 +38,13 @@ Results full_of(const Call& c) {
                       : fill.dtype() == DType::Bool ? c.dtype("dtype", DType::Bool)
                                                     : default_type(c, fill.is_floating());
   return Value::filled(c.has("size") ? c.integers("size") : c[0].shape(), fill.number(), dtype);
+}
+
+template <Tensor (*kDraw)(Shape, Device)>
+Results random_numbers(const Call& c) {
+  const bool is_like = c.has("self");
+  return kDraw(is_like ? c[0].shape() : c.integers("size"), Run::current().device())
+      .to(is_like ? type_like(c, c[0]) : default_type(c, true));
 }
 
 Results range_of(const Call& c) {
@@ -104,6 +112,39 @@ Value with_part(const Value& x, int64_t dim, const Value& values,
   return scatter_slices(x, dim, positions, values, {});
 }
 
+/// A vector counts as a row or a column.
+template <int kDim>
+Results join_matrices(const Call& c) {
+  Values parts = c.list(0);
+  for (Value& part : parts) {
+    while (part.dim() < 2) part = unsqueeze(part, std::min(kDim, part.dim()));
+  }
+  return concatenate(parts, kDim);
+}
+
+Results diagonal_of(const Call& c) {
+  const int rows = c[0].wrap(c.integer("dim1", 0)), columns = c[0].wrap(c.integer("dim2", 1));
+  const int64_t offset = std::clamp(c.integer("offset", 0), -c[0].size(rows), c[0].size(columns));
+  std::vector<int64_t> order = first_integers(c[0].dim());
+  std::erase_if(order, [&](int64_t d) { return d == rows || d == columns; });
+  order.insert(order.end(), {rows, columns});
+  const Value matrices =
+      permute(slice(c[0], offset < 0 ? rows : columns, std::abs(offset), INT64_MAX), order);
+  const int64_t width = matrices.size(-1), length = std::min(matrices.size(-2), width);
+  Shape flat = matrices.shape();
+  flat.pop_back();
+  flat.back() *= width;
+  return slice(slice(reshape(matrices, flat), -1, 0, INT64_MAX, width + 1), -1, 0, length);
+}
+
+Results diagonal_matrices(const Call& c) {
+  GNN_CHECK(
+      c.integer("offset", 0) == 0 && c.integer("dim1", -2) == -2 && c.integer("dim2", -1) == -1,
+      "a diagonal", "other than the main one of the last dimensions is not supported");
+  return choose(eye(c[0].size(-1), DType::Float32, Run::current().device()), unsqueeze(c[0], -1),
+                Value::filled({}, 0, c[0].dtype()));
+}
+
 void add_views(OpTable& table) {
   table.add("view reshape _unsafe_view",
             [](const Call& c) -> Results { return reshape(c[0], c.integers(1)); });
@@ -112,6 +153,15 @@ void add_views(OpTable& table) {
   table.add("expand broadcast_to", expand_to);
   table.add("expand_as", [](const Call& c) -> Results { return expand(c[0], c[1].shape()); });
   table.add("flatten.using_ints", flatten_dims);
+  table.add("ravel", [](const Call& c) -> Results { return reshape(c[0], {c[0].numel()}); });
+  table.add("diagonal", diagonal_of);
+  table.add("broadcast_tensors", [](const Call& c) -> Results {
+    Values all = c.list(0);
+    Shape shape;
+    for (const Value& x : all) shape = broadcast(shape, x.shape());
+    for (Value& x : all) x = expand(x, shape);
+    return all;
+  });
   table.add("unflatten.int", unflatten_dim);
   table.add("unsqueeze",
             [](const Call& c) -> Results { return unsqueeze(c[0], c.integer("dim")); });
@@ -163,11 +213,16 @@ void add_views(OpTable& table) {
 void add_copies(OpTable& table) {
   table.add("cat concat concatenate",
             [](const Call& c) -> Results { return concatenate(c.list(0), c.integer("dim", 0)); });
-  table.add("stack", [](const Call& c) -> Results {
+  table.add("stack",
+            [](const Call& c) -> Results { return stack(c.list(0), c.integer("dim", 0)); });
+  table.add("hstack", [](const Call& c) -> Results {
     Values parts = c.list(0);
-    for (Value& part : parts) part = unsqueeze(part, c.integer("dim", 0));
-    return concatenate(parts, c.integer("dim", 0));
+    for (Value& part : parts) part = part.dim() == 0 ? unsqueeze(part, 0) : part;
+    return concatenate(parts, !parts.empty() && parts[0].dim() > 1 ? 1 : 0);
   });
+  table.add("vstack row_stack", join_matrices<0>);
+  table.add("column_stack", join_matrices<1>);
+  table.add("diag_embed", diagonal_matrices);
   table.add("repeat tile", [](const Call& c) -> Results { return tile(c[0], c.integers(1)); });
   table.add("flip", [](const Call& c) -> Results {
     return c.integers("dims").empty()
@@ -213,6 +268,8 @@ void add_factories(OpTable& table) {
     return Value::filled({}, c[0].number(), default_type(c, true));
   });
   table.add("arange arange.start arange.start_step", range_of);
+  table.add("rand rand_like", random_numbers<gnn::rand>, /*is_deterministic=*/false);
+  table.add("randn randn_like", random_numbers<randn>, /*is_deterministic=*/false);
   table.add("linspace", linspace_of);
   table.add("eye eye.m", [](const Call& c) -> Results {
     const Device device = Run::current().device();

@@ -32,7 +32,7 @@ Results over_axes(const Call& c) {
   const Value result = axes.empty() && c.flag("noop_with_empty_axes")
                            ? kReducer(unsqueeze(c[0], -1), {-1}, false)
                            : kReducer(c[0], axes, c.flag("keepdims", true));
-  return c[0].is_floating() ? result : cast(result, c[0].dtype());
+  return is_integer(c[0].dtype()) ? cast(result, c[0].dtype()) : result;
 }
 
 template <Reduction kHow>
@@ -68,7 +68,8 @@ Results position_along_axis(const Call& c) {
 Results running_sum(const Call& c) {
   const int axis = c[0].wrap(c.integer(1));
   const auto turned = [&](const Value& x) { return c.flag("reverse") ? reversed(x, axis) : x; };
-  Value sums = cumsum(turned(c[0]).tensor(), axis).to(c[0].dtype());
+  Value sums = cumsum(turned(c[0]).tensor(), axis);
+  if (c[0].dtype() == DType::Int32) sums = cast(sums, DType::Int32);
   if (c.flag("exclusive") && sums.numel() > 0) {
     Shape first = sums.shape();
     first[axis] = 1;

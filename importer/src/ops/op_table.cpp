@@ -13,8 +13,8 @@ const OpTable& built_in_ops() {
   static const OpTable kTable = [] {
     OpTable table;
     for (const auto add : {add_aten_arithmetic, add_aten_layers, add_aten_shapes, add_aten_indexing,
-                           add_python_operators, add_onnx_arithmetic, add_onnx_layers,
-                           add_onnx_shapes, add_onnx_indexing})
+                           add_recurrent, add_python_operators, add_onnx_arithmetic,
+                           add_onnx_layers, add_onnx_shapes, add_onnx_indexing})
       add(table);
     return table;
   }();

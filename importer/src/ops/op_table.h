@@ -28,6 +28,7 @@ void add_aten_arithmetic(OpTable& table);
 void add_aten_layers(OpTable& table);
 void add_aten_shapes(OpTable& table);
 void add_aten_indexing(OpTable& table);
+void add_recurrent(OpTable& table);
 void add_python_operators(OpTable& table);
 void add_onnx_arithmetic(OpTable& table);
 void add_onnx_layers(OpTable& table);

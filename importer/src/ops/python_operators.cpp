@@ -33,8 +33,8 @@ Results whole_number(const Call& c, double (*rounded)(double)) {
 }
 
 Results check(const Call& c) {
-  GNN_CHECK(all(c[0].in_place()).item<bool>(), "the model's own check", "fails: {}",
-            detail::excerpt(c.text("assert_msg")));
+  GNN_CHECK(all(c[0].in_place()).item<bool>(), "a check of the model", "{}",
+            detail::printable(c.text("assert_msg", "it fails").substr(0, 300)));
   return {};
 }
 

@@ -34,6 +34,14 @@ void Aliases::define_view(const std::string& name, const std::string& base,
       {step->results[result], root, entries_[root].writes, {}, place, result, step, depth});
 }
 
+bool Aliases::is_detached(const std::string& name) const {
+  for (const Entry* entry = &entries_[place_of(name)]; entry->step != nullptr;
+       entry = &entries_[entry->base]) {
+    if (entry->step->op == "aten::detach") return true;
+  }
+  return false;
+}
+
 Id Aliases::view_of(size_t place, Id root) {
   const Entry& entry = entries_[place];
   if (entry.step == nullptr) return root;
@@ -58,7 +66,8 @@ void Aliases::write(const std::string& name, Id id) {
   Entry& entry = entries_[place];
   Entry& root = entries_[entry.root];
   GNN_CHECK(root.weight.empty(), builder_.file,
-            "changes {} each time that it runs; call model.eval() before the export",
+            "changes {} each time that it runs, as BatchNorm does before model.eval(); gnn runs no "
+            "model that changes itself",
             detail::excerpt(root.weight));
   if (entry.step != nullptr) {
     // The same view of the elements' positions tells where the new values go.

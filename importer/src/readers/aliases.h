@@ -18,6 +18,14 @@ class Aliases {
   void define_view(const std::string& name, const std::string& base,
                    const std::shared_ptr<const Step>& step, size_t result);
 
+  /// Whether it or what it views was there when count() gave `count`.
+  bool is_older(const std::string& name, size_t count) const {
+    return entries_[place_of(name)].root < count;
+  }
+  size_t count() const { return entries_.size(); }
+  /// Whether it views a tensor through detach().
+  bool is_detached(const std::string& name) const;
+
   Id read(const std::string& name);
   void write(const std::string& name, Id id);
 

@@ -138,6 +138,11 @@ class OnnxReader {
     } else if (attribute.type() != Attribute::GRAPH) {
       step.op += fmt::format(" (with the attribute {})", argument.name);
     }
+    const bool is_recurrent = step.op == "LSTM" || step.op == "GRU";
+    const bool changes_gates = argument.name.starts_with("activation") || argument.name == "clip" ||
+                               (argument.name == "input_forget" && attribute.i() != 0);
+    if (is_recurrent && changes_gates)
+      step.op += fmt::format(" (with the attribute {})", argument.name);
     if (of_standard_op && argument.name == "training_mode" && attribute.i() != 0)
       step.op += " (in training mode)";
   }
@@ -176,6 +181,8 @@ class OnnxReader {
     if (step.op == "If") return read_if(node, condition);
     for (const std::string& input : node.input())
       step.arguments.push_back({"", {input.empty() ? kNone : id_of(input)}});
+    if (step.op == "LSTM" && node.input_size() > 7 && !node.input(7).empty())
+      step.op += " (with peepholes)";
     for (const Attribute& attribute : node.attribute()) read_attribute(attribute, standard, step);
     const bool is_constant = step.op == "Constant" && step.arguments.size() == 1 &&
                              node.input().empty() && step.arguments[0].values.size() == 1 &&

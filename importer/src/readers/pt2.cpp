@@ -8,6 +8,7 @@
 #include "gnn/internal/base/check.h"
 #include "importer/src/ops/call.h"
 #include "importer/src/readers/aliases.h"
+#include "importer/src/readers/guards.h"
 #include "importer/src/readers/pt2_tensors.h"
 #include "importer/src/readers/readers.h"
 #include "io/internal/file.h"
@@ -23,13 +24,14 @@ constexpr int kSchemaMajor = 8;
 
 /// Their results share the elements of their first argument.
 constexpr std::string_view kViews[] = {
-    "_unsafe_view", "chunk", "detach",    "expand",           "expand_as",
-    "movedim",      "mT",    "narrow",    "numpy_T",          "permute",
-    "select",       "slice", "split",     "split_with_sizes", "squeeze",
-    "swapaxes",     "t",     "transpose", "unbind",           "unflatten",
-    "unsqueeze",    "view",  "view_as",   "broadcast_to"};
+    "_unsafe_view", "chunk",     "detach", "diagonal",  "expand",
+    "expand_as",    "movedim",   "mT",     "narrow",    "numpy_T",
+    "permute",      "select",    "slice",  "split",     "split_with_sizes",
+    "squeeze",      "swapaxes",  "t",      "transpose", "unbind",
+    "unflatten",    "unsqueeze", "view",   "view_as",   "broadcast_to"};
 /// These do if the strides allow it.
-constexpr std::string_view kViewsOrCopies[] = {"contiguous", "flatten", "reshape", "reshape_as"};
+constexpr std::string_view kViewsOrCopies[] = {"contiguous", "flatten", "ravel", "reshape",
+                                               "reshape_as"};
 
 /// The one field that a union of the schema has.
 std::pair<std::string, const Json&> field_of(const Json& choice) {
@@ -60,6 +62,8 @@ struct OpName {
     overload = target.substr(base.size());
     if (overload == ".default") overload.clear();
     if (space != "aten") return;
+    has_out = overload == ".out";
+    if (has_out) overload.clear();
     if (base.ends_with('_') && !base.ends_with("__")) {
       base.pop_back();
       is_in_place = true;
@@ -75,7 +79,7 @@ struct OpName {
   }
 
   std::string space, base, overload;
-  bool is_in_place = false;
+  bool is_in_place = false, has_out = false;
 };
 
 class Pt2Reader {
@@ -95,6 +99,8 @@ class Pt2Reader {
     const Json& module = program_.at("graph_module");
     const Json &graph = module.at("graph"), &signature = module.at("signature");
     for (const Json& spec : signature.at("input_specs")) read_input(spec, graph);
+    for (const Json& guard : program_.value("guards_code", Json::array()))
+      add_guard(builder_, guard.get<std::string>());
     for (const Json& node : graph.at("nodes")) read_node(node, graph);
     read_outputs(module);
     return builder_.finish();
@@ -136,7 +142,15 @@ class Pt2Reader {
 
   void read_input(const Json& spec, const Json& graph) {
     const auto [kind, content] = field_of(spec);
-    if (kind == "constant_input") return;
+    if (kind == "constant_input") {
+      const Json& value = field_of(content.at("value")).second;
+      const bool is_number = value.is_number() || content["value"].contains("as_bool");
+      if (is_number)
+        builder_.graph.fixed_inputs[content.at("name")] = value.is_number() ? value.get<double>()
+                                                          : value == true   ? 1
+                                                                            : 0;
+      return;
+    }
     const std::string name = name_in(content.at("arg"));
     if (kind == "user_input") {
       if (name.empty()) return;
@@ -197,7 +211,7 @@ class Pt2Reader {
       argument.text = pt2_type_name(content.get<int64_t>());
       if (!dtype_named(argument.text)) step.op += fmt::format(" (of {})", argument.text);
     } else if (kind == "as_layout") {
-      if (constexpr int kStrided = 7; content != kStrided) step.op += " (sparse)";
+      if (content != kStrided) step.op += " (sparse)";
     } else if (std::ranges::count(kOfNoEffect, kind) == 0 && !step.op.starts_with("higher_order")) {
       step.op += fmt::format(" (with an argument {})", kind);
     }
@@ -214,24 +228,34 @@ class Pt2Reader {
     return names;
   }
 
-  /// A `with torch.no_grad()` block is a graph of its own.
-  void read_block(const Json& node) {
+  /// A `with` block is a graph of its own, which is the node's input number `place`.
+  void read_block(const Json& node, size_t place, bool records) {
     const Json& inputs = node.at("inputs");
-    const Json& block = inputs.at(1).at("arg").at("as_graph").at("graph");
-    const bool records = inputs.at(0).at("arg").at("as_bool").get<bool>();
+    const Json& block = inputs.at(place).at("arg").at("as_graph").at("graph");
+    const size_t before = aliases_.count();
+    const size_t outer_frozen = std::exchange(frozen_, records ? frozen_ : before);
     const std::vector<std::string> inner = names_of(block.at("inputs"));
     for (size_t i = 0; i < inner.size(); ++i) {
-      const std::string outer = name_in(inputs.at(i + 2).at("arg"));
+      const std::string outer = name_in(inputs.at(place + 1 + i).at("arg"));
       if (!outer.empty()) aliases_.define_same(inner[i], outer);
     }
     for (const Json& own : block.at("nodes")) read_node(own, block);
+    frozen_ = outer_frozen;
     const std::vector<std::string> made = names_of(block.at("outputs")),
                                    names = names_of(node.at("outputs"));
     for (size_t i = 0; i < std::min(made.size(), names.size()); ++i) {
       if (made[i].empty()) continue;
-      Step step{records ? "aten::alias" : "aten::detach", {{"self", {aliases_.read(made[i])}}}};
+      if (records) {
+        aliases_.define_same(names[i], made[i]);
+        continue;
+      }
+      Step step{"aten::detach", {{"self", {aliases_.read(made[i])}}}};
       step.results = builder_.add_step(step, 1);
-      aliases_.define_view(names[i], made[i], std::make_shared<Step>(step), 0);
+      if (aliases_.is_older(made[i], before)) {
+        aliases_.define_view(names[i], made[i], std::make_shared<Step>(step), 0);
+      } else {
+        aliases_.define(names[i], step.results[0]);
+      }
     }
   }
 
@@ -249,11 +273,30 @@ class Pt2Reader {
                                   self->at("dtype") == result->at("dtype") && !is_set("copy"));
   }
 
+  void write(const std::string& target, Id value, const Json* meta) {
+    const bool has_gradients =
+        meta == nullptr || pt2_type_name(meta->at("dtype")).find("float") != std::string::npos;
+    GNN_CHECK(
+        !has_gradients || (!aliases_.is_detached(target) && !aliases_.is_older(target, frozen_)),
+        builder_.file,
+        "writes to {} in place behind the back of its gradient, through detach() or under "
+        "no_grad(); make a new tensor there",
+        excerpt(target));
+    const Step typed{"aten::type_as", {{"self", {value}}, {"other", {aliases_.read(target)}}}};
+    aliases_.write(target, builder_.add_step(typed, 1)[0]);
+  }
+
   void read_node(const Json& node, const Json& graph) {
     const OpName op(node.at("target").get<std::string>());
     if (op.whole() == "aten::_assert_tensor_metadata") return;
-    if (op.whole() == "higher_order::wrap_with_set_grad_enabled") return read_block(node);
     const Json& inputs = node.at("inputs");
+    const auto is_on = [&](size_t input) {
+      return inputs.at(input).at("arg").at("as_bool") == true;
+    };
+    if (op.whole() == "higher_order::wrap_with_set_grad_enabled")
+      return read_block(node, 1, is_on(0));
+    if (op.whole() == "higher_order::wrap_with_autocast" && !is_on(2))
+      return read_block(node, 4, true);
     std::vector<std::string> names = names_of(node.at("outputs"));
     if (names == std::vector<std::string>{""}) names.clear();
     const std::string self = inputs.empty() ? "" : name_in(inputs.at(0).at("arg"));
@@ -265,23 +308,29 @@ class Pt2Reader {
 
     Step step{op.whole()};
     for (const Json& input : inputs) read_argument(input, step);
+    const bool is_bitwise = op.base.starts_with("bitwise_") || op.base.starts_with("__");
+    if (is_bitwise && op.base != "bitwise_not" && after != nullptr &&
+        pt2_type_name(after->at("dtype")) != "bool")
+      step.op += " (of integers)";
     // A copy is always contiguous, and a view only if what it views is.
     const bool is_view = op.is_among(kViews) ||
                          (op.is_among(kViewsOrCopies) && before != nullptr && after != nullptr &&
                           (was_contiguous(*before) || !was_contiguous(*after)));
-    const bool writes = op.is_in_place && !is_view;
+    // The export puts detach_() after torch.tensor(), whose result nothing else holds.
+    const bool is_fresh = op.is_in_place && op.base == "detach";
+    const bool writes = (op.is_in_place || op.has_out) && !is_view;
     step.results = builder_.add_step(step, writes ? 1 : names.size());
     if (writes) {
-      const Step typed{"aten::type_as",
-                       {{"self", {step.results[0]}}, {"other", {aliases_.read(self)}}}};
-      aliases_.write(self, builder_.add_step(typed, 1)[0]);
-      if (!names.empty()) aliases_.define_same(names[0], self);
+      const std::string target =
+          op.has_out ? name_in(inputs.at(inputs.size() - 1).at("arg")) : self;
+      write(target, step.results[0], meta_of(target));
+      if (!names.empty()) aliases_.define_same(names[0], target);
       return;
     }
-    const auto shared = is_view ? std::make_shared<const Step>(step) : nullptr;
+    const auto shared = is_view && !is_fresh ? std::make_shared<const Step>(step) : nullptr;
     for (size_t i = 0; i < names.size(); ++i) {
-      if (is_view) aliases_.define_view(names[i], self, shared, i);
-      if (!is_view) aliases_.define(names[i], step.results[i]);
+      if (shared != nullptr) aliases_.define_view(names[i], self, shared, i);
+      if (shared == nullptr) aliases_.define(names[i], step.results[i]);
     }
   }
 
@@ -294,6 +343,8 @@ class Pt2Reader {
       return {};
     const Json keys =
         detail::parse_json(file, "a graph", tree[1].at("context").get<std::string>(), {});
+    const auto is_leaf = [](const Json& child) { return child.at("type").is_null(); };
+    if (!std::ranges::all_of(tree[1].at("children_spec"), is_leaf)) return {};
     if (keys.size() != count || !std::ranges::all_of(keys, &Json::is_string)) return {};
     return keys.get<std::vector<std::string>>();
   }
@@ -323,6 +374,8 @@ class Pt2Reader {
   const Json program_;
   Pt2Tensors tensors_;
   std::map<std::string, Id> tied_;
+  /// In a block with no gradients, the count of the tensors that were there before it.
+  size_t frozen_ = 0;
 };
 
 }  // namespace
@@ -336,8 +389,7 @@ OpGraph read_pt2(const std::filesystem::path& path) try {
       graphs.push_back(member);
     is_old |= member.filename() == "serialized_exported_program.json";
   }
-  GNN_CHECK(!is_old, path.string(),
-            "was saved by PyTorch before 2.9; export it again with a later one");
+  GNN_CHECK(!is_old, path.string(), "{}", kSavedTooEarly);
   GNN_CHECK(!graphs.empty(), path.string(),
             "holds no graph. A file of torch.save or torch.jit.save has none that gnn reads; write "
             "torch.export.save(torch.export.export(model, inputs), \"model.pt2\")");

@@ -67,8 +67,7 @@ Pt2Tensors::Pt2Tensors(const detail::Archive& archive, const std::string& folder
   for (const std::string_view kind : {"weights", "constants"}) {
     const std::string own = fmt::format("{}data/{}/", folder, kind);
     const std::string list = fmt::format("{}{}_{}_config.json", own, model, kind);
-    GNN_CHECK(archive.has(list), archive.path().string(),
-              "was saved by PyTorch before 2.9; export it again with a later one");
+    GNN_CHECK(archive.has(list), archive.path().string(), "{}", kSavedTooEarly);
     const Json config = read_pt2_json(archive, list);
     for (const auto& entry : config.at("config").items()) {
       entries_[entry.key()] = {own + entry.value().at("path_name").get<std::string>(),
@@ -84,7 +83,6 @@ Pt2Tensors::Stored Pt2Tensors::read(const std::string& name) {
             detail::excerpt(name));
   const auto& [member, payload] = found->second;
   const Json& meta = payload.at("tensor_meta");
-  constexpr int kStrided = 7;
   GNN_CHECK(payload.at("use_pickle") == false && meta.at("layout") == kStrided, file,
             "{} is no plain, dense tensor", detail::excerpt(name));
   const std::string type_name = pt2_type_name(meta.at("dtype").get<int64_t>());

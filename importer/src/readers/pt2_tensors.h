@@ -8,6 +8,11 @@
 
 namespace gnn::importer {
 
+/// The layout of a dense tensor.
+inline constexpr int kStrided = 7;
+inline constexpr std::string_view kSavedTooEarly =
+    "was saved by PyTorch before 2.9; export it again with a later one";
+
 /// The name of one of PyTorch's scalar types, which is to_string()'s for those that gnn has.
 std::string pt2_type_name(int64_t code);
 

@@ -62,6 +62,7 @@ class SavedReader {
               detail::excerpt(saved.at("version").dump()), kSavedVersion);
     builder_.graph.format = saved.at("format").get<std::string>();
     builder_.graph.opset = saved.at("opset").get<int>();
+    saved.at("fixed_inputs").get_to(builder_.graph.fixed_inputs);
     for (const Json& input : saved.at("inputs"))
       ids_[input.at("id")] = builder_.add_input(port_of(input));
     for (const Json& weight : saved.at("weights")) {
@@ -155,6 +156,7 @@ void write_saved(const std::filesystem::path& path, const OpGraph& graph,
   Json saved = {{"version", kSavedVersion},
                 {"format", graph.format},
                 {"opset", graph.opset},
+                {"fixed_inputs", graph.fixed_inputs},
                 {"floating", to_string(graph.floating)},
                 {"inputs", json_of(graph.inputs, graph.input_ids)},
                 {"outputs", json_of(graph.outputs, graph.output_ids)}};

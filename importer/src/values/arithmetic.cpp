@@ -112,6 +112,8 @@ void store_if_weights(const Value& weights, const Value& rows) {
 }
 
 bool changes_nothing(const Value& x, const Value& other, double neutral) {
+  // Adding 0 turns -0 into +0, which a scatter's sums are already.
+  if (neutral == 0 && x.is_floating() && !is_pending(x, Kind::Scatter)) return false;
   return other.is_filled_with(neutral) && !x.node().is_python_number &&
          broadcast(x.shape(), other.shape()) == x.shape() && result_type(x, other) == x.dtype();
 }

@@ -54,7 +54,8 @@ Value reduced_features(const Value& x, bool is_mean, const Shape& shape) {
   };
   const auto on_messages = [=](const std::vector<Message>& in) {
     const Message total = detail::sum_of_features(in[0]).reshape({shape.begin() + 1, shape.end()});
-    return is_mean ? total / count : total;
+    // A sum of negative zeros is +0 in PyTorch, and atan2 tells the two apart.
+    return is_mean ? total / count : total + 0.0;
   };
   return Value(Node{
       shape, dtype, is_mean ? Kind::MeanOfFeatures : Kind::Other, {x}, on_tensors, on_messages});
@@ -145,18 +146,20 @@ Value batch_norm(const Value& x, const Moments& moments, const Value& weight, co
                  double eps) {
   const Value scale =
       scaled_and_shifted(rsqrt(upcast(moments.variance.tensor()) + eps), weight, {});
-  return scaled_and_shifted(x - along_channels(moments.mean, x), along_channels(scale, x),
-                            along_channels(bias, x));
+  return scale_channels(x - along_channels(moments.mean, x), scale, bias);
+}
+
+Value scale_channels(const Value& x, const Value& weight, const Value& bias) {
+  return scaled_and_shifted(x, along_channels(weight, x), along_channels(bias, x));
 }
 
 Value instance_norm(const Value& x, const Value& weight, const Value& bias, double eps) {
-  return scaled_and_shifted(layer_norm(x, x.dim() - 2, {}, {}, eps), along_channels(weight, x),
-                            along_channels(bias, x));
+  return scale_channels(layer_norm(x, x.dim() - 2, {}, {}, eps), weight, bias);
 }
 
 Value prelu(const Value& x, const Value& slope) {
-  return elementwise(x, [](const auto& v) { return relu(v); }) -
-         slope * elementwise(x, [](const auto& v) { return relu(-v); });
+  const Value positive = elementwise(x, [](const auto& v) { return relu(v); });
+  return positive + slope * (x - positive);
 }
 
 std::vector<int> wrapped_dims(const Value& x, const std::vector<int64_t>& dims) {

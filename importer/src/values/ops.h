@@ -64,6 +64,7 @@ Values split(const Value& x, int64_t dim, const std::vector<int64_t>& sizes);
 Values split_evenly(const Value& x, int64_t dim, int64_t size);
 Values unbind(const Value& x, int64_t dim);
 Value concatenate(const Values& parts, int64_t dim);
+Value stack(Values parts, int64_t dim);
 Value range(const Value& start, const Value& end, const Value& step, DType dtype);
 /// 0 to count - 1.
 std::vector<int64_t> first_integers(int64_t count);
@@ -108,6 +109,8 @@ struct Moments {
 /// By the given moments of each channel, which is dimension 1.
 Value batch_norm(const Value& x, const Moments& moments, const Value& weight, const Value& bias,
                  double eps);
+/// Channels lie along dimension 1. `weight` and `bias` may be undefined.
+Value scale_channels(const Value& x, const Value& weight, const Value& bias);
 /// By each channel's own moments in each sample.
 Value instance_norm(const Value& x, const Value& weight, const Value& bias, double eps);
 Value prelu(const Value& x, const Value& slope);

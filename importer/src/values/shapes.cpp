@@ -208,6 +208,11 @@ Value concatenate(const Values& parts, int64_t dim) {
   return Value(Node{shape, dtype, Kind::Other, kept, join, concat});
 }
 
+Value stack(Values parts, int64_t dim) {
+  for (Value& part : parts) part = unsqueeze(part, dim);
+  return concatenate(parts, dim);
+}
+
 Value range(const Value& start, const Value& end, const Value& step, DType dtype) {
   const Device device = Run::current().device();
   if (!start.is_floating() && !end.is_floating() && !step.is_floating()) {

@@ -48,7 +48,8 @@ Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype,
                            : empty({outer, chunks, inner}, compute_type, x.device());
       run(x.device(), ReduceKernel{join,
                                    {address(values), values.dtype(), address(out), out.dtype(),
-                                    outer, length, inner, chunk, is_last ? divisor : 1},
+                                    outer, length, inner, chunk, is_last ? divisor : 1,
+                                    std::holds_alternative<functor::Add>(join)},
                                    std::exchange(adds_squares, false)});
       if (is_last) return out;
       values = out;

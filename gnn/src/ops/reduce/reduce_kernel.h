@@ -22,13 +22,15 @@ struct ReduceShape {
   int64_t chunk;
   /// Divides floating results before they are rounded.
   double divisor;
+  /// A sum of negative zeros is +0, as if it had started from that. atan2 tells the two apart.
+  bool is_sum = false;
 
   GNN_HOST_DEVICE int64_t chunks() const { return ceil_div(length, chunk); }
 
   template <class T>
   GNN_HOST_DEVICE T finish(T total) const {
     if constexpr (std::is_floating_point_v<T>) total /= static_cast<T>(divisor);
-    return total;
+    return is_sum ? total + 0 : total;
   }
 };
 

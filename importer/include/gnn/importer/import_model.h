@@ -7,6 +7,7 @@
 #include <gnn/sparse/edge_index.h>
 
 #include <filesystem>
+#include <map>
 #include <optional>
 
 namespace gnn {
@@ -83,6 +84,8 @@ struct ModelSummary {
   std::vector<std::pair<std::string, Shape>> parameters;
   int64_t op_count = 0;
   std::vector<std::string> missing_ops;
+  /// Python numbers that the model took, and whose values the export has built in.
+  std::map<std::string, double> fixed_inputs;
 };
 
 /// Reads a file as import_model does, but lists the missing ops where that would throw.
