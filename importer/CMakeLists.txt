@@ -42,3 +42,4 @@ else()
 endif()
 # It only hands tensors to kernels, and more would take twice as long to build.
 target_compile_options(gnn_importer_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+set_target_properties(gnn_importer_objects PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

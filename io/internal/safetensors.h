@@ -7,11 +7,11 @@
 namespace gnn::detail {
 
 /// The texts that a safetensors file holds beside its tensors.
-using Metadata = std::map<std::string, std::string>;
+using SafetensorsMetadata = std::map<std::string, std::string>;
 
 StateDict read_safetensors(const std::filesystem::path& path, DType widest);
-Metadata safetensors_metadata(const std::filesystem::path& path);
+SafetensorsMetadata safetensors_metadata(const std::filesystem::path& path);
 void write_safetensors(const std::filesystem::path& path, const StateDict& state,
-                       Metadata metadata);
+                       SafetensorsMetadata metadata);
 
 }  // namespace gnn::detail

@@ -53,7 +53,7 @@ Entry entry_of(const std::string& file, const std::string& name, const Json& fie
 
 struct SafetensorsHeader {
   std::vector<Entry> entries;
-  Metadata metadata;
+  SafetensorsMetadata metadata;
 };
 
 SafetensorsHeader read_header(Input& input) try {
@@ -100,12 +100,12 @@ StateDict read_safetensors(const std::filesystem::path& path, DType widest) {
   return state;
 }
 
-Metadata safetensors_metadata(const std::filesystem::path& path) {
+SafetensorsMetadata safetensors_metadata(const std::filesystem::path& path) {
   return read_header(*open_file(path)).metadata;
 }
 
 void write_safetensors(const std::filesystem::path& path, const StateDict& state,
-                       Metadata metadata) {
+                       SafetensorsMetadata metadata) {
   // With the widest types first, every tensor is aligned.
   StateDict sorted = state;
   std::ranges::sort(sorted, std::greater(), [](const auto& entry) {

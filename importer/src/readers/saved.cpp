@@ -142,7 +142,7 @@ bool is_saved_model(const std::filesystem::path& path) {
 }
 
 OpGraph read_saved(const std::filesystem::path& path) try {
-  const detail::Metadata metadata = detail::safetensors_metadata(path);
+  const detail::SafetensorsMetadata metadata = detail::safetensors_metadata(path);
   GNN_CHECK(metadata.contains(kGraphKey), path.string(),
             "holds weights but no ops; read_state_dict reads it");
   return SavedReader(path).read(
