@@ -4,6 +4,9 @@
 
 #include <gnn/indexing/sort.h>
 
+#include <cmath>
+#include <span>
+
 #include "importer/src/ops/op_table.h"
 
 namespace gnn::importer {

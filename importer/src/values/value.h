@@ -7,6 +7,8 @@
 #include <gnn/core/operand.h>
 #include <gnn/layers/message.h>
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "importer/src/values/run.h"
