@@ -1,7 +1,7 @@
 #pragma once
 
+#include <gnn/layers/bipartite.h>
 #include <gnn/layers/message_passing.h>
-#include <gnn/sparse/features.h>
 
 #include <concepts>
 #include <functional>
@@ -16,13 +16,23 @@ class GraphLayer {
   GraphLayer(const std::shared_ptr<Layer>& layer)
       : module_(layer),
         takes_edge_values_(kTakesEdgeValues<Layer>),
-        forward_([held = layer.get()](const auto&... inputs) { return call(*held, inputs...); }) {}
+        forward_([held = layer.get()](const auto&... inputs) { return call(*held, inputs...); }) {
+    if constexpr (kTakesPair<Layer>) {
+      between_ = [held = layer.get()](const auto&... inputs) { return call(*held, inputs...); };
+    }
+  }
 
   /// `edge_values` are weights, features or types. A layer that takes none does not see them.
   Tensor operator()(const Features& x, const EdgeIndex& edges,
                     const Tensor& edge_values = {}) const {
     return forward_(x, edges, edge_values);
   }
+  /// From one set of nodes to another, for a layer that takes_pair().
+  Tensor between(const FeaturePair& x, const EdgeIndex& edges,
+                 const Tensor& edge_values = {}) const {
+    return between_(x, edges, edge_values);
+  }
+  bool takes_pair() const { return between_ != nullptr; }
   const std::shared_ptr<Module>& module() const { return module_; }
   bool takes_edge_values() const { return takes_edge_values_; }
 
@@ -34,18 +44,29 @@ class GraphLayer {
   };
 
   template <class Layer>
-  static Tensor call(const Layer& layer, const Features& x, const EdgeIndex& edges,
-                     const Tensor& edge_values) {
-    if constexpr (kTakesEdgeValues<Layer>) {
-      return layer.forward(x, edges, edge_values);
-    } else {
-      return layer.forward(x, edges);
-    }
+  static constexpr bool kTakesPair = kTakesEdgeValues<Layer>
+      ? requires(const Layer& layer, const FeaturePair& x, const EdgeIndex& edges,
+                 const Tensor& values) {
+    Tensor(layer.forward(x, edges, values));
   }
+          : requires(const Layer& layer, const FeaturePair& x, const EdgeIndex& edges) {
+            Tensor(layer.forward(x, edges));
+          };
 
-  std::shared_ptr<Module> module_;
-  bool takes_edge_values_;
-  std::function<Tensor(const Features&, const EdgeIndex&, const Tensor&)> forward_;
+          template <class Layer, class Input>
+          static Tensor call(const Layer& layer, const Input& x, const EdgeIndex& edges,
+                             const Tensor& edge_values) {
+            if constexpr (kTakesEdgeValues<Layer>) {
+              return layer.forward(x, edges, edge_values);
+            } else {
+              return layer.forward(x, edges);
+            }
+          }
+
+          std::shared_ptr<Module> module_;
+          bool takes_edge_values_;
+          std::function<Tensor(const Features&, const EdgeIndex&, const Tensor&)> forward_;
+          std::function<Tensor(const FeaturePair&, const EdgeIndex&, const Tensor&)> between_;
 };
 
 }  // namespace gnn

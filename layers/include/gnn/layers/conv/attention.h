@@ -58,6 +58,8 @@ class GraphAttention : public MessagePassing, public Callable<GraphAttention> {
   Attended forward_with_attention(const FeaturePair& x, const EdgeIndex& edges,
                                   const Tensor& edge_attr = {}) const;
 
+  const Options& options() const { return options_; }
+
  protected:
   GraphAttention(const char* name, const ChannelPair& in_channels, int64_t out_channels,
                  const Options& options);
@@ -65,8 +67,6 @@ class GraphAttention : public MessagePassing, public Callable<GraphAttention> {
   /// The values and the terms of the scores.
   virtual AttentionTerms operands(const Edges& e, const FeaturePair& x,
                                   const Tensor& edge_attr) const = 0;
-
-  const Options& options() const { return options_; }
 
  private:
   Attended run(const FeaturePair& x, const EdgeIndex& edges, const Tensor& edge_attr,

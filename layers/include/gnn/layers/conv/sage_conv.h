@@ -28,6 +28,8 @@ class SAGEConv : public MessagePassing, public Callable<SAGEConv> {
 
   Tensor forward(const FeaturePair& x, const EdgeIndex& edges) const;
 
+  bool normalizes() const { return normalize_; }
+
   Linear* const lin;  ///< null without `project`
   Linear& lin_l;
   Linear* const lin_r;  ///< null without `root_weight`
