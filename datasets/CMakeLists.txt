@@ -1,6 +1,7 @@
 gnn_object_library(gnn_datasets_objects
   USES gnn_data_objects gnn_hdf5_objects gnn_table_objects
   LINKS CURL::libcurl OpenSSL::Crypto PkgConfig::GNN_PUGIXML)
+target_link_libraries(gnn_datasets_objects PRIVATE nlohmann_json::nlohmann_json)
 
 gnn_unity_group(gnn_datasets_objects datasets
   src/adjacency.cpp
@@ -46,3 +47,19 @@ gnn_unity_group(gnn_datasets_objects tables
   src/tables/table_columns.cpp
   src/tables/table_graph.cpp
   src/tables/text_table.cpp)
+
+gnn_unity_group(gnn_datasets_objects related
+  src/formats/triples.cpp
+  src/related/folder.cpp
+  src/related/folder_files.cpp
+  src/related/folder_schema.cpp
+  src/related/foreign_keys.cpp
+  src/related/join_tables.cpp
+  src/related/key_names.cpp
+  src/related/label.cpp
+  src/related/primary_keys.cpp
+  src/related/read_related_tables.cpp)
+
+gnn_unity_group(gnn_datasets_objects typed_datasets
+  src/formats/hetero_graph_file.cpp
+  src/related/related_tables.cpp)

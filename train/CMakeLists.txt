@@ -17,6 +17,10 @@ gnn_unity_group(gnn_train_objects train
   src/optimizers/parameter_table.cpp
   src/optimizers/rules.cpp
   src/optimizers/schedule.cpp)
+gnn_unity_group(gnn_train_objects link_metrics
+  src/metrics/link_metrics.cpp
+  src/metrics/link_scores.cpp
+  src/metrics/top_k.cpp)
 target_sources(gnn_train_objects PRIVATE src/optimizers/step_cpu.cpp src/optimizers/update_cpu.cpp)
 gnn_cuda_kernels(gnn_train_objects src/optimizers/step_cuda.cu src/optimizers/update_cuda.cu)
 

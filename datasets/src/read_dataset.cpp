@@ -1,3 +1,5 @@
+#include <gnn/datasets/related_tables.h>
+#include <gnn/datasets/triples.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
@@ -46,9 +48,13 @@ GraphDataset read_archive(const Archive& archive, const ReadOptions& options) {
   if (auto dataset = read_ogb(archive, options)) return std::move(*dataset);
   if (auto dataset = read_tu(archive, options)) return std::move(*dataset);
   if (auto dataset = read_numpy_archive(archive, options)) return std::move(*dataset);
+  GNN_CHECK(!holds_triples(archive.path()), archive.path().string(),
+            "holds the triples of a knowledge graph; add --task link, or call gnn::read_triples");
   fail(archive.path().string(),
        "holds no dataset: neither OGB's raw/edge.csv.gz, TU's NAME_A.txt, nor edge_index.npy; name "
-       "an edge list or a Matrix Market file itself");
+       "an edge list or a Matrix Market file itself{}",
+       holds_related_tables(archive.path())
+           ? ", or read related tables with gnn::read_related_tables" : "");
 }
 
 GraphDataset with_node_table(GraphDataset dataset, const ReadOptions& options) {

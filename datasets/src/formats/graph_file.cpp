@@ -1,5 +1,7 @@
 // Our HDF5 graph file: the plain layout of named_arrays.h, with the names of nodes and classes.
 
+#include "datasets/src/formats/graph_file.h"
+
 #include <set>
 
 #include "data/internal/fields.h"
@@ -18,7 +20,6 @@ namespace gnn {
 namespace detail {
 namespace {
 
-constexpr const char* kVersionAttribute = "gnn_graph_version";
 constexpr const char *kNodeColumns = "node_columns", *kEdgeColumns = "edge_columns";
 constexpr Named<Texts GraphDataset::*> kTextFields[] = {
     {"node_ids", &GraphDataset::node_ids},
@@ -36,6 +37,29 @@ Tensor numbers_of(const std::string& where, const Dataset& dataset, std::optiona
   return values;
 }
 
+void drop_node_columns(const std::string& file, GraphDataset& dataset) {
+  const std::set<std::string> in_x(dataset.feature_names.begin(), dataset.feature_names.end());
+  for (const Column& column : std::exchange(dataset.node_columns, {})) {
+    GNN_CHECK(!column.has_cells() || in_x.contains(column.name) || column.kind == ColumnKind::List,
+              file,
+              "only plain numbers are read in shards, and the column {} holds others; convert the "
+              "tables again with --ignore",
+              excerpt(column.name));
+  }
+}
+
+}  // namespace
+
+void require_graph_file(const std::filesystem::path& path) {
+  const std::string file = path.string();
+  const std::optional<int64_t> version = read_hdf5_attribute(path, kGraphVersionAttribute);
+  GNN_CHECK(version, file, "is an HDF5 file, but no graph file: it lacks the attribute {}",
+            kGraphVersionAttribute);
+  GNN_CHECK(*version >= 1 && *version <= kGraphFileVersion, file,
+            "has graph format version {}, and this release reads up to {}; use a newer one",
+            *version, kGraphFileVersion);
+}
+
 Texts take_texts(Datasets& datasets, const std::string& file, std::string_view name) {
   auto entry = datasets.extract(std::string(name));
   if (!entry) return {};
@@ -48,35 +72,25 @@ Texts take_texts(Datasets& datasets, const std::string& file, std::string_view n
   return numbers;
 }
 
-void drop_node_columns(const std::string& file, GraphDataset& dataset) {
-  const std::set<std::string> in_x(dataset.feature_names.begin(), dataset.feature_names.end());
-  for (const Column& column : std::exchange(dataset.node_columns, {})) {
-    GNN_CHECK(!column.has_cells() || in_x.contains(column.name) || column.kind == ColumnKind::List,
-              file,
-              "only plain numbers are read in shards, and the column {} holds others; convert the "
-              "tables again with --ignore",
-              excerpt(column.name));
+void store_features(const std::string& group, const Features& x, Datasets& datasets) {
+  if (!x.is_sparse()) {
+    if (x.defined()) datasets[group + "x"] = x.to_dense();
+    return;
   }
+  const SparseMatrix& matrix = x.sparse();
+  const Groups& rows = *row_groups(matrix.pattern());
+  datasets[group + "attr_shape"] = tensor({matrix.rows(), matrix.cols()});
+  datasets[group + "attr_indptr"] = rows.offsets();
+  datasets[group + "attr_indices"] = sorted_columns(matrix.pattern());
+  datasets[group + "attr_data"] =
+      rows.order().defined() ? take_rows(matrix.values(), rows.order()) : matrix.values();
 }
-
-void add_sparse_features(Datasets& datasets, const SparseMatrix& x) {
-  const Groups& rows = *row_groups(x.pattern());
-  datasets["attr_shape"] = tensor({x.rows(), x.cols()});
-  datasets["attr_indptr"] = rows.offsets();
-  datasets["attr_indices"] = sorted_columns(x.pattern());
-  datasets["attr_data"] = rows.order().defined() ? take_rows(x.values(), rows.order()) : x.values();
-}
-
-}  // namespace
 
 GraphDataset read_graph_file(const std::filesystem::path& path, const ReadOptions& options) {
   const std::string file = path.string();
-  const std::optional<int64_t> version = read_hdf5_attribute(path, kVersionAttribute);
-  GNN_CHECK(version, file, "is an HDF5 file, but no graph file: it lacks the attribute {}",
-            kVersionAttribute);
-  GNN_CHECK(*version >= 1 && *version <= kGraphFileVersion, file,
-            "has graph format version {}, and this release reads up to {}; use a newer one",
-            *version, kGraphFileVersion);
+  require_graph_file(path);
+  GNN_CHECK(!read_hdf5_attribute(path, kNodeTypesAttribute), file,
+            "holds a typed graph, which only gnn::read_hetero_graph reads");
   std::optional<int64_t> sharded_rows;
   Datasets datasets = read_hdf5(path, {}, [&](const std::string& name, const Shape& shape) {
     // A shard has `x` alone, so the columns give only their types.
@@ -146,7 +160,7 @@ void write_graph_file(const std::filesystem::path& path, const GraphDataset& dat
   const auto add = [&](std::string_view name, const Tensor& values) {
     if (values.defined()) datasets[std::string(name)] = values;
   };
-  data.x.is_sparse() ? add_sparse_features(datasets, data.x.sparse()) : add("x", data.x);
+  store_features("", data.x, datasets);
   for (const Field& field : fields_of(data)) add(field.key(), field.of(data));
   dataset.has_many_graphs() ? add("ptr", data.ptr) : add("batch", data.batch);
   if (data.y.defined()) {
@@ -158,7 +172,7 @@ void write_graph_file(const std::filesystem::path& path, const GraphDataset& dat
   }
   store_columns(kNodeColumns, dataset.node_columns, data.num_nodes(), datasets);
   store_columns(kEdgeColumns, dataset.edge_columns, data.num_edges(), datasets);
-  write_hdf5(path, {{kVersionAttribute, kGraphFileVersion}, {"first_id", dataset.first_id}},
+  write_hdf5(path, {{kGraphVersionAttribute, kGraphFileVersion}, {"first_id", dataset.first_id}},
              datasets);
 }
 

@@ -15,6 +15,7 @@ class ColumnName {
 
   /// All its words together, in lower case.
   const std::string& plain() const { return plain_; }
+  const std::vector<std::string>& words() const { return words_; }
   bool is(Words names) const;
 
   /// The column of row numbers that pandas and R write.

@@ -220,7 +220,7 @@ bool are_times(const EdgeSample& sample) {
   return are_dates(sample) || are_timestamps(sample) || share_of(sample, is_year) == 1;
 }
 
-void choose_weight_and_time(Roles& edges, std::vector<std::string>& notes) {
+void choose_weight_and_time(Roles& edges, bool finds_weight, std::vector<std::string>& notes) {
   const TextTable& table = edges.table();
   const auto give_if_one = [&](ColumnRole role, const auto& holds) {
     Places found = edges.free();
@@ -228,13 +228,15 @@ void choose_weight_and_time(Roles& edges, std::vector<std::string>& notes) {
     if (found.size() == 1 && !edges.find(role)) edges.give(found[0], role);
   };
   if (declared_by(table).is_konect && !table.has_header()) {
-    give_if_one(ColumnRole::Weight, [](size_t c, const ColumnName&) { return c == 2; });
+    if (finds_weight)
+      give_if_one(ColumnRole::Weight, [](size_t c, const ColumnName&) { return c == 2; });
     return give_if_one(ColumnRole::Time, [](size_t c, const ColumnName&) { return c == 3; });
   }
   give_if_one(ColumnRole::Time, [&](size_t c, const ColumnName& name) {
     const EdgeSample sample = table[c].sample();
     return are_dates(sample) || ((name.is_time() || !table.has_header()) && are_times(sample));
   });
+  if (!finds_weight) return;
   for (const ColumnName::Words words : {ColumnName::Words{"weight", "weights", "edgeweight"},
                                         ColumnName::Words{"w", "value", "values"}}) {
     give_if_one(ColumnRole::Weight, [&](size_t c, const ColumnName& name) {
@@ -296,7 +298,7 @@ void choose_edge_roles(Roles& edges, const NamesInFile* node_ids, const ReadOpti
                     table.file()));
   }
   const bool had_time = edges.find(ColumnRole::Time).has_value();
-  choose_weight_and_time(edges, notes);
+  choose_weight_and_time(edges, !options.for_links, notes);
   // A trained model has no use for a time that it did not know.
   if (const auto time = edges.find(ColumnRole::Time); time && !had_time && options.schema)
     edges.give(*time, ColumnRole::Ignored);
@@ -327,12 +329,13 @@ bool is_bipartite(const Roles& edges, bool has_node_table, const ReadOptions& op
   const bool is_trade = one.is_party() != other.is_party() && one.is_goods() != other.is_goods();
   if (!are_other_things && !is_trade) return false;
   // The same word in both columns is one node. The same number may be chance.
-  GNN_CHECK(!are_numbers(table[source].sample()) || !share_ids(table[source], table[target]),
-            table.file(),
+  if (!are_numbers(table[source].sample()) || !share_ids(table[source], table[target]))
+    return false;
+  GNN_CHECK(options.for_links, table.file(),
             "cannot tell whether the columns {} share their ids; add --bipartite if the same "
             "number in each names two nodes, or --no-bipartite if it names one",
             table.listed({source, target}));
-  return false;
+  return true;
 }
 
 }  // namespace gnn::detail

@@ -157,6 +157,11 @@ void choose_node_roles(Roles& nodes, const Roles* edges, const ReadOptions& opti
                                   table.listed({*label})));
     }
   }
+  give_feature_roles(nodes, options);
+}
+
+void give_feature_roles(Roles& nodes, const ReadOptions& options) {
+  const TextTable& table = nodes.table();
   const bool are_features_known =
       options.features ||
       (options.schema &&

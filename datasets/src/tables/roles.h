@@ -64,6 +64,8 @@ void give_named_roles(Roles* nodes, Roles* edges, const ReadOptions& options);
 /// Gives every column of a node table its role. `edges` may be null.
 void choose_node_roles(Roles& nodes, const Roles* edges, const ReadOptions& options,
                        std::vector<std::string>& notes);
+/// Its last step: the free columns become features or the split, or are ignored.
+void give_feature_roles(Roles& nodes, const ReadOptions& options);
 /// The free columns of an edge table that may hold ids, and those that are known to.
 Places possible_ends(const Roles& edges);
 /// Gives every column of an edge table its role. `node_ids` may be null.

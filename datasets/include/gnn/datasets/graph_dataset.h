@@ -91,6 +91,9 @@ struct ReadOptions {
   bool skip_labels = false;
   /// Of the floating features, edge values and labels. With Float64, none passes through fp32.
   DType dtype = DType::Float32;
+  /// The edges themselves are to be predicted. Columns such as "userId" and "movieId" are then two
+  /// kinds of node even if they share numbers, and a column is a weight only if `weight` names it.
+  bool for_links = false;
 };
 
 /// Reads a TU or OGB folder or zip, `.npz`, `.npy` or a folder of those, Matrix Market, GraphML,

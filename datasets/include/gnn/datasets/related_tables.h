@@ -30,7 +30,7 @@ struct Relation {
   std::string table = {}, source_column = {}, target_column = {};
   /// A join table's columns, with a row for each edge. At most one has the role Time.
   std::vector<Column> columns = {};
-  /// [edges, 1], and NaN where unknown, if the label is a column of this join table.
+  /// [edges, 1], and NaN where unknown, if the label is a column of numbers of this join table.
   Tensor y = {};
   /// The rows that give no edge, since a key is empty, or points to no row.
   int64_t empty_rows = 0, dangling_rows = 0;

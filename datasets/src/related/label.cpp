@@ -1,0 +1,86 @@
+// The column to predict, and all by which its values could reach a model.
+
+#include "datasets/src/related/folder.h"
+#include "datasets/src/tables/name_list.h"
+#include "gnn/internal/base/check.h"
+
+namespace gnn::detail {
+namespace {
+
+FolderTable* target_of_label(Folder& folder, FolderTable& table, size_t label) {
+  if (const ForeignKey* key = table.foreign_key(label)) return key->target;
+  if (!folder.guesses) return nullptr;
+  // Implied tables have come since the keys were found.
+  for (FolderTable* target : tables_named_by(folder, table, label)) {
+    if (target->given.is_implied) return table.foreign_keys.emplace_back(label, target).target;
+  }
+  return nullptr;
+}
+
+/// An export often has "GenreName" beside "GenreId".
+void ignore_copies_of_label(Folder& folder, FolderTable& table, size_t label) {
+  const std::string thing = thing_of_id(table.heading(label));
+  if (thing.empty() || table.noun.is(thing) || !folder.guesses) return;
+  Places copies;
+  for (size_t c = 0; c < table.text->width(); ++c) {
+    if (c == label || c == table.key || table.is_ignored[c] || table.foreign_key(c) != nullptr)
+      continue;
+    const ColumnName name = table.heading(c);
+    std::string start;
+    for (const std::string& word : name.words()) {
+      if (folded(start += word) == thing) table.is_ignored[copies.emplace_back(c)] = true;
+    }
+  }
+  if (copies.empty()) return;
+  folder.note(table, "columns that are named after the label would give it away, and are not "
+                     "features: " + table.text->listed(copies));
+}
+
+}  // namespace
+
+void find_label(Folder& folder, const std::string& name) {
+  auto found = folder.columns_named(name);
+  const std::vector<FolderTable*> tables = folder.with_text();
+  if (found.empty() && !folder.guesses && !tables.empty() && tables[0]->options.skip_labels) return;
+  if (const size_t dot = name.find('.'); found.empty() && dot != name.npos) {
+    const FolderTable* table = folder.find(name.substr(0, dot));
+    if (table != nullptr && table->text) table->column_named(name.substr(dot + 1));
+  }
+  GNN_CHECK(!found.empty(), folder.path, "no table has the label's column {}; write TABLE.COLUMN",
+            in_quotes(name));
+  std::erase_if(found, [](const auto& at) { return at.first->key == at.second; });
+  GNN_CHECK(!found.empty(), folder.path, "the label {} is its table's own key", in_quotes(name));
+  std::vector<std::string> choices;
+  for (const auto& [table, column] : found) {
+    choices.push_back(table->name + '.' + table->text->name(column));
+  }
+  GNN_CHECK(found.size() == 1, folder.path, "cannot tell which of {} is the label",
+            name_list(choices));
+  const auto [table, column] = found[0];
+  GNN_CHECK(!table->is_ignored[column] && table->time != column, folder.path,
+            "the label {} is also ignored, or the time", in_quotes(name));
+  table->label = column;
+}
+
+void cut_off_label(Folder& folder) {
+  for (FolderTable* table : folder.with_text()) {
+    if (!table->label) continue;
+    const size_t label = *table->label;
+    ignore_copies_of_label(folder, *table, label);
+    FolderTable* target = target_of_label(folder, *table, label);
+    if (target == nullptr) continue;
+    if (!table->options.task) table->options.task = Task::Classification;
+    if (target == table || std::exchange(target->is_left_out, true)) continue;
+    folder.note(*table, fmt::format("the label {} points to the table {}, which is left out with "
+                                    "all keys to it, since they could give the label away",
+                                    table->text->listed({label}), in_quotes(target->name)));
+  }
+  for (FolderTable* table : folder.with_text()) {
+    const auto is_cut = [&](size_t c) { return table->foreign_key(c)->target->is_left_out; };
+    table->is_left_out = std::ranges::any_of(table->links, is_cut);
+    GNN_CHECK(!table->is_left_out || !table->label, table->text->file(),
+              "holds the label, and links a table that is left out");
+  }
+}
+
+}  // namespace gnn::detail
