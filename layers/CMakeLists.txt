@@ -34,7 +34,14 @@ gnn_unity_group(gnn_layers_objects message
   src/message/message_passing.cpp
   src/message/path.cpp
   src/message/shapes.cpp)
-target_sources(gnn_layers_objects PRIVATE src/norm/standardize_cpu.cpp)
+gnn_unity_group(gnn_layers_objects relations
+  src/relations/hetero_linear.cpp
+  src/relations/join_relations.cpp
+  src/relations/relation_matmul.cpp
+  src/relations/relation_rows.cpp)
+target_sources(gnn_layers_objects PRIVATE
+  src/norm/standardize_cpu.cpp
+  src/relations/relation_cpu.cpp)
 gnn_cuda_kernels(gnn_layers_objects src/norm/standardize_cuda.cu)
 
 # The graph layers are built as a user's own would be, so a user can write any of them.
@@ -51,12 +58,20 @@ gnn_unity_group(gnn_conv_objects conv
   src/conv/gin_conv.cpp
   src/conv/graph_conv.cpp
   src/conv/interaction_network.cpp
+  src/conv/lg_conv.cpp
   src/conv/neighbours.cpp
   src/conv/pna_conv.cpp
-  src/conv/rgcn_conv.cpp
   src/conv/sage_conv.cpp
   src/conv/sg_conv.cpp
   src/conv/transformer_conv.cpp)
+gnn_unity_group(gnn_conv_objects typed_conv
+  src/conv/grouped_sage.cpp
+  src/conv/han_conv.cpp
+  src/conv/hetero_conv.cpp
+  src/conv/hgt_conv.cpp
+  src/conv/rgat_conv.cpp
+  src/conv/rgcn_conv.cpp
+  src/conv/typed.cpp)
 
 gnn_object_library(gnn_models_objects USES gnn_conv_objects)
 target_link_libraries(gnn_models_objects PRIVATE nlohmann_json::nlohmann_json)
@@ -64,3 +79,9 @@ gnn_unity_group(gnn_models_objects models
   src/models/basic_gnn.cpp
   src/models/make_model.cpp
   src/models/models.cpp)
+gnn_unity_group(gnn_models_objects link_models
+  src/models/autoencoder.cpp
+  src/models/kge.cpp
+  src/models/light_gcn.cpp
+  src/models/link_decoder.cpp
+  src/models/node2vec.cpp)

@@ -43,30 +43,29 @@ class GraphLayer {
     Tensor(layer.forward(x, edges, values));
   };
 
+  template <class Layer, class... Values>
+  static constexpr bool kTakesPairWith = requires(const Layer& layer, const FeaturePair& x,
+                                                  const EdgeIndex& edges, const Values&... values) {
+    Tensor(layer.forward(x, edges, values...));
+  };
   template <class Layer>
-  static constexpr bool kTakesPair = kTakesEdgeValues<Layer>
-      ? requires(const Layer& layer, const FeaturePair& x, const EdgeIndex& edges,
-                 const Tensor& values) {
-    Tensor(layer.forward(x, edges, values));
+  static constexpr bool kTakesPair =
+      kTakesEdgeValues<Layer> ? kTakesPairWith<Layer, Tensor> : kTakesPairWith<Layer>;
+
+  template <class Layer, class Input>
+  static Tensor call(const Layer& layer, const Input& x, const EdgeIndex& edges,
+                     const Tensor& edge_values) {
+    if constexpr (kTakesEdgeValues<Layer>) {
+      return layer.forward(x, edges, edge_values);
+    } else {
+      return layer.forward(x, edges);
+    }
   }
-          : requires(const Layer& layer, const FeaturePair& x, const EdgeIndex& edges) {
-            Tensor(layer.forward(x, edges));
-          };
 
-          template <class Layer, class Input>
-          static Tensor call(const Layer& layer, const Input& x, const EdgeIndex& edges,
-                             const Tensor& edge_values) {
-            if constexpr (kTakesEdgeValues<Layer>) {
-              return layer.forward(x, edges, edge_values);
-            } else {
-              return layer.forward(x, edges);
-            }
-          }
-
-          std::shared_ptr<Module> module_;
-          bool takes_edge_values_;
-          std::function<Tensor(const Features&, const EdgeIndex&, const Tensor&)> forward_;
-          std::function<Tensor(const FeaturePair&, const EdgeIndex&, const Tensor&)> between_;
+  std::shared_ptr<Module> module_;
+  bool takes_edge_values_;
+  std::function<Tensor(const Features&, const EdgeIndex&, const Tensor&)> forward_;
+  std::function<Tensor(const FeaturePair&, const EdgeIndex&, const Tensor&)> between_;
 };
 
 }  // namespace gnn

@@ -46,9 +46,6 @@ class KGEModel : public Module, public Callable<KGEModel> {
   TripleIndex random_sample(const Tensor& head_index, const Tensor& rel_type,
                             const Tensor& tail_index) const;
 
-  const int64_t num_nodes, num_relations, hidden_channels;
-  Embedding &node_emb, &rel_emb;
-
  protected:
   /// How a query meets an entity: by their dot product, or by `offset` less their distance.
   struct Scoring {
@@ -80,6 +77,10 @@ class KGEModel : public Module, public Callable<KGEModel> {
   const char* name_;
   bool sparse_;
   Scoring scoring_;
+
+ public:
+  const int64_t num_nodes, num_relations, hidden_channels;
+  Embedding &node_emb, &rel_emb;
 };
 
 /// Bordes et al.:  -‖h + r - t‖_p,  with h and t scaled to length 1.

@@ -81,7 +81,6 @@ class MetaPath2Vec : public Module, public Callable<MetaPath2Vec> {
 
   std::vector<EdgeType> metapath_;
   std::map<std::string, Rows> rows_;
-  /// Each relation of the metapath, between rows of the table.
   std::vector<EdgeIndex> steps_;
   Options options_;
 

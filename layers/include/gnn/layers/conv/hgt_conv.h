@@ -27,11 +27,8 @@ class HGTConv : public MessagePassing, public Callable<HGTConv> {
   TensorDict forward(const TensorDict& x, const EdgeIndexDict& edges) const;
 
  private:
-  TensorDict messages(const TensorDict& keys, const TensorDict& queries, const TensorDict& values,
-                      const EdgeIndexDict& edges) const;
-
   Metadata metadata_;
-  int64_t heads_;
+  int64_t heads_, width_;
 
  public:
   HeteroDictLinear &kqv_lin, &out_lin;
