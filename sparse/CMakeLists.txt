@@ -33,6 +33,11 @@ gnn_unity_group(gnn_sparse_objects sparse
   src/structure/ranges.cpp
   src/structure/sparse_matrix.cpp)
 
+gnn_unity_group(gnn_sparse_objects random_pairs
+  src/sampling/negative_pairs.cpp
+  src/sampling/negative_sampling.cpp
+  src/sampling/random_walk.cpp)
+
 gnn_unity_group(gnn_sparse_objects tiles
   src/tiles/derivative.cpp
   src/tiles/evaluate.cpp
@@ -51,6 +56,7 @@ target_sources(gnn_sparse_objects PRIVATE
   src/matmul/sddmm_cpu.cpp
   src/matmul/spgemm_cpu.cpp
   src/neighbors/nearest_cpu.cpp
+  src/sampling/sampling_cpu.cpp
   src/scatter/integer_scatter_cpu.cpp
   src/scatter/reduced_bias_cpu.cpp
   src/tiles/tile_cpu.cpp
@@ -63,6 +69,7 @@ gnn_cuda_kernels(gnn_sparse_objects
   src/matmul/sddmm_cuda.cu
   src/matmul/spgemm_cuda.cu
   src/neighbors/nearest_cuda.cu
+  src/sampling/sampling_cuda.cu
   src/scatter/integer_scatter_cuda.cu
   src/scatter/reduced_bias_cuda.cu
   src/tiles/tile_cuda.cu)

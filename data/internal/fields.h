@@ -51,6 +51,9 @@ int64_t count_labels(const Data& data);
 /// Throws unless the fields agree with each other in their rows.
 void require_consistent(std::string_view op, const Data& data);
 
+/// Throws unless each field of this kind has `rows` rows, one for each of the `noun`.
+void require_rows(std::string_view op, const Data& data, FieldKind kind, int64_t rows,
+                  const char* noun);
 /// Throws unless each attribute of the graphs has a row for each.
 void require_graph_rows(std::string_view op, const Data& data, int64_t graphs);
 /// Throws unless the attributes that name nodes name these nodes. It reads them all.
@@ -58,6 +61,9 @@ void require_node_indices(std::string_view op, const Data& data);
 
 /// The items of an attribute that names nodes, as [nodes of an item, items].
 Tensor as_items(const Tensor& indices);
+
+/// A user's mask or index of `rows` rows, checked, as int64 positions on `device`.
+Tensor chosen_rows(std::string_view op, const Tensor& given, int64_t rows, Device device);
 
 /// Which rows to take of each kind of field, or all where that is undefined. They must be in range,
 /// and may be on any device.

@@ -5,7 +5,7 @@
 #include <gnn/ops/join.h>
 #include <gnn/ops/reduce.h>
 
-#include "data/internal/fields.h"
+#include "data/internal/stores.h"
 #include "gnn/internal/indexing/gather.h"
 #include "sparse/internal/edge_values.h"
 #include "sparse/internal/ranges.h"
@@ -129,6 +129,16 @@ struct Picked {
 };
 
 }  // namespace
+
+Data detail::join_edge_fields(const std::vector<Data>& graphs) {
+  Data all;
+  for (const Data& graph : graphs) {
+    for (const Field& field : fields_of(graph)) {
+      if (!field.of(all).defined()) field.in(all) = joined_field(graphs, field, {});
+    }
+  }
+  return all;
+}
 
 Batch Batch::from_data_list(const std::vector<Data>& graphs) {
   GNN_CHECK(!graphs.empty(), kBatchOp, "needs at least one graph");

@@ -4,24 +4,16 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/subgraph.h>
 
-#include "data/internal/fields.h"
+#include "data/internal/stores.h"
 #include "gnn/internal/base/check.h"
 #include "gnn/internal/base/names.h"
-#include "gnn/internal/indexing/gather.h"
-#include "sparse/internal/edge_values.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
 
 using namespace detail;
 
 namespace {
-
-Tensor chosen_rows(std::string_view op, const Tensor& given, int64_t rows, Device device) {
-  GNN_CHECK(given.defined() && (given.dtype() != DType::Bool || given.shape() == Shape{rows}), op,
-            "needs an index, or a mask of {} elements, got {}", rows, describe(given));
-  return given.dtype() == DType::Bool ? mask_to_index(given.to(device))
-                                      : Groups::of(op, given.to(device), rows)->index();
-}
 
 EdgeIndex edges_or_none(const Data& data) {
   if (data.edge_index.defined()) return data.edge_index;
@@ -84,11 +76,7 @@ Data Data::subgraph(const Tensor& nodes) const {
 Data Data::edge_subgraph(const Tensor& edges) const {
   require_consistent("edge_subgraph", *this);
   const Tensor chosen = chosen_rows("edge_subgraph", edges, num_edges(), device_of(*this));
-  Data part = take_fields(*this, {.edges = chosen});
-  if (!edge_index.defined()) return part;
-  part.edge_index = edges_between(take_rows(edge_index.source(), chosen),
-                                  take_rows(edge_index.target(), chosen), num_nodes(), num_nodes());
-  return part;
+  return edge_index.defined() ? take_edges(*this, chosen) : take_fields(*this, {.edges = chosen});
 }
 
 Data Data::to(Device device) const {

@@ -141,10 +141,15 @@ void require_consistent(std::string_view op, const Data& data) {
   }
 }
 
-void require_graph_rows(std::string_view op, const Data& data, int64_t graphs) {
+void require_rows(std::string_view op, const Data& data, FieldKind kind, int64_t rows,
+                  const char* noun) {
   for (const Field& field : fields_of(data)) {
-    if (field.kind == FieldKind::Graph) require_field_rows(op, data, field, graphs, "graphs");
+    if (field.kind == kind) require_field_rows(op, data, field, rows, noun);
   }
+}
+
+void require_graph_rows(std::string_view op, const Data& data, int64_t graphs) {
+  require_rows(op, data, FieldKind::Graph, graphs, "graphs");
 }
 
 void require_node_indices(std::string_view op, const Data& data) {
@@ -159,6 +164,13 @@ void require_node_indices(std::string_view op, const Data& data) {
 Tensor as_items(const Tensor& indices) {
   return indices.reshape(
       {element_count(std::span(indices.shape()).first(indices.dim() - 1)), indices.size(-1)});
+}
+
+Tensor chosen_rows(std::string_view op, const Tensor& given, int64_t rows, Device device) {
+  GNN_CHECK(given.defined() && (given.dtype() != DType::Bool || given.shape() == Shape{rows}), op,
+            "needs an index, or a mask of {} elements, got {}", rows, describe(given));
+  return given.dtype() == DType::Bool ? mask_to_index(given.to(device))
+                                      : Groups::of(op, given.to(device), rows)->index();
 }
 
 Data take_fields(const Data& data, const RowChoice& rows) {

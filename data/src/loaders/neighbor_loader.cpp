@@ -1,11 +1,10 @@
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
-#include <gnn/ops/join.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/sparse/undirected.h>
 
-#include <cmath>
-
-#include "data/src/loaders/negative_pairs.h"
+#include "data/internal/times.h"
+#include "data/src/links/labels.h"
 #include "data/src/loaders/sampler.h"
 #include "gnn/internal/indexing/gather.h"
 
@@ -18,98 +17,163 @@ namespace {
 constexpr const char* kNodeLoader = "NeighborLoader";
 constexpr const char* kLinkLoader = "LinkNeighborLoader";
 
+using GraphPtr = std::shared_ptr<const SampledGraph>;
+
 /// Batch `positions` of a loader's inputs, on the device of the graph's edges.
 using SampleInputs = std::function<SampledBatch(Sampler&, const Tensor& positions, uint64_t seed)>;
 
+/// Empty unless the loader samples by time.
+std::string time_attr_of(const std::string& given, const Tensor& input_times) {
+  return given.empty() && input_times.defined() ? "time" : given;
+}
+
 template <class Options>
-LoaderPlan plan_of(const char* op, const Data& data, int64_t inputs, const Options& options,
-                   const SampleInputs& sample) {
-  const Device device = options.device.value_or(data.edge_index.device());
+LoaderPlan plan_of(const SampledGraph& graph, const Options& options, int64_t inputs,
+                   const Tensor& times, std::optional<size_t> links, const SampleInputs& sample) {
+  const auto sampling = std::make_shared<const SamplingPlan>(
+      graph,
+      SamplingPlan::Options{options.num_neighbors, options.num_neighbors_of, options.replace,
+                            options.disjoint, time_attr_of(options.time_attr, times),
+                            options.temporal_strategy},
+      times, links);
+  const Device device = options.device.value_or(graph.device);
   const auto new_maker = [=] {
-    const auto sampler =
-        std::make_shared<Sampler>(op, data, options.num_neighbors, options.replace);
+    const auto sampler = std::make_shared<Sampler>(sampling);
     return [=](const Tensor& positions, uint64_t seed) {
-      const Tensor input_id = positions.to(data.edge_index.device());
-      SampledBatch batch = sample(*sampler, input_id, seed);
-      batch.input_id = input_id;
-      return batch.to(device);
+      return sample(*sampler, positions.to(sampling->device), seed).to(device);
     };
   };
-  return {op,
-          inputs,
-          options.batch_size,
-          options.shuffle,
-          options.drop_last,
-          options.seed,
-          options.num_workers,
-          options.distributed,
+  return {graph.op,          inputs,       options.batch_size,  options.shuffle,
+          options.drop_last, options.seed, options.num_workers, options.distributed,
           new_maker};
 }
 
-LoaderPlan node_plan(const Data& data, const NeighborLoaderOptions& options) {
-  Sampler::prepare(kNodeLoader, data, options.num_neighbors);
-  const Device device = data.edge_index.device();
+Tensor seed_times(const SampledGraph& graph, const SampledGraph::Nodes& nodes, const Tensor& seeds,
+                  const NeighborLoaderOptions& options) {
+  if (options.input_time.defined() || options.time_attr.empty())
+    return checked_times(graph.op, "input_time", options.input_time, seeds.numel(), graph.device);
+  const Tensor times =
+      times_of(graph.op, nodes.store, Owner::Node, options.time_attr, nodes.count, graph.device);
+  GNN_CHECK(times.defined(), graph.op, "the seeds have no node attribute '{}'; give input_time",
+            options.time_attr);
+  return take_rows(times, seeds);
+}
+
+LoaderPlan node_plan(const GraphPtr& graph, const NeighborLoaderOptions& options) {
+  const size_t type = graph->node_type(options.input_type);
+  const int64_t nodes = graph->nodes[type].count;
+  const Device device = graph->device;
   const Tensor& given = options.input_nodes;
   const bool is_mask = given.defined() && given.dtype() == DType::Bool;
-  GNN_CHECK(!is_mask || given.shape() == Shape{data.num_nodes()}, kNodeLoader,
+  GNN_CHECK(!is_mask || given.shape() == Shape{nodes}, kNodeLoader,
             "the mask input_nodes, {}, needs an element for each of the {} nodes", describe(given),
-            data.num_nodes());
-  const Tensor seeds = !given.defined() ? arange(data.num_nodes(), device)
-                       : is_mask
-                           ? mask_to_index(given.to(device))
-                           : Groups::of(kNodeLoader, given.to(device), data.num_nodes())->index();
-  const auto sample = [seeds](Sampler& sampler, const Tensor& positions, uint64_t seed) {
-    return sampler.around_nodes(take_rows(seeds, positions), seed);
+            nodes);
+  const Tensor seeds = !given.defined() ? arange(nodes, device)
+                       : is_mask        ? mask_to_index(given.to(device))
+                                        : Groups::of(kNodeLoader, given.to(device), nodes)->index();
+  const Tensor times = seed_times(*graph, graph->nodes[type], seeds, options);
+  const auto sample = [=](Sampler& sampler, const Tensor& positions, uint64_t seed) {
+    const Tensor own_times = times.defined() ? take_rows(times, positions) : times;
+    return graph->batch_of(sampler.around_nodes(type, take_rows(seeds, positions), own_times, seed),
+                           {type, positions});
   };
-  return plan_of(kNodeLoader, data, seeds.numel(), options, sample);
+  return plan_of(*graph, options, seeds.numel(), times, {}, sample);
+}
+
+/// Without links of their own, the options take those that a split gave the graph.
+LinkNeighborLoaderOptions with_links_of(const LinkData& store, LinkNeighborLoaderOptions options) {
+  if (options.edge_label_index.defined() || !store.edge_label_index.defined()) return options;
+  options.edge_label_index = store.edge_label_index;
+  if (!options.time_attr.empty() && !options.edge_label_time.defined())
+    options.edge_label_time = store.edge_label_time;
+  if (options.edge_label.defined() || !store.edge_label.defined()) return options;
+  options.edge_label = store.edge_label;
+  GNN_CHECK(options.neg_sampling_ratio == 0 || !any(store.edge_label == 0).item<bool>(),
+            kLinkLoader,
+            "the graph's links have negatives already, with the label 0; split it with "
+            "add_negative_train_samples off, or leave neg_sampling_ratio at 0");
+  return options;
 }
 
 /// Undefined stands for ones.
-Tensor link_labels(const LinkNeighborLoaderOptions& options, const EdgeIndex& links) {
-  if (!options.edge_label.defined()) return {};
-  Tensor labels = options.edge_label.detach().to(links.device()).contiguous();
+Tensor given_labels(const LinkNeighborLoaderOptions& options, const EdgeIndex& links) {
+  const Tensor& labels = options.edge_label;
+  if (!labels.defined()) return {};
   GNN_CHECK(labels.dim() > 0 && labels.size(0) == links.num_edges(), kLinkLoader,
             "edge_label, {}, needs a row for each of the {} links", describe(labels),
             links.num_edges());
-  const bool needs_room_for_negatives =
-      options.neg_sampling_ratio > 0 && labels.numel() > 0 && amin(labels).item() == 0;
-  return needs_room_for_negatives ? labels + 1 : labels;
+  return link_labels(labels.to(links.device()), options.neg_sampling_ratio);
 }
 
-LoaderPlan link_plan(const Data& data, const LinkNeighborLoaderOptions& options) {
-  Sampler::prepare(kLinkLoader, data, options.num_neighbors);
+Tensor link_times(const Data& store, const EdgeIndex& links,
+                  const LinkNeighborLoaderOptions& options) {
+  const int64_t count = links.num_edges();
+  if (options.edge_label_time.defined() || options.time_attr.empty())
+    return checked_times(kLinkLoader, "edge_label_time", options.edge_label_time, count,
+                         links.device());
+  GNN_CHECK(!options.edge_label_index.defined() && store.has(Owner::Edge, options.time_attr),
+            kLinkLoader, "sampling by time needs edge_label_time, a time for each link");
+  return times_of(kLinkLoader, store, Owner::Edge, options.time_attr, count, links.device());
+}
+
+std::shared_ptr<const NegativePairs> negatives_of(const SampledGraph::Edges& relation,
+                                                  const EdgeIndex& links) {
+  const EdgeIndex& edges = relation.store.edge_index;
+  const bool bipartite = relation.source != relation.target;
+  std::vector<EdgeIndex> known = {edges};
+  if (!links.adjacency().is_same(edges.adjacency())) {
+    known.push_back(links);
+    if (!bipartite && is_undirected(edges)) known.push_back(links.reversed());
+  }
+  auto negatives = std::make_shared<const NegativePairs>(known, bipartite);
+  if (links.num_edges() > 0) negatives->require_any(kLinkLoader);
+  return negatives;
+}
+
+LoaderPlan link_plan(const GraphPtr& graph, const LinkNeighborLoaderOptions& given) {
+  const size_t type = graph->relation(given.edge_type, "edge_type");
+  const SampledGraph::Edges& relation = graph->relations[type];
+  const LinkNeighborLoaderOptions options =
+      graph->typed ? with_links_of((*graph->typed)[relation.name], given) : given;
   const double ratio = options.neg_sampling_ratio;
-  GNN_CHECK(ratio >= 0 && ratio <= kMaxIndex, kLinkLoader,
-            "neg_sampling_ratio must be in [0, 2^31), got {}", ratio);
-  const Device device = data.edge_index.device();
+  require_ratio(kLinkLoader, ratio);
+  const EdgeIndex& edges = relation.store.edge_index;
   const EdgeIndex links = options.edge_label_index.defined()
-                              ? EdgeIndex(options.edge_label_index.to(device), data.num_nodes())
-                              : data.edge_index;
-  const Tensor labels = link_labels(options, links);
-  const auto non_edges =
-      ratio > 0 ? std::make_shared<NegativePairs>(kLinkLoader, data.edge_index, links) : nullptr;
+                              ? EdgeIndex(options.edge_label_index.to(graph->device),
+                                          edges.num_sources(), edges.num_targets())
+                              : edges;
+  const Tensor labels = given_labels(options, links);
+  const Tensor times = link_times(relation.store, links, options);
+  const auto negatives = ratio > 0 ? negatives_of(relation, links) : nullptr;
+  const bool same_source = options.same_source;
   const auto sample = [=](Sampler& sampler, const Tensor& positions, uint64_t seed) {
-    const auto negatives =
-        static_cast<int64_t>(std::ceil(ratio * static_cast<double>(positions.numel())));
-    const Tensor ends =
-        stack({take_rows(links.source(), positions), take_rows(links.target(), positions)});
-    SampledBatch batch = sampler.around_links(
-        non_edges ? cat({ends, non_edges->draw(negatives, seed).to(device)}, 1) : ends, seed);
-    const Tensor given = labels.defined() ? take_rows(labels, positions)
-                                          : ones(positions.shape(), DType::Float32, device);
-    batch.edge_label =
-        cat({given, zeros(with_rows(given.shape(), negatives), given.dtype(), device)});
-    return batch;
+    LabelledLinks chosen(links, labels, times, positions);
+    if (negatives)
+      chosen.add_negatives(kLinkLoader, *negatives, ratio, same_source, key_of_seed(seed));
+    return graph->batch_of(sampler.around_links(type, chosen.ends, chosen.times, seed),
+                           {type, positions, chosen.labels, chosen.times});
   };
-  return plan_of(kLinkLoader, data, links.num_edges(), options, sample);
+  return plan_of(*graph, options, links.num_edges(), times, type, sample);
 }
 
 }  // namespace
 
 NeighborLoader::NeighborLoader(const Data& data, const NeighborLoaderOptions& options)
-    : Loader(node_plan(data, options)) {}
+    : Loader(node_plan(std::make_shared<SampledGraph>(kNodeLoader, data), options)) {}
+
+NeighborLoader::NeighborLoader(const HeteroData& data, const NeighborLoaderOptions& options)
+    : Loader(node_plan(std::make_shared<SampledGraph>(kNodeLoader, data), options)) {}
 
 LinkNeighborLoader::LinkNeighborLoader(const Data& data, const LinkNeighborLoaderOptions& options)
-    : Loader(link_plan(data, options)) {}
+    : Loader(link_plan(std::make_shared<SampledGraph>(kLinkLoader, data), options)) {}
+
+LinkNeighborLoader::LinkNeighborLoader(const HeteroData& data,
+                                       const LinkNeighborLoaderOptions& options)
+    : Loader(link_plan(std::make_shared<SampledGraph>(kLinkLoader, data), options)) {}
+
+LinkNeighborLoaderOptions LinkNeighborLoader::with_links(const LinkData& data,
+                                                         const LinkNeighborLoaderOptions& options) {
+  return with_links_of(data, options);
+}
 
 }  // namespace gnn

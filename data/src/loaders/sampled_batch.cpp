@@ -11,6 +11,8 @@ using namespace detail;
 
 namespace {
 
+const HeteroData& stores_of(const SampledBatch& batch) { return batch; }
+
 int64_t total_of_first(const std::vector<int64_t>& counts, int64_t first) {
   return std::accumulate(counts.begin(), counts.begin() + first, int64_t{0});
 }
@@ -21,16 +23,16 @@ const SampledHops& hops_of(const EdgeIndex& edges, const SampledHops& fresh = {}
   return derived_from<SampledHops>(edges.adjacency(), "sampled hops", [&] { return fresh; });
 }
 
-EdgeIndex unchecked_edges(const Tensor& sources, const Tensor& targets, int64_t num_sources,
-                          int64_t num_targets, std::span<const int64_t> fanouts) {
+}  // namespace
+
+EdgeIndex detail::unchecked_edges(const Tensor& sources, const Tensor& targets, int64_t num_sources,
+                                  int64_t num_targets, std::span<const int64_t> fanouts) {
   IndexFacts facts[2] = {{.sorted = true}, {.sorted = sources.numel() <= 1}};
   const auto [least, most] = std::ranges::minmax(fanouts);
   if (least >= 0) facts[0].chunking = uncut(targets.device(), targets.numel(), most);
   return EdgeIndex(PatternSide::from_frozen(freeze(targets), freeze(sources), num_targets,
                                             num_sources, [&](int side) { return facts[side]; }));
 }
-
-}  // namespace
 
 EdgeIndex detail::sampled_edges(const Tensor& sources, const Tensor& targets,
                                 const SampledHops& hops) {
@@ -40,7 +42,24 @@ EdgeIndex detail::sampled_edges(const Tensor& sources, const Tensor& targets,
   return edges;
 }
 
+SampledBatch::operator const HeteroData&() const {
+  if (!typed) fail("SampledBatch", "it has no types, since it was sampled from a plain graph");
+  return *typed;
+}
+
+const NodeStore& SampledBatch::operator[](const std::string& type) const {
+  return stores_of(*this)[type];
+}
+
+const EdgeStore& SampledBatch::operator[](const EdgeType& type) const {
+  return stores_of(*this)[type];
+}
+
+TensorDict SampledBatch::x_dict() const { return stores_of(*this).x_dict(); }
+EdgeIndexDict SampledBatch::edge_index_dict() const { return stores_of(*this).edge_index_dict(); }
+
 EdgeIndex SampledBatch::layer_edges(int layer) const {
+  GNN_CHECK(!typed, "layer_edges", "needs the batch of a plain graph");
   const int64_t hops = std::ssize(num_sampled_edges) - layer;
   GNN_CHECK(layer >= 0 && hops > 0, "layer_edges", "{} hops were sampled, so there is no layer {}",
             num_sampled_edges.size(), layer);
@@ -68,16 +87,18 @@ SampledBatch SampledBatch::to(Device device) const {
   if (edge_index.defined() && edge_index.device() != device) {
     hops_of(moved.edge_index, hops_of(edge_index));
   }
-  for (Tensor* field :
-       {&moved.n_id, &moved.e_id, &moved.input_id, &moved.edge_label_index, &moved.edge_label}) {
+  for (Tensor* field : {&moved.n_id, &moved.e_id, &moved.input_id, &moved.edge_label_index,
+                        &moved.edge_label, &moved.edge_label_time, &moved.batch}) {
     if (field->defined()) *field = field->to(device);
   }
+  if (typed) moved.typed = typed->to(device);
   return moved;
 }
 
 SampledBatch SampledBatch::to(DType dtype) const {
   SampledBatch cast = *this;
   static_cast<Data&>(cast) = Data::to(dtype);
+  if (typed) cast.typed = typed->to(dtype);
   return cast;
 }
 

@@ -5,6 +5,8 @@
 
 #include <gnn/sparse/edge_index.h>
 
+#include <span>
+
 namespace gnn::detail {
 
 struct SampledHops {
@@ -14,6 +16,9 @@ struct SampledHops {
 };
 
 /// Takes over the two int64 vectors that a sampler made, hop after hop and sorted by target.
+EdgeIndex unchecked_edges(const Tensor& sources, const Tensor& targets, int64_t num_sources,
+                          int64_t num_targets, std::span<const int64_t> fanouts);
+/// The same for a plain graph, whose edges then know their hops.
 EdgeIndex sampled_edges(const Tensor& sources, const Tensor& targets, const SampledHops& hops);
 
 }  // namespace gnn::detail

@@ -5,10 +5,10 @@ namespace gnn::detail {
 
 void NumberSeedsKernel::run_cpu() const {
   for (int64_t i = 0; i < count; ++i) {
-    nodes[i] = static_cast<int32_t>(seeds[i]);
+    if (level != nullptr) nodes[i] = static_cast<int32_t>(seeds[i]);
     table[seeds[i]] = std::min(table[seeds[i]], static_cast<int32_t>(i));
   }
-  *level = {0, count, 0};
+  if (level != nullptr) *level = {0, count};
 }
 
 void CountNeighborsKernel::run_cpu() const { parallel_each(hop.room + 1, *this); }
@@ -22,10 +22,11 @@ void PickNeighborsKernel::run_cpu() const {
 
 void FollowEdgesKernel::run_cpu() const {
   constexpr int64_t kAhead = 64;
-  parallel_for(*count, kTaskElements, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      if (i + kAhead < end) __builtin_prefetch(columns + picked[i + kAhead]);
-      (*this)(i);
+  *span = {*begin, *end};
+  parallel_for(*end - *begin, kTaskElements, [&](int64_t first, int64_t last) {
+    for (int64_t i = *begin + first, stop = *begin + last; i < stop; ++i) {
+      if (i + kAhead < stop) __builtin_prefetch(columns + picked[i + kAhead]);
+      follow(i);
     }
   });
 }
@@ -44,7 +45,7 @@ void NumberNodesKernel::run_cpu() const {
     new_nodes[found] = node;
     found += known == kUnseen ? 1 : 0;
   }
-  *level = {first_number, found, total};
+  *level = {first_number, found};
 }
 
 void CollectLevelKernel::run_cpu() const {

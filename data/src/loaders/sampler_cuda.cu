@@ -10,9 +10,9 @@ namespace {
 
 __global__ void number_seeds(NumberSeedsKernel kernel) {
   const int64_t i = thread_index();
-  if (i == 0) *kernel.level = {0, kernel.count, 0};
+  if (i == 0 && kernel.level != nullptr) *kernel.level = {0, kernel.count};
   if (i >= kernel.count) return;
-  kernel.nodes[i] = static_cast<int32_t>(kernel.seeds[i]);
+  if (kernel.level != nullptr) kernel.nodes[i] = static_cast<int32_t>(kernel.seeds[i]);
   atomicMin(kernel.table + kernel.seeds[i], static_cast<int32_t>(i));
 }
 
@@ -35,7 +35,7 @@ __global__ void assign_numbers(NumberNodesKernel kernel) {
   const int64_t i = thread_index();
   const int64_t size = kernel.size();
   const int32_t first = kernel.first();
-  if (i == 0) *kernel.level = {first, size > 0 ? kernel.ranks[size - 1] : 0, size};
+  if (i == 0) *kernel.level = {first, size > 0 ? kernel.ranks[size - 1] : 0};
   if (i >= size) return;
   const int32_t place = kernel.numbers[i] - first;
   if (place < 0) return;  // numbered in an earlier level
@@ -48,7 +48,7 @@ __global__ void assign_numbers(NumberNodesKernel kernel) {
 
 }  // namespace
 
-// The two kernels that write a level start a thread for it even if it is empty.
+// The kernels that write a level or a span start a thread for it even if it is empty.
 void NumberSeedsKernel::run_cuda() const { launch(number_seeds, count + 1, *this); }
 
 void NumberNodesKernel::run_cuda() const {
@@ -60,7 +60,7 @@ void NumberNodesKernel::run_cuda() const {
 
 void CountNeighborsKernel::run_cuda() const { launch_each(hop.room + 1, *this); }
 void PickNeighborsKernel::run_cuda() const { launch_each(hop.room, *this); }
-void FollowEdgesKernel::run_cuda() const { launch_each(room, *this); }
+void FollowEdgesKernel::run_cuda() const { launch_each(room + 1, *this); }
 
 void CollectLevelKernel::run_cuda() const {
   launch_each(node_count > edge_count ? node_count : edge_count, *this);

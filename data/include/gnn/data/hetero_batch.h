@@ -18,7 +18,9 @@ class HeteroBatch : public HeteroData {
   HeteroData get_example(int64_t graph) const;
 
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they keep the count of graphs.
-  [[nodiscard]] HeteroBatch to(Device device) const { return {HeteroData::to(device), num_graphs_}; }
+  [[nodiscard]] HeteroBatch to(Device device) const {
+    return {HeteroData::to(device), num_graphs_};
+  }
   [[nodiscard]] HeteroBatch to(DType dtype) const { return {HeteroData::to(dtype), num_graphs_}; }
   // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 

@@ -89,8 +89,8 @@ class HeteroData {
   EdgeTensorDict edge_attr_dict() const;
   std::map<std::string, int64_t> num_nodes_dict() const;
 
-  /// The other relations that hold this one's edges turned round: that with "rev_" added to its name
-  /// or taken from it, and any whose pairs of nodes are exactly the reversed ones.
+  /// The other relations that hold this one's edges turned round: that with "rev_" added to its
+  /// name or taken from it, and any whose pairs of nodes are exactly the reversed ones.
   std::vector<EdgeType> reverses_of(const EdgeType& type) const;
 
   /// Throws unless each relation has an `edge_index`, and all stores agree in their counts.
@@ -102,9 +102,10 @@ class HeteroData {
   /// All nodes, and for each relation named only the edges that a mask or an index picks.
   [[nodiscard]] HeteroData edge_subgraph(const EdgeTensorDict& edges) const;
 
-  /// One graph of all nodes and edges, type after type. node("node_type") and edge("edge_type") give
-  /// each one's position in metadata(). `x` and `edge_attr` are padded with zeros to the widest.
-  /// Where a type lacks another field, a weight is 1, a mask false, an integer -1, and the rest NaN.
+  /// One graph of all nodes and edges, type after type. node("node_type") and edge("edge_type")
+  /// give each one's position in metadata(). `x` and `edge_attr` are padded with zeros to the
+  /// widest. Where a type lacks another field, a weight is 1, a mask false, an integer -1, and the
+  /// rest NaN.
   Data to_homogeneous() const;
 
   /// As those of Data.

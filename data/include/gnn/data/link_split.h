@@ -1,7 +1,8 @@
 #pragma once
 
-// Splits of a graph's links for training, validation and testing. No held-out link carries a message
-// in its own part or an earlier one: not as a repeated edge, a reversed one or in a reverse relation.
+// Splits of a graph's links for training, validation and testing. No held-out link carries a
+// message in its own part or an earlier one: not as a repeated edge, a reversed one or in a reverse
+// relation.
 
 #include <gnn/data/hetero_data.h>
 
@@ -14,16 +15,16 @@ struct LinkSplitOptions {
   std::optional<bool> is_undirected = {};
   /// The edge attribute, such as "rating", that gives `edge_label`. By default that is 1, in fp32.
   std::string key = {};
-  /// Random pairs for each link, which follow the links and have the label 0. None is an edge of the
-  /// whole graph. As in PyG, if the smallest label of `key` is 0, all are then increased by 1.
+  /// Random pairs for each link, which follow the links and have the label 0. None is an edge of
+  /// the whole graph. As in PyG, if the smallest label of `key` is 0, all are then increased by 1.
   double neg_sampling_ratio = 1;
   /// Turn it off to draw fresh negatives in each step.
   bool add_negative_train_samples = true;
-  /// Negative i has the source of link i, counting round and round. A source that is linked to every
-  /// target gets none.
+  /// Negative i has the source of link i, counting round and round. A source that is linked to
+  /// every target gets none.
   bool same_source = false;
-  /// This share, or count, of the training links is what training predicts, and only the others carry
-  /// its messages. With 0, all do both.
+  /// This share, or count, of the training links is what training predicts, and only the others
+  /// carry its messages. With 0, all do both.
   double disjoint_train_ratio = 0;
   /// A reverse relation that HeteroData::reverses_of does not find.
   std::optional<EdgeType> rev_edge_type = {};

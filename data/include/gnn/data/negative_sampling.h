@@ -5,7 +5,8 @@
 
 namespace gnn {
 
-/// Pairs of a node of the relation's source type and one of its target type, which it does not link.
+/// Pairs of a node of the relation's source type and one of its target type, which it does not
+/// link.
 inline Tensor negative_sampling(const HeteroData& data, const EdgeType& type,
                                 NegativeSamplingOptions options = {}) {
   options.bipartite = type.source != type.target;

@@ -98,9 +98,9 @@ class NeighborLoader : public Loader<SampledBatch> {
 /// Options with no comment are as in NeighborLoaderOptions.
 struct LinkNeighborLoaderOptions {
   std::vector<int64_t> num_neighbors = {};
-  /// Integers [2, links]; by default the graph's edges, or those of `edge_type`. A link that is also
-  /// an edge can carry messages, so remove from the graph the links that the model must not see, or
-  /// turn `disjoint` on.
+  /// Integers [2, links]. By default those that a split gave the graph, with their labels and
+  /// times, or else its edges. A link that is also an edge can carry messages, so remove from the
+  /// graph the links that the model must not see, or turn `disjoint` on.
   Tensor edge_label_index = {};
   /// A row for each link. By default 1, in fp32.
   Tensor edge_label = {};
@@ -138,6 +138,14 @@ class LinkNeighborLoader : public Loader<SampledBatch> {
  public:
   LinkNeighborLoader(const Data& data, const LinkNeighborLoaderOptions& options);
   LinkNeighborLoader(const HeteroData& data, const LinkNeighborLoaderOptions& options);
+  /// A template, so that a graph in braces stays a Data.
+  LinkNeighborLoader(const std::derived_from<LinkData> auto& data,
+                     const LinkNeighborLoaderOptions& options)
+      : LinkNeighborLoader(static_cast<const Data&>(data), with_links(data, options)) {}
+
+ private:
+  static LinkNeighborLoaderOptions with_links(const LinkData& data,
+                                              const LinkNeighborLoaderOptions& options);
 };
 
 }  // namespace gnn

@@ -28,7 +28,8 @@ struct NegativeSamplingOptions {
 /// nor a self-loop. They are uniform, with replacement, and the same on every device. It takes no
 /// longer on a dense graph, and throws if there is no such pair.
 ///
-/// The first call keeps 4 bytes for each edge with `edges`, so pass the same EdgeIndex in each step.
+/// The first call keeps 4 bytes for each edge with `edges`, so pass the same EdgeIndex in each
+/// step.
 Tensor negative_sampling(const EdgeIndex& edges, const NegativeSamplingOptions& options = {});
 
 }  // namespace gnn
