@@ -1,4 +1,5 @@
 foreach(example
+  chinook_recommender
   citeseer_amp
   cora_gcn
   custom_layer

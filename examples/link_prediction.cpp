@@ -1,6 +1,6 @@
 // Link prediction on a graph with no features. Each node has a row in a row-sparse table, a graph
 // layer mixes in its neighbours' rows, and a pair's score is the dot product of its two ends.
-// A step reads and updates only the rows that its pairs need.
+// A step reads and updates only the rows that its batch of links needs.
 
 #include <gnn/gnn.h>
 
@@ -8,66 +8,52 @@
 
 constexpr int64_t kNodes = 5000;
 constexpr int64_t kWidth = 32;
-constexpr int64_t kBatch = 1024;
 
-struct LinkPredictor : gnn::Module {
+struct Encoder : gnn::Module {
   gnn::Embedding& nodes =
       add<gnn::Embedding>("nodes", kNodes, kWidth, {.storage = gnn::StorageKind::RowSparse});
-  gnn::SAGEConv& conv = add<gnn::SAGEConv>("conv", -1, kWidth);
+  gnn::SAGEConv& conv = add<gnn::SAGEConv>("conv", kWidth, kWidth);
 
-  // A logit for each row of `pairs` [n, 2].
-  gnn::Tensor forward(const gnn::EdgeIndex& graph, const gnn::Tensor& pairs) const {
-    const auto near = gnn::k_hop_subgraph(pairs.reshape({-1}), 1, graph,
-                                          {.relabel_nodes = true, .directed = true});
-    const auto z = conv(nodes(near.subset), near.edge_index);
-    const auto ends = gnn::unbind(z[near.mapping].reshape({-1, 2, kWidth}), 1);
-    return gnn::sum(ends[0] * ends[1], 1);
+  gnn::Tensor forward(const gnn::Tensor& ids, const gnn::EdgeIndex& edges) const {
+    return conv(nodes(ids), edges);
   }
-};
-
-gnn::Tensor random_integers(const gnn::Shape& shape, int64_t bound, gnn::Device device) {
-  return gnn::floor(gnn::rand(shape, device) * bound).to(gnn::DType::Int64);
-}
-
-// Real edges, then as many random pairs, of which nearly none is an edge.
-struct Examples {
-  explicit Examples(const gnn::Tensor& edges)
-      : pairs(gnn::cat({edges, random_integers(edges.shape(), kNodes, edges.device())})),
-        labels(gnn::arange(pairs.size(0), edges.device()) < edges.size(0)) {}
-
-  gnn::Tensor pairs, labels;
 };
 
 int main() try {
   const auto device = gnn::default_device();
-  const auto edges =
-      gnn::citation_graph(
-          {.nodes = kNodes, .pairs = 40'000, .features = 50, .classes = 25, .homophily = 0.9})
-          .edge_index.to(device);
+  const gnn::Data citations = gnn::citation_graph(
+      {.nodes = kNodes, .pairs = 40'000, .features = 50, .classes = 25, .homophily = 0.9});
+  const gnn::Data graph{.edge_index = citations.edge_index.to(device)};
 
-  // Each link once. The held-out ones pass no messages, in either direction.
-  const auto links = edges.to_tensor().t()[edges.source() < edges.target()];
-  const auto lot = gnn::rand({links.size(0)}, device);
-  const Examples test(links[lot < 0.1]);
-  const Examples validation(links[(lot >= 0.1) & (lot < 0.15)]);
-  const auto train = links[lot >= 0.15];
-  const auto graph = gnn::to_undirected(gnn::EdgeIndex(train.t(), kNodes)).edge_index;
+  // The held-out links pass no messages, in either direction. The loader draws the negatives.
+  const auto split = gnn::random_link_split(
+      graph, {.num_val = 0.05, .num_test = 0.1, .add_negative_train_samples = false});
+  gnn::LinkNeighborLoader loader(split.train, {.num_neighbors = {20},
+                                               .edge_label_index = split.train.edge_label_index,
+                                               .neg_sampling_ratio = 1,
+                                               .batch_size = 1024,
+                                               .shuffle = true});
 
-  LinkPredictor model;
+  Encoder model;
   model.to(device);
   gnn::Trainer trainer(model, gnn::Adam({.lr = 0.02, .weight_decay = 1e-4}));
-  const auto auc = [&](const Examples& examples) {
-    return gnn::roc_auc(model.forward(graph, examples.pairs), examples.labels);
-  };
   const auto batches = [&](const gnn::TakeStep& step) {
-    for (int64_t seen = 0; seen < train.size(0); seen += kBatch) {
-      const Examples batch(train[random_integers({kBatch}, train.size(0), device)]);
+    for (const gnn::SampledBatch& batch : loader) {
       step([&] {
-        return gnn::binary_cross_entropy_with_logits(model.forward(graph, batch.pairs),
-                                                     batch.labels);
+        const auto z = model.forward(batch.n_id, batch.edge_index);
+        return gnn::binary_cross_entropy_with_logits(gnn::pair_dot(z, z, batch.edge_label_index),
+                                                     batch.edge_label);
       });
     }
   };
+  const auto encode = [&](const gnn::LinkData& part) {
+    return model.forward(gnn::arange(kNodes, device), part.edge_index);
+  };
+  const auto auc = [&](const gnn::LinkData& part) {
+    const auto z = encode(part);
+    return gnn::roc_auc(gnn::pair_dot(z, z, part.edge_label_index), part.edge_label);
+  };
+  const auto validate = [&] { return gnn::Metrics{{"auc", auc(split.val)}}; };
   const auto print = [](const gnn::History& history) {
     const gnn::EpochRecord& last = history.epochs.back();
     std::printf("epoch %2d  loss %.4f  validation ROC-AUC %.4f\n", last.epoch, last.loss,
@@ -75,15 +61,22 @@ int main() try {
   };
   const gnn::History history = trainer.fit({.epochs = 20,
                                             .batches = batches,
-                                            .validate =
-                                                [&] {
-                                                  return gnn::Metrics{{"auc", auc(validation)}};
-                                                },
+                                            .validate = validate,
                                             .monitor = gnn::Monitor{"auc", gnn::Goal::Maximize},
                                             .patience = 3,
                                             .callbacks = {print}});
   std::printf("with the weights of epoch %d, test ROC-AUC %.4f\n", history.best_epoch,
-              trainer.evaluate([&] { return auc(test); }));
+              trainer.evaluate([&] { return auc(split.test); }));
+
+  const auto z = trainer.evaluate([&] { return encode(split.test); });
+  const gnn::TopLinks top = gnn::top_k_links(
+      gnn::dot_product_scorer(z, z), 5,
+      {.exclude = graph.edge_index, .exclude_self = true, .sources = gnn::tensor({0})});
+  std::printf("the likeliest new links of node 0:");
+  for (const int64_t node : top.targets.to_vector<int64_t>()) {
+    std::printf(" %s", std::to_string(node).c_str());
+  }
+  std::printf("\n");
 } catch (const gnn::Error& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -150,6 +150,38 @@ def cells_seeds() -> list[bytes]:
     ]
 
 
+def related_tables_seeds() -> list[bytes]:
+    music = {
+        "Genre.csv": "GenreId,Name\n1,Rock\n2,Jazz\n",
+        "albums.csv": "id,parent_id,Year\n1,,1990\n2,1,1995\n",
+        "Track.csv": "TrackId,album_id,GenreId,After\n1,2,1,\n2,2.0,2,1\n3,9,2,2\n",
+        "plays.csv": "user_id,track_id,rating,date\na,1,4.5,2024-01-31\nb,3,,2024-02-01\n",
+    }
+    shop = {
+        "products.tsv": "sku\tprice\nx1\t1.5\nx2\t2\n",
+        "sales.csv": "id;sku;shop_id;paid\n1;x2;7;yes\n2;x1;7;no\n",
+        "stock.csv": "sku,count\nx2,5\n",
+    }
+    schema = """{"label": "Year", "tables": {"Genre": {"skip": true}, "user": {"implied": true},
+"Track": {"key": "TrackId", "references": {"After": "Track", "GenreId": null}},
+"plays": {"references": {"user_id": "user"}, "links": ["track_id", "user_id"], "time": "date",
+"ignore": ["rating"]}}}"""
+    return [
+        bundle(others=music),
+        bundle(others=music | {"label": "Track.GenreId"}),
+        bundle(others=music | {"label": "rating"}),
+        bundle(others=music | {"schema": schema}),
+        bundle(others=shop | {"label": "sales.paid"}),
+        bundle(others=shop | {"relation": "sales"}),
+    ]
+
+
+def triples_seeds() -> list[bytes]:
+    train = "head\trelation\ttail\nNew York\tin\t#us\r\nBär\tis\t7\n"
+    others = {"valid.txt": "a r b\n\nb  r a", "test.tsv": "Bär\tis\t7\na\tr\tc\n"}
+    return [bundle(train, others), bundle(train.encode("cp1252"), others, "e")]
+
+
 def graphml_seeds() -> list[bytes]:
     text = """<?xml version="1.0"?><graphml>
 <key id="a" for="node" attr.name="label"><default>x</default></key><key id="w" attr.name="weight"/>
@@ -228,6 +260,8 @@ SEEDS = {
     "matrix_market": matrix_market_seeds,
     "edge_list": edge_list_seeds,
     "cells": cells_seeds,
+    "related_tables": related_tables_seeds,
+    "triples": triples_seeds,
     "graphml": graphml_seeds,
     "tu": tu_seeds,
     "ogb": ogb_seeds,

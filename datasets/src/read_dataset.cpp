@@ -54,7 +54,8 @@ GraphDataset read_archive(const Archive& archive, const ReadOptions& options) {
        "holds no dataset: neither OGB's raw/edge.csv.gz, TU's NAME_A.txt, nor edge_index.npy; name "
        "an edge list or a Matrix Market file itself{}",
        holds_related_tables(archive.path())
-           ? ", or read related tables with gnn::read_related_tables" : "");
+           ? ", or read related tables with gnn::read_related_tables"
+           : "");
 }
 
 GraphDataset with_node_table(GraphDataset dataset, const ReadOptions& options) {

@@ -6,7 +6,9 @@
 
 #include <gnn/core/memory.h>
 #include <gnn/datasets/graph_dataset.h>
+#include <gnn/datasets/related_tables.h>
 #include <gnn/datasets/summary.h>
+#include <gnn/datasets/triples.h>
 #include <gnn/io/npy.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
@@ -168,6 +170,36 @@ void fuzz_cells(const Files& files) {
   });
 }
 
+/// The files "schema", "label" and "relation" give those options. The schema that the reader
+/// returns must read the same graph again.
+void fuzz_related_tables(const Files& files) {
+  const auto text_of = [&](std::string_view name) {
+    return files.others.contains(name) ? std::string(files.others.at(name)) : "";
+  };
+  ReadOptions options = options_in(files);
+  options.nodes.clear();
+  if (!text_of("label").empty()) options.label = text_of("label");
+  parse_or_refuse([&] {
+    const RelatedTables tables =
+        read_related_tables(folder(), options, {text_of("schema"), text_of("relation")});
+    tables.graph().validate();
+    for (const NodeTable& table : tables.tables) require_sound(table.rows);
+    const RelatedTables again = read_related_tables(folder(), options, {tables.schema});
+    require(to_string(again) == to_string(tables), "the schema reads the tables alike");
+  });
+}
+
+void fuzz_triples(const Files& files) {
+  parse_or_refuse([&] {
+    const KnowledgeGraph graph = read_triples(folder(), options_in(files).encoding);
+    const std::vector<int64_t> values = graph.all().to_vector<int64_t>();
+    for (size_t i = 0; i < values.size(); ++i) {
+      const int64_t names = i % 3 == 1 ? graph.num_relations() : graph.num_entities();
+      require(values[i] >= 0 && values[i] < names, "each number has a name");
+    }
+  });
+}
+
 void fuzz_pickle(const Files& files) {
   const bool is_zip = files.first.empty() || files.first.starts_with(kZipMagic);
   const auto read_torch = is_zip ? read_torch_zip : read_torch_legacy;
@@ -213,6 +245,8 @@ constexpr Target kTargets[] = {{"pickle", "weights.pt", fuzz_pickle},
                                {"matrix_market", "graph.mtx", fuzz_graph},
                                {"edge_list", "edges.csv", fuzz_graph},
                                {"cells", "edges.csv", fuzz_cells},
+                               {"related_tables", "first.csv", fuzz_related_tables},
+                               {"triples", "train.txt", fuzz_triples},
                                {"graphml", "graph.xml", fuzz_graph},
                                {"tu", "tu.zip", fuzz_graph},
                                {"ogb", "ogb.zip", fuzz_graph}};

@@ -19,9 +19,11 @@ constexpr Named<Tensor LinkData::*> kStoredLinks[] = {
     {"edge_label_index", &LinkData::edge_label_index},
     {"edge_label", &LinkData::edge_label},
     {"edge_label_time", &LinkData::edge_label_time}};
-constexpr Named<Tensor Data::*> kStoredMembers[] = {
-    {"edge_weight", &Data::edge_weight}, {"edge_attr", &Data::edge_attr}, {"y", &Data::y},
-    {"pos", &Data::pos}, {"time", &Data::time}};
+constexpr Named<Tensor Data::*> kStoredMembers[] = {{"edge_weight", &Data::edge_weight},
+                                                    {"edge_attr", &Data::edge_attr},
+                                                    {"y", &Data::y},
+                                                    {"pos", &Data::pos},
+                                                    {"time", &Data::time}};
 
 void store_fields(const std::string& group, const Data& store, Datasets& datasets) {
   store_features(group, store.x, datasets);
@@ -149,7 +151,8 @@ void write_graph_file(const std::filesystem::path& path, const HeteroData& data)
 
 bool holds_hetero_graph(const std::filesystem::path& path) {
   std::error_code absent;
-  return std::filesystem::is_regular_file(path, absent) && file_start(path).starts_with(kHdf5Magic) &&
+  return std::filesystem::is_regular_file(path, absent) &&
+         file_start(path).starts_with(kHdf5Magic) &&
          read_hdf5_attribute(path, kNodeTypesAttribute).has_value();
 }
 

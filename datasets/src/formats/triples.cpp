@@ -28,7 +28,8 @@ std::filesystem::path file_of_part(const std::vector<FolderFile>& files, ColumnN
 /// Those of training, validation and the test.
 std::array<std::filesystem::path, 3> files_of_triples(const std::filesystem::path& folder) {
   const std::vector<FolderFile> files = files_ending_in(folder, {".txt", ".tsv"});
-  return {file_of_part(files, {"train"}), file_of_part(files, {"valid", "val", "validation", "dev"}),
+  return {file_of_part(files, {"train"}),
+          file_of_part(files, {"valid", "val", "validation", "dev"}),
           file_of_part(files, {"test"})};
 }
 
@@ -53,7 +54,7 @@ class TripleReader {
     if (path.empty()) return;
     refuse_other_formats(path);
     Lines lines(gunzip_by_name(open_file(path)), encoding);
-    // Names may start with '#' or a quote, so a line is never a comment, and a quote is a letter.
+    // Names may start with '#', so no line is a comment.
     for (std::string line; lines.next(line);) {
       const std::vector<std::string_view> names = split(line);
       if (names.empty() || (triples_.size() == part.first && is_header(names))) continue;
@@ -76,9 +77,9 @@ class TripleReader {
     KnowledgeGraph graph{entities_.take_names(), relations_.take_names()};
     GNN_CHECK(parts_[1].first > 0, parts_[0].file, "has no triples");
     if (graph.num_entities() > trained_entities_) {
-      graph.notes.push_back(fmt::format("{}: entities that only the other parts have: {}, such as {}",
-                                        parts_[0].file, graph.num_entities() - trained_entities_,
-                                        in_quotes(graph.entities[trained_entities_])));
+      graph.notes.push_back(fmt::format(
+          "{}: entities that only the other parts have: {}, such as {}", parts_[0].file,
+          graph.num_entities() - trained_entities_, in_quotes(graph.entities[trained_entities_])));
     }
     // Some copies of these datasets have the relation last.
     if (graph.num_relations() > graph.num_entities()) {
@@ -118,11 +119,13 @@ class TripleReader {
   /// At tabs if it has any, and else at runs of spaces. It stops at one too many.
   static std::vector<std::string_view> split(std::string_view line) {
     std::vector<std::string_view> names;
-    line = trimmed(line);
     const char separator = line.find('\t') != line.npos ? '\t' : ' ';
+    line = trimmed(line);
     while (!line.empty() && names.size() <= 3) {
       const size_t end = std::min(line.find(separator), line.size());
-      names.push_back(trimmed(line.substr(0, end)));
+      const std::string_view name = trimmed(line.substr(0, end));
+      const bool is_quoted = name.size() > 2 && name.front() == '"' && name.back() == '"';
+      names.push_back(is_quoted ? name.substr(1, name.size() - 2) : name);
       line = trimmed(line.substr(std::min(end + 1, line.size())), " ");
     }
     return names;

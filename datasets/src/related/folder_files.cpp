@@ -33,7 +33,8 @@ std::vector<FolderFile> files_ending_in(const std::filesystem::path& folder,
     }
   }
   GNN_CHECK(!error, folder.string(), "cannot be read: {}", error.message());
-  std::ranges::sort(files, {}, [](const FolderFile& file) { return std::tie(file.name, file.path); });
+  std::ranges::sort(files, {},
+                    [](const FolderFile& file) { return std::tie(file.name, file.path); });
   return files;
 }
 
@@ -41,9 +42,9 @@ bool has_graph_layout(const std::filesystem::path& folder) {
   return std::ranges::any_of(Archive(folder).names(), [](const std::string& path) {
     const std::string name = '/' + unzipped_name(path);
     // Other arrays, such as embeddings, may well lie beside tables.
-    const bool holds_edges = name.ends_with(".npy") && (name.find("edge") != name.npos ||
-                                                        name.find("adj") != name.npos ||
-                                                        name.find("indptr") != name.npos);
+    const bool holds_edges = name.ends_with(".npy") &&
+                             (name.find("edge") != name.npos || name.find("adj") != name.npos ||
+                              name.find("indptr") != name.npos);
     return holds_edges || name.ends_with("/num-node-list.csv") || name.ends_with("_a.txt") ||
            name.ends_with(".allx");
   });

@@ -89,7 +89,9 @@ TableSchema parse_table(const std::string& name, const SchemaValue& entries) {
 }
 
 json json_of(const TableSchema& table) {
-  const auto name_or_null = [](const std::string& name) { return name.empty() ? json() : json(name); };
+  const auto name_or_null = [](const std::string& name) {
+    return name.empty() ? json() : json(name);
+  };
   json entries = json::object();
   if (table.skip) entries["skip"] = true;
   if (table.is_implied) entries["implied"] = true;

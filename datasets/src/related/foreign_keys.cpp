@@ -87,7 +87,8 @@ std::vector<FolderTable*> tables_with_part(Folder& folder, FolderTable& table, s
     }
     if (found.size() != 1 || ends < 2) found.clear();
   } else {
-    std::erase_if(found, [&](const FolderTable* other) { return !names_part_of(name, other->noun); });
+    std::erase_if(found,
+                  [&](const FolderTable* other) { return !names_part_of(name, other->noun); });
   }
   return found;
 }
@@ -133,8 +134,9 @@ ForeignKey follow(const FolderTable& table, size_t column, FolderTable& target) 
     int64_t row = gaps.has(cell) ? ForeignKey::kEmpty : target.ids.find(cell);
     if (row < 0 && !gaps.has(cell) && !is_missing(cell)) {
       if (target.given.is_implied && cell.size() > kMaxNameBytes) {
-        text.refuse(std::ssize(key.rows), column,
-                    fmt::format("{} is past the limit of {} bytes", in_quotes(cell), kMaxNameBytes));
+        text.refuse(
+            std::ssize(key.rows), column,
+            fmt::format("{} is past the limit of {} bytes", in_quotes(cell), kMaxNameBytes));
       }
       row = target.given.is_implied ? target.ids.number_of(cell) : ForeignKey::kDangling;
     }

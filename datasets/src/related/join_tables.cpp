@@ -42,24 +42,21 @@ bool is_pointed_to(Folder& folder, const FolderTable& table) {
 /// Many programs give every table an id, even one that only joins two others.
 bool has_id_by_habit(const FolderTable& table, const Places& ends) {
   const ForeignKey *one = table.foreign_key(ends[0]), *other = table.foreign_key(ends[1]);
-  if (one != nullptr && other != nullptr && table.noun.joins(one->target->noun, other->target->noun))
+  if (one != nullptr && other != nullptr &&
+      table.noun.joins(one->target->noun, other->target->noun))
     return true;
-  if (table.heading(ends[0]).end() && table.heading(ends[1]).end()) return true;
-  for (size_t c = 0; c < table.text->width(); ++c) {
-    const ColumnName name = table.heading(c);
-    const bool is_of_link = name.is_time() || name.is({"updatedat", "rating", "weight"});
-    if (c != table.key && c != ends[0] && c != ends[1] && !table.is_ignored[c] && !is_of_link)
-      return false;
-  }
-  return table.key_name.is({"id"}) || table.noun.is("rating");
+  return table.noun.names_links() ||
+         (table.heading(ends[0]).is_plain_end() && table.heading(ends[1]).is_plain_end() &&
+          table.heading(ends[0]).end() != table.heading(ends[1]).end());
 }
 
 void take_given_links(FolderTable& table, const std::vector<std::string>& columns) {
   for (const std::string& name : columns) {
     const size_t column = table.links.emplace_back(table.column_named(name));
-    GNN_CHECK(table.foreign_key(column) != nullptr && column != table.label, table.text->file(),
-              "the schema links the column {}, which {}", in_quotes(name),
-              column == table.label ? "is the label" : "points to no table; add it to \"references\"");
+    GNN_CHECK(
+        table.foreign_key(column) != nullptr && column != table.label, table.text->file(),
+        "the schema links the column {}, which {}", in_quotes(name),
+        column == table.label ? "is the label" : "points to no table; add it to \"references\"");
   }
   GNN_CHECK(table.links.empty() || table.links[0] != table.links[1], table.text->file(),
             "the schema links the column {} with itself", in_quotes(columns[0]));
@@ -71,10 +68,11 @@ void guess_links(Folder& folder, FolderTable& table, bool is_asked) {
   if (ends.size() < 2 && (!table.key || is_asked)) {
     std::ranges::copy(ids_of_no_table(table), std::back_inserter(ends));
   }
-  GNN_CHECK(!is_asked || ends.size() == 2, table.text->file(),
-            "needs two foreign keys to be a relation, and has {}; name the two under \"links\" in a "
-            "schema",
-            table.text->listed(ends));
+  GNN_CHECK(
+      !is_asked || ends.size() == 2, table.text->file(),
+      "needs two foreign keys to be a relation, and has {}; name the two under \"links\" in a "
+      "schema",
+      table.text->listed(ends));
   if (ends.size() != 2) return;
   std::ranges::sort(ends);
   if (table.label) {
@@ -102,7 +100,8 @@ void guess_links(Folder& folder, FolderTable& table, bool is_asked) {
 
 /// A table that says more about the rows of another, one row each, has their ids.
 void borrow_key(FolderTable& table) {
-  if (table.key || table.given.key || !table.links.empty() || table.foreign_keys.size() != 1) return;
+  if (table.key || table.given.key || !table.links.empty() || table.foreign_keys.size() != 1)
+    return;
   const size_t column = table.foreign_keys[0].column;
   if (column != 0 || column == table.label || !is_unique((*table.text)[column])) return;
   table.key = column;

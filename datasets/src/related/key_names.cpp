@@ -9,8 +9,8 @@ namespace gnn::detail {
 namespace {
 
 constexpr std::string_view kIdEndings[] = {"uuid", "guid", "id", "key", "fk", "ref"};
-constexpr std::string_view kExportWords[] = {"tbl",  "table", "dim",     "fact",  "dbo", "public",
-                                             "stg",  "raw",   "dataset", "export", "data"};
+constexpr std::string_view kExportWords[] = {"tbl", "table", "dim",     "fact",   "dbo", "public",
+                                             "stg", "raw",   "dataset", "export", "data"};
 
 bool is_one_of(std::string_view word, ColumnName::Words words) {
   return std::ranges::find(words, word) != words.end();
@@ -69,6 +69,13 @@ bool TableName::joins(const TableName& one, const TableName& other) const {
     if ((one.is(first) && other.is(second)) || (other.is(first) && one.is(second))) return true;
   }
   return false;
+}
+
+bool TableName::names_links() const {
+  constexpr std::string_view kLinks[] = {"rating",     "like",        "follow",
+                                         "friendship", "interaction", "enrollment",
+                                         "membership", "tag",         "edge"};
+  return std::ranges::any_of(kLinks, [&](std::string_view word) { return is(word); });
 }
 
 std::string thing_of_id(const ColumnName& column) {

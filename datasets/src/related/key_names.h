@@ -16,6 +16,8 @@ class TableName {
   bool has(std::string_view word) const;
   /// As "PlaylistTrack" is made of "Playlist" and "Track".
   bool joins(const TableName& one, const TableName& other) const;
+  /// "ratings" or "likes": its rows say what one thing does with another.
+  bool names_links() const;
 
  private:
   /// Without those that an export adds, such as "tbl" or a date.

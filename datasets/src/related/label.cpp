@@ -32,8 +32,10 @@ void ignore_copies_of_label(Folder& folder, FolderTable& table, size_t label) {
     }
   }
   if (copies.empty()) return;
-  folder.note(table, "columns that are named after the label would give it away, and are not "
-                     "features: " + table.text->listed(copies));
+  folder.note(table,
+              "columns that are named after the label would give it away, and are not "
+              "features: " +
+                  table.text->listed(copies));
 }
 
 }  // namespace

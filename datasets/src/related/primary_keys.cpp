@@ -16,11 +16,11 @@ void set_key(Folder& folder, FolderTable& table, size_t column) {
       read_ids(text, column, table.ids, table.options, folder.notes);
   for (int64_t row = 0; row < text.rows(); ++row) {
     if (first_rows[row] == row) continue;
-    text.refuse(row, column,
-                fmt::format("the key {} stands on line {} too; remove one of the rows, or name "
-                            "another key in a schema",
-                            in_quotes(table.ids.names()[first_rows[row]]),
-                            text.line_of(first_rows[row])));
+    text.refuse(
+        row, column,
+        fmt::format("the key {} stands on line {} too; remove one of the rows, or name "
+                    "another key in a schema",
+                    in_quotes(table.ids.names()[first_rows[row]]), text.line_of(first_rows[row])));
   }
 }
 
@@ -57,7 +57,9 @@ std::optional<size_t> key_named_after_table(Folder& folder, const FolderTable& t
   if (!bare || !named) return bare ? bare : named;
   if (!is_unique(text[*named])) return bare;
   if (!is_unique(text[*bare])) return named;
-  const auto count = [&](size_t c) { return count_pointing_to(folder, table, c, text.name(*named)); };
+  const auto count = [&](size_t c) {
+    return count_pointing_to(folder, table, c, text.name(*named));
+  };
   return count(*bare) > count(*named) ? bare : named;
 }
 
@@ -68,6 +70,8 @@ std::optional<size_t> key_in_first_place(Folder& folder, const FolderTable& tabl
   const ColumnName name = table.heading(first);
   if (table.is_ignored[first] || name.end() || !tables_named_by(folder, table, first).empty())
     return std::nullopt;
+  // In a few ratings, no user may come twice.
+  if (table.noun.names_links() && !thing_of_id(name).empty()) return std::nullopt;
   const bool is_shared = !is_generic_key(name) && folder.columns_named(text.name(first)).size() > 1;
   const bool is_named = name.is_code() || is_generic_key(name) ||
                         pointing_score(name, false, table.noun, ColumnName("name")) > 0;

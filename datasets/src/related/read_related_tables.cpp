@@ -71,7 +71,8 @@ NodeTable nodes_of(FolderTable& table, std::vector<std::string>& notes) {
   std::vector<int64_t> in_order(count);
   std::iota(in_order.begin(), in_order.end(), 0);
   join_node_table(rows, *table.text, roles, in_order, options);
-  if (rows.data.y.defined() && rows.data.y.is_floating()) rows.data.y = rows.data.y.to(options.dtype);
+  if (rows.data.y.defined() && rows.data.y.is_floating())
+    rows.data.y = rows.data.y.to(options.dtype);
   settle_split(rows, options);
   std::ranges::move(std::exchange(rows.notes, {}), std::back_inserter(notes));
   return nodes;
@@ -93,8 +94,9 @@ std::vector<int64_t> set_edges_of_keys(Relation& relation, const FolderTable& ta
       targets.push_back(target);
     }
   }
-  relation.edge_index = edges_between(
-      tensor(sources), tensor(targets), count_nodes(from != nullptr ? *from->target : table), count_nodes(*to.target));
+  relation.edge_index =
+      edges_between(tensor(sources), tensor(targets),
+                    count_nodes(from != nullptr ? *from->target : table), count_nodes(*to.target));
   return rows;
 }
 
@@ -110,7 +112,8 @@ Relation relation_of_join_table(FolderTable& table, std::vector<std::string>& no
   TextTable& text = *table.text;
   ReadOptions& options = table.options;
   options.for_links = true;
-  const ForeignKey &from = *table.foreign_key(table.links[0]), &to = *table.foreign_key(table.links[1]);
+  const ForeignKey &from = *table.foreign_key(table.links[0]),
+                   &to = *table.foreign_key(table.links[1]);
   Relation relation{.type = {from.target->name, table.name, to.target->name},
                     .table = table.name,
                     .source_column = text.name(from.column),
@@ -124,7 +127,8 @@ Relation relation_of_join_table(FolderTable& table, std::vector<std::string>& no
   table.time = roles.find(ColumnRole::Time);
   if (table.label && !options.skip_labels) {
     const Column cells =
-        read_column(text, {.column = *table.label, .role = ColumnRole::Label, .needs_numbers = true},
+        read_column(text,
+                    {.column = *table.label, .role = ColumnRole::Label, .needs_numbers = true},
                     options)
             .column;
     relation.y = tensor(cells.numbers)[tensor(rows)].unsqueeze(1).to(options.dtype);

@@ -16,7 +16,8 @@ namespace {
 constexpr const char* kRanksOp = "filtered_ranks";
 
 template <class T>
-double middle_rank(std::span<const T> scores, int64_t target, std::span<const LinkSets::Link> known) {
+double middle_rank(std::span<const T> scores, int64_t target,
+                   std::span<const LinkSets::Link> known) {
   const T own = scores[target];
   int64_t above = 0, tied = 0, unordered = 0;
   const auto count = [&](T score, int64_t times) {
@@ -54,7 +55,8 @@ void add_ranks(std::vector<double>& ranks, const std::vector<int64_t>& queries,
 }
 
 /// As [n, 3] in a row.
-std::vector<int64_t> checked_triples(std::string_view name, const Tensor& triples, int64_t entities) {
+std::vector<int64_t> checked_triples(std::string_view name, const Tensor& triples,
+                                     int64_t entities) {
   GNN_CHECK(triples.dim() == 2 && triples.size(1) == 3 && is_integer(triples.dtype()), kRanksOp,
             "{} must be integers [n, 3], got {}", name, describe(triples));
   std::vector<int64_t> values = triples.to_vector<int64_t>();
@@ -144,8 +146,9 @@ Tensor filtered_ranks(const LinkScorer& scorer, const EdgeIndex& links, const Ed
 }
 
 Tensor filtered_ranks(const TripleScorer& scorer, const Tensor& triples, const Tensor& known) {
-  GNN_CHECK((scorer.tails || scorer.heads) && scorer.block_size > 0, kRanksOp,
-            "the scorer needs a function for the tails or the heads, and a block_size of at least 1");
+  GNN_CHECK(
+      (scorer.tails || scorer.heads) && scorer.block_size > 0, kRanksOp,
+      "the scorer needs a function for the tails or the heads, and a block_size of at least 1");
   const std::vector<int64_t> asked = checked_triples("triples", triples, scorer.num_entities);
   const std::vector<int64_t> facts = checked_triples("known", known, scorer.num_entities);
   std::vector<double> ranks;

@@ -5,7 +5,8 @@
 namespace gnn::detail {
 namespace {
 
-std::vector<LinkSets::Link> links_from(const EdgeIndex& edges, const std::vector<int64_t>& sources) {
+std::vector<LinkSets::Link> links_from(const EdgeIndex& edges,
+                                       const std::vector<int64_t>& sources) {
   std::vector<LinkSets::Link> links;
   if (!edges.defined()) return links;
   std::vector<bool> is_wanted(edges.num_sources());
@@ -38,9 +39,9 @@ bool LinkSets::holds(std::span<const Link> links, int64_t target) {
 }
 
 void require_scorer(std::string_view op, const LinkScorer& scorer) {
-  GNN_CHECK(scorer.block && scorer.num_sources >= 0 && scorer.num_targets >= 0 &&
-                scorer.block_size > 0,
-            op, "the scorer needs a function, counts of at least 0 and a block_size of at least 1");
+  GNN_CHECK(
+      scorer.block && scorer.num_sources >= 0 && scorer.num_targets >= 0 && scorer.block_size > 0,
+      op, "the scorer needs a function, counts of at least 0 and a block_size of at least 1");
 }
 
 void require_same_nodes(std::string_view op, std::string_view name, const LinkScorer& scorer,
@@ -52,8 +53,8 @@ void require_same_nodes(std::string_view op, std::string_view name, const LinkSc
 }
 
 Tensor scores_on_host(std::string_view op, const Tensor& scores, int64_t rows, int64_t columns) {
-  GNN_CHECK(scores.defined() && scores.is_floating() && scores.shape() == Shape({rows, columns}), op,
-            "the scorer must give floating scores [{}, {}], got {}", rows, columns,
+  GNN_CHECK(scores.defined() && scores.is_floating() && scores.shape() == Shape({rows, columns}),
+            op, "the scorer must give floating scores [{}, {}], got {}", rows, columns,
             scores.defined() ? describe(scores) : "none");
   return upcast(scores.detach().to(Device::cpu())).contiguous();
 }

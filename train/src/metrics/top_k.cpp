@@ -91,12 +91,11 @@ std::vector<int64_t> sources_to_serve(const LinkScorer& scorer, const Tensor& ch
 }  // namespace
 
 LinkScorer dot_product_scorer(const Tensor& sources, const Tensor& targets) {
-  GNN_CHECK(sources.dim() == 2 && targets.dim() == 2 && sources.size(1) == targets.size(1) &&
-                sources.is_floating() && targets.is_floating() &&
-                sources.device() == targets.device(),
-            "dot_product_scorer",
-            "needs floating [n, width] and [m, width] on one device, got {} and {}",
-            describe(sources), describe(targets));
+  GNN_CHECK(
+      sources.dim() == 2 && targets.dim() == 2 && sources.size(1) == targets.size(1) &&
+          sources.is_floating() && targets.is_floating() && sources.device() == targets.device(),
+      "dot_product_scorer", "needs floating [n, width] and [m, width] on one device, got {} and {}",
+      describe(sources), describe(targets));
   // Scores in a half type would tie by the thousand.
   const DType dtype = promote_types(upcast(sources.slice(0, 0, 0)).dtype(), targets.dtype());
   return {sources.size(0), targets.size(0),
@@ -136,7 +135,8 @@ TopLinks top_k_links(const LinkScorer& scorer, int64_t k, const TopKOptions& opt
     const Tensor block_sources = top.sources.slice(0, begin, begin + rows);
     for (int64_t first = 0; first < m; first += width) {
       const int64_t count = std::min(width, m - first);
-      const Tensor block = scores_on_host(kOp, scorer.block(block_sources, first, count), rows, count);
+      const Tensor block =
+          scores_on_host(kOp, scorer.block(block_sources, first, count), rows, count);
       with_scores(block, [&](const auto* scores) {
         parallel_tasks(rows, items_per_task(count),
                        [&](int64_t r, int) { best[r].offer(scores + r * count, first, count); });
