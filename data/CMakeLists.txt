@@ -19,6 +19,7 @@ gnn_unity_group(gnn_data_objects sampling
 gnn_unity_group(gnn_data_objects typed_data
   src/links/labels.cpp
   src/links/link_split.cpp
+  src/links/linked_pairs.cpp
   src/links/times.cpp
   src/typed/hetero_batch.cpp
   src/typed/hetero_data.cpp

@@ -13,6 +13,7 @@
 #include "data/internal/stores.h"
 #include "data/internal/times.h"
 #include "data/src/links/labels.h"
+#include "data/src/links/linked_pairs.h"
 #include "gnn/internal/core/generator.h"
 #include "gnn/internal/indexing/gather.h"
 
@@ -29,6 +30,11 @@ constexpr std::string_view kTemporalSplit = "temporal_link_split";
 /// edges of earlier ones. Without disjoint training, that of kMessages is predicted too.
 enum Stage : int32_t { kMessages, kTrain, kVal, kTest };
 
+const EdgeIndex& edges_to_split(std::string_view op, const Data& store) {
+  GNN_CHECK(store.num_edges() > 0, op, "there is no edge to split");
+  return store.edge_index;
+}
+
 /// Divides the links of one relation, or of a plain graph.
 class Splitter {
  public:
@@ -37,8 +43,8 @@ class Splitter {
         store_(store),
         bipartite_(bipartite),
         options_(options),
-        key_(options.seed ? key_of_seed(*options.seed) : reserve_random_calls(1)) {
-    GNN_CHECK(store.num_edges() > 0, op, "there is no edge to split");
+        key_(options.seed ? key_of_seed(*options.seed) : reserve_random_calls(1)),
+        pairs_(edges_to_split(op, store), bipartite) {
     require_ratio(op, options.neg_sampling_ratio);
     const EdgeIndex& edges = store.edge_index;
     const bool is_symmetric =
@@ -50,13 +56,10 @@ class Splitter {
     if (is_symmetric) is_listed_ = edges.source() <= edges.target();
     if (!options.key.empty())
       labels_ = link_labels(store.edge(options.key).to(edges.device()), options.neg_sampling_ratio);
-    const Unique pairs = unique(keys_of(edges));
-    pairs_ = pairs.values;
-    pair_of_edge_ = pairs.inverse;
   }
 
   void divide_at_random() {
-    const int64_t pairs = pairs_.numel();
+    const int64_t pairs = pairs_.size();
     const int64_t val = count_of("num_val", options_.num_val, pairs);
     const int64_t test = count_of("num_test", options_.num_test, pairs);
     const int64_t supervised = count_supervised(pairs - val - test);
@@ -65,17 +68,17 @@ class Splitter {
     std::fill_n(stages.begin(), test + val, kVal);
     std::fill_n(stages.begin(), test, kTest);
     shuffle<int32_t>(stages, {key_, 0});
-    first_stages_ = last_stages_ = tensor(stages).to(pairs_.device());
-    stages_ = take_rows(first_stages_, pair_of_edge_);
+    first_stages_ = last_stages_ = tensor(stages).to(store_.edge_index.device());
+    stages_ = take_rows(first_stages_, pairs_.of_edges());
   }
 
   void divide_by_time(const Tensor& times, const SplitTimes& given) {
     GNN_CHECK(times.defined(), op_, "neither the links nor their nodes have the attribute '{}'",
               given.time_attr);
     times_ = times;
-    const int64_t pairs = pairs_.numel();
+    const int64_t pairs = pairs_.size();
     const auto of_pairs = [&](const Tensor& values, Reduce reduce) {
-      return scatter(values, pair_of_edge_, {.dim_size = pairs, .reduce = reduce});
+      return scatter(values, pairs_.of_edges(), {.dim_size = pairs, .reduce = reduce});
     };
     const std::vector<double> sorted =
         sort(of_pairs(times, Reduce::Min)).values.to_vector<double>();
@@ -101,7 +104,7 @@ class Splitter {
     stages_ = stages_at(times);
     first_stages_ = of_pairs(stages_, Reduce::Min);
     last_stages_ = of_pairs(stages_, Reduce::Max);
-    const Tensor is_new = stages_ == take_rows(first_stages_, pair_of_edge_);
+    const Tensor is_new = stages_ == take_rows(first_stages_, pairs_.of_edges());
     is_listed_ = is_listed_.defined() ? is_listed_ & is_new : is_new;
   }
 
@@ -119,8 +122,8 @@ class Splitter {
   Tensor stages_of_reverse(const EdgeIndex& reverse, bool has_own_times) const {
     const EdgeIndex turned = reverse.reversed();
     if (turned.adjacency().is_same(store_.edge_index.adjacency())) return stages_;
-    const Device device = pairs_.device();
-    const Tensor pair = find_sorted(pairs_, keys_of(turned).to(device));
+    const Device device = store_.edge_index.device();
+    const Tensor pair = pairs_.find(turned);
     const Tensor none = full({1}, kMessages, DType::Int32, device);
     return take_rows(cat({none, has_own_times ? first_stages_ : last_stages_}), pair + 1)
         .to(reverse.device());
@@ -147,11 +150,6 @@ class Splitter {
   }
 
  private:
-  /// Within one set of nodes, an edge and its reverse have the same key.
-  Tensor keys_of(const EdgeIndex& edges) const {
-    return bipartite_ ? pair_keys(edges) : minimum(pair_keys(edges), pair_keys(edges.reversed()));
-  }
-
   int64_t count_of(std::string_view name, double amount, int64_t total) const {
     GNN_CHECK(amount >= 0 && (amount < 1 || (amount == std::floor(amount) && amount <= kMaxIndex)),
               op_, "{} must be a share in [0, 1) or a count, got {}", name, amount);
@@ -163,7 +161,7 @@ class Splitter {
 
   int64_t count_supervised(int64_t train) const {
     GNN_CHECK(train > 0, op_, "num_val and num_test leave none of the {} links for training",
-              pairs_.numel());
+              pairs_.size());
     const double ratio = options_.disjoint_train_ratio;
     if (ratio == 0) return 0;
     const int64_t count = std::max<int64_t>(count_of("disjoint_train_ratio", ratio, train), 1);
@@ -177,8 +175,7 @@ class Splitter {
   bool bipartite_;
   const LinkSplitOptions& options_;
   RandomKey key_;
-  /// The keys of the linked pairs, ascending, and each edge's position among them.
-  Tensor pairs_, pair_of_edge_;
+  LinkedPairs pairs_;
   /// int32: of each edge, and of each pair's first and last edge.
   Tensor stages_, first_stages_, last_stages_;
   /// The edges that stand for a link; undefined if all do.
