@@ -4,4 +4,5 @@ gnn_include_from_root(gnn_cli)
 target_link_libraries(gnn_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # CLI11 and JSON take long to optimise and no time to run.
 target_compile_options(gnn_cli PRIVATE -O0)
-gnn_unity_group(gnn_cli cli commands.cpp info.cpp main.cpp model_info.cpp progress_bar.cpp stop_signal.cpp)
+gnn_unity_group(gnn_cli cli commands.cpp info.cpp main.cpp model_info.cpp progress_bar.cpp stop_signal.cpp
+  typed_info.cpp)

@@ -97,7 +97,13 @@ void predict(const Flags& flags) {
   const Predictor predictor = flags.checkpoint.empty()
                                   ? Predictor::from_weights(flags.model, flags.weights, options)
                                   : Predictor(flags.checkpoint, options);
-  const auto [rows, outputs, guarded_cells] = predictor.predict_to_file(flags.settings, flags.out);
+  RecommendationRequest request{.sources = flags.sources, .data = flags.settings};
+  request.top = flags.top.value_or(request.top);
+  const bool recommends = predictor.predicts_links() || flags.top || !flags.sources.empty();
+  const auto [rows, outputs, guarded_cells] =
+      recommends ? predictor.recommend_to_file(request, flags.out)
+                 : predictor.predict_to_file(flags.settings, flags.out);
+  if (!flags.json && recommends) return fmt::print("Wrote {}: {} new links\n", flags.out, rows);
   if (!flags.json)
     return fmt::print("Wrote {}: {} rows, from {} outputs each\n", flags.out, rows, outputs);
   print_json(

@@ -2,6 +2,7 @@
 
 // Each command calls the library, and prints its result.
 
+#include <gnn/pipeline/any_dataset.h>
 #include <gnn/pipeline/predictor.h>
 #include <gnn/pipeline/run_training.h>
 
@@ -16,6 +17,8 @@ struct Flags {
   ComputeOptions compute;
   TrainingOptions training;
   std::string model, weights, weights_prefix, checkpoint, inputs, out;
+  std::optional<int64_t> top;
+  std::vector<std::string> sources;
   bool last = false;
   bool json = false;
 };
@@ -25,6 +28,9 @@ void eval(const Flags& flags);
 void predict(const Flags& flags);
 void convert(const Flags& flags);
 void info(const Flags& flags);
+/// What info does with typed data.
+void typed_info(const RelatedTables& tables, bool as_json);
+void typed_info(const KnowledgeGraph& graph, bool as_json);
 /// What info does with a file of import_model.
 void model_info(const std::string& path, bool as_json);
 

@@ -102,7 +102,10 @@ std::string plainly(const Json& fact, const GraphDataset& dataset) {
 void info(const Flags& flags) {
   const auto& name = std::get<std::string>(flags.settings.values.at("data.name"));
   if (is_model_file(name)) return model_info(name, flags.json);
-  const GraphDataset dataset = load_dataset(flags.settings);
+  const AnyDataset any = load_any_dataset(flags.settings);
+  if (const auto* tables = std::get_if<RelatedTables>(&any)) return typed_info(*tables, flags.json);
+  if (const auto* graph = std::get_if<KnowledgeGraph>(&any)) return typed_info(*graph, flags.json);
+  const auto& dataset = std::get<GraphDataset>(any);
   Json facts = facts_of(dataset);
   if (flags.json) {
     facts["class_names"] = dataset.class_names;

@@ -47,7 +47,9 @@ CLI::Option* add_data_settings(CLI::App& app, Settings& settings, const char* fl
         ->delimiter(',')
         ->allow_extra_args(false);
   };
-  add_text("--label", "data.label", "Its column of labels, by name or by number from 0");
+  add_text("--label", "data.label",
+           "Its column of labels, by name or by number from 0; in a folder TABLE.COLUMN; for "
+           "links, their ratings");
   add_list("--features", "data.features",
            "Its columns of features; by default all but ids and free text");
   add_text("--id", "data.id", "Its column of ids; by default names and values decide");
@@ -74,7 +76,13 @@ CLI::Option* add_data_settings(CLI::App& app, Settings& settings, const char* fl
   add_switch("--undirected", "data.undirected", "Join linked nodes in both directions");
   add_setting<std::string>(
       app, settings, "--task", "data.task",
-      "classification, regression or multilabel; by default the labels decide");
+      "classification, regression, multilabel or link; by default the labels decide");
+  add_text("--relation", "data.relation",
+           "In a folder of tables, the links to predict: a join table, or TABLE.COLUMN");
+  add_setting<std::string>(
+      app, settings, "--schema", "data.schema",
+      "A JSON file that names a folder's keys, where names and values cannot tell")
+      ->check(kPath);
   add_setting<int64_t>(app, settings, "--split", "data.split",
                        "Which of the file's splits, or the seed of a drawn one; by default 0");
   return dataset;
@@ -93,24 +101,27 @@ void add_settings(CLI::App& app, Settings& settings) {
   add_data_settings(app, settings, "--dataset");
   name("--model", "model", "model.name",
        "The model, with its usual recipe; by default edge_sage for tables with features, gin or "
-       "gine for many graphs, and else gcn");
+       "gine for many graphs, sage for related tables, lightgcn for links, mf for ratings, complex "
+       "for triples, and else gcn");
   count("--hidden", "model.hidden",
         "Hidden channels, for each head in gat and gatv2; by default the model's own");
-  name("--optimizer", "optimizer", "optimizer.name", "By default adam");
+  name("--optimizer", "optimizer", "optimizer.name", "By default adam, or adagrad for triples");
   number("--lr", "optimizer.lr", "The learning rate; by default the model's own");
-  number("--weight-decay", "optimizer.weight_decay", "By default 5e-4, or 0 for many graphs");
+  number("--weight-decay", "optimizer.weight_decay",
+         "By default 5e-4, or 0 for many graphs and for links");
   number("--max-grad-norm", "optimizer.max_grad_norm", "Clip the gradients to this norm");
   name("--schedule", "schedule", "schedule.name", "Of the learning rate; by default constant");
   add_setting<int64_t>(app, settings, "--warmup", "schedule.warmup",
                        "Epochs in which the rate rises");
-  count("--epochs", "epochs", "By default 200, or 100 for many graphs");
+  count("--epochs", "epochs",
+        "By default 200; 100 for many graphs, 50 for links and triples, and 30 with mf");
   add_setting<std::vector<int64_t>>(
       app, settings, "--fanout", "fanout",
       "Sample this many neighbours in each hop, such as 10,10; -1 is all")
       ->delimiter(',')
       ->transform(decimal());
   count("--batch-size", "batch_size",
-        "Graphs in a step, by default 32; or with --fanout, nodes, by default 1024");
+        "Graphs in a step, by default 32; or with --fanout, nodes, by default 1024; or links");
   app.add_flag_function(
       "--balance",
       [store = store_at<bool>(settings, "balance")](int64_t times) { store(times > 0); },
@@ -180,6 +191,14 @@ void add_predict(CLI::App& program, Flags& flags) {
           ->check(kPath)
           ->excludes(model);
   app.add_flag("--last", flags.last, kLastHelp)->needs(checkpoint);
+  app.add_option("--top", flags.top,
+                 "For a model of links: how many new ones each source gets; by default 10")
+      ->check(kAtLeastOne)
+      ->transform(decimal())
+      ->needs(checkpoint);
+  app.add_option("--for", flags.sources, "The ids of the sources to serve; by default all")
+      ->delimiter(',')
+      ->needs(checkpoint);
   app.add_option("--inputs", flags.inputs,
                  "For a .pt2 or .onnx model, an .npz of its inputs by name")
       ->check(kPath)
@@ -187,7 +206,7 @@ void add_predict(CLI::App& program, Flags& flags) {
   add_data_settings(app, flags.settings, "--dataset");
   app.add_option("--out", flags.out,
                  "A .npy file for the raw outputs, an .npz for several, or a .csv or .jsonl for "
-                 "id, class and confidence")
+                 "id, class and confidence, or for links")
       ->required();
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);

@@ -20,6 +20,15 @@ gnn_unity_group(gnn_pipeline_objects models
   src/models/network.cpp
   src/models/node_models.cpp)
 
+gnn_unity_group(gnn_pipeline_objects links
+  src/links/graph_as_tables.cpp
+  src/links/ids.cpp
+  src/links/link_parts.cpp
+  src/models/link_network.cpp
+  src/models/triple_models.cpp
+  src/models/typed_encoder.cpp
+  src/serving/recommendations.cpp)
+
 # These run once for a run or a request. Their JSON takes long to optimise, and no time to run.
 gnn_object_library(gnn_run_objects UNOPTIMIZED USES gnn_pipeline_objects gnn_importer_objects)
 target_link_libraries(gnn_run_objects PRIVATE nlohmann_json::nlohmann_json)
@@ -29,6 +38,7 @@ gnn_unity_group(gnn_run_objects runs
   src/config/run_config.cpp
   src/config/run_parts.cpp
   src/config/settings.cpp
+  src/config/typed_source.cpp
   src/saved/first_release.cpp
   src/saved/model_spec.cpp
   src/saved/saved_run.cpp
@@ -42,6 +52,7 @@ gnn_unity_group(gnn_run_objects runs
   src/serving/write_predictions.cpp
   src/training/chart.cpp
   src/training/checkpoint_file.cpp
+  src/training/label_problem.cpp
   src/training/out_folder.cpp
   src/training/output_lock.cpp
   src/training/report.cpp
@@ -49,3 +60,11 @@ gnn_unity_group(gnn_run_objects runs
   src/training/run_training.cpp
   src/training/scores.cpp
   src/training/training_data.cpp)
+
+gnn_unity_group(gnn_run_objects typed_runs
+  src/saved/typed_spec.cpp
+  src/serving/typed_model.cpp
+  src/training/link_problem.cpp
+  src/training/triple_problem.cpp
+  src/training/typed_run.cpp
+  src/training/typed_settings.cpp)

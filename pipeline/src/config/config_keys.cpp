@@ -7,6 +7,7 @@
 #include <gnn/train/sgd.h>
 
 #include "pipeline/src/config/data_source.h"
+#include "pipeline/src/models/registered.h"
 
 namespace gnn::pipeline {
 namespace {
@@ -20,6 +21,8 @@ Section data() {
                    {"header", Key::Flag},
                    {"undirected", Key::Flag, false},
                    {"task", Key::Text},
+                   {"relation", Key::Text},
+                   {"schema", Key::Path},
                    {"split", Key::Count, 0},
                    {"id", Key::Text},
                    {"source", Key::Text},
@@ -44,6 +47,11 @@ Section models() {
   for (const std::string& name : model_names()) {
     const Key hidden{"hidden", Key::PositiveCount, model_recipe(name).architecture.hidden};
     section.choices.emplace_back(name, std::vector{hidden});
+  }
+  // These predict only links, and have no recipe.
+  for (const char* name : {"complex", "distmult", "lightgcn", "mf", "rotate", "transe"}) {
+    const Key hidden{"hidden", Key::PositiveCount, Architecture().hidden};
+    if (!is_registered_by_user(name)) section.choices.emplace_back(name, std::vector{hidden});
   }
   return section;
 }

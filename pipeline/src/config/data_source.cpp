@@ -30,6 +30,7 @@ std::string resolve_dataset_name(const std::string& typed) {
 void DataSource::protect_from(const std::string& output) const {
   if (is_file()) refuse_to_replace(name, output);
   refuse_to_replace(options.nodes, output);
+  refuse_to_replace(schema_file, output);
   if (is_file() && fs::exists(output) &&
       fs::canonical(fs::absolute(output).parent_path())
           .concat("/")
@@ -43,6 +44,12 @@ void DataSource::protect_from(const std::string& output) const {
 std::string DataSource::title() const { return fs::path(name).filename(); }
 
 GraphDataset DataSource::load(const NoteHandler& on_note) const {
+  if (const Layout found = layout(); found != Layout::Graph) {
+    throw UsageError(fmt::format("{}: holds {}, and this takes a graph with one type of node", name,
+                                 found == Layout::Triples ? "triples" : "related tables"));
+  }
+  require_no_folder_flags();
+  if (predicts_links) throw UsageError("--task link goes only with a model that predicts links");
   if (!is_file()) {
     if (!options.nodes.empty() || options.label || options.features || options.task ||
         options.split != 0 || options.id || options.source || options.target || options.weight ||

@@ -8,6 +8,7 @@
 #include "gnn/internal/base/config.h"
 #include "gnn/internal/base/names.h"
 #include "pipeline/src/config/config_keys.h"
+#include "pipeline/src/models/registered.h"
 
 namespace gnn::pipeline {
 namespace {
@@ -148,7 +149,7 @@ RunConfig::RunConfig(const std::vector<ConfigLayer>& layers) {
     parts.reserve(layers.size());
     for (size_t i = 0; i < layers.size(); ++i) {
       parts.push_back(part_of(configs[i], layers[i].origin, section));
-      names_model_ |= section.key == std::string_view("model") && parts.back().choice;
+      if (parts.back().choice) named_.insert(section.key);
     }
     json_[section.key] = resolve(section, std::move(parts));
   }
@@ -170,7 +171,8 @@ RunConfig::RunConfig(const std::vector<ConfigLayer>& layers) {
   Json& norm = json_["optimizer"]["max_grad_norm"];
   if (norm == INFINITY) norm = nullptr;
   Json& lr = json_["optimizer"]["lr"];
-  if (lr.is_null()) lr = model_recipe(name_of("model")).lr;
+  const std::string model = name_of("model");
+  if (lr.is_null()) lr = is_registered(model) ? model_recipe(model).lr : ModelRecipe().lr;
 }
 
 std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
@@ -183,7 +185,8 @@ std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
   for (const Section& section : config_sections()) {
     const Json& before = saved.json_[section.key];
     for (const auto& now : json_[section.key].items()) {
-      const bool is_path = section.takes_paths && (now.key() == "name" || now.key() == "nodes");
+      const bool is_path = section.takes_paths &&
+                           (now.key() == "name" || now.key() == "nodes" || now.key() == "schema");
       if (is_path && has_only_moved(before[now.key()], now.value())) continue;
       compare(fmt::format("{}.{}", section.key, now.key()), before[now.key()], now.value());
       // Another choice has other keys.

@@ -4,6 +4,7 @@
 #include <gnn/train/trainer.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "pipeline/src/config/data_source.h"
 #include "pipeline/src/json_text.h"
@@ -39,8 +40,8 @@ class RunConfig {
   std::optional<int64_t> batch_size() const;
   /// Empty without sampling.
   std::vector<int64_t> fanout() const;
-  /// Whether any layer chose the model.
-  bool names_model() const { return names_model_; }
+  /// Whether any layer chose this section's name.
+  bool names(const char* section) const { return named_.contains(section); }
   ComputeOptions compute() const;
 
   DataSource data_source() const;
@@ -51,7 +52,7 @@ class RunConfig {
   Schedule make_schedule(Goal goal) const;
 
   Json json_;
-  bool names_model_ = false;
+  std::set<std::string> named_;
 };
 
 /// For work that needs the settings of the data alone.

@@ -5,6 +5,7 @@
 #include <gnn/train/rmsprop.h>
 #include <gnn/train/sgd.h>
 
+#include "gnn/internal/base/text.h"
 #include "pipeline/src/config/run_config.h"
 #include "pipeline/src/exact_type.h"
 
@@ -14,6 +15,12 @@ namespace {
 template <class T>
 std::optional<T> unless_null(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<T>());
+}
+
+Task task_of_labels(const std::string& name) try {
+  return parse_task(name);
+} catch (const Error& error) {
+  throw Error(std::string(error.what()) + "; or link, to predict links");
 }
 
 std::unique_ptr<Optimizer> optimizer_of(const Json& c) {
@@ -58,13 +65,17 @@ DataSource RunConfig::data_source() const {
   using Texts = std::vector<std::string>;
   const Json& c = json_["data"];
   const auto task = unless_null<std::string>(c["task"]);
+  const bool is_link = task && detail::lower_case(*task) == "link";
+  const std::string relation = unless_null<std::string>(c["relation"]).value_or("");
+  if (task && !is_link && !relation.empty())
+    throw UsageError("--relation names links to predict, so the --task can only be link");
   return {c["name"],
           {.nodes = unless_null<std::string>(c["nodes"]).value_or(""),
            .label = unless_null<std::string>(c["label"]),
            .features = unless_null<Texts>(c["features"]),
            .header = unless_null<bool>(c["header"]),
            .undirected = c["undirected"],
-           .task = task ? std::optional(parse_task(*task)) : std::nullopt,
+           .task = task && !is_link ? std::optional(task_of_labels(*task)) : std::nullopt,
            .split = c["split"],
            .id = unless_null<std::string>(c["id"]),
            .source = unless_null<std::string>(c["source"]),
@@ -77,7 +88,10 @@ DataSource RunConfig::data_source() const {
            .bipartite = unless_null<bool>(c["bipartite"]),
            .day_first = unless_null<bool>(c["day_first"]),
            .decimal_comma = unless_null<bool>(c["decimal_comma"]),
-           .dtype = exact_type(compute().select_precision())}};
+           .dtype = exact_type(compute().select_precision())},
+          is_link || !relation.empty(),
+          relation,
+          unless_null<std::string>(c["schema"]).value_or("")};
 }
 
 std::unique_ptr<Optimizer> RunConfig::make_optimizer(Goal goal) const {

@@ -1,5 +1,5 @@
 #include <fmt/core.h>
-#include <gnn/pipeline/settings.h>
+#include <gnn/pipeline/any_dataset.h>
 
 #include "gnn/internal/base/config.h"
 #include "io/internal/file.h"
@@ -48,6 +48,10 @@ std::vector<std::string> names_in_section(std::string_view section) {
 
 GraphDataset load_dataset(const Settings& settings, const NoteHandler& on_note) {
   return pipeline::data_source_of(settings).load(on_note);
+}
+
+AnyDataset load_any_dataset(const Settings& settings, const NoteHandler& on_note) {
+  return pipeline::data_source_of(settings).load_any(on_note);
 }
 
 std::vector<pipeline::ConfigLayer> pipeline::layers_of(const Settings& settings) {

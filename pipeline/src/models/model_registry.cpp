@@ -122,6 +122,10 @@ void pipeline::require_output_shape(std::string_view model, const Tensor& out, i
             out.defined() ? to_string(out.shape()) : "nothing", rows, columns);
 }
 
+bool pipeline::is_registered(const std::string& name) {
+  return std::ranges::count(model_names(), name) > 0;
+}
+
 bool pipeline::is_registered_by_user(std::string_view name) {
   static const Recipes kBuiltIn = built_in_recipes();
   return std::ranges::any_of(model_names(), [&](const std::string& known) {

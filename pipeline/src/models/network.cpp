@@ -2,10 +2,12 @@
 
 #include <gnn/data/data_loader.h>
 #include <gnn/layers/global_pool.h>
+#include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/join.h>
 #include <gnn/ops/losses.h>
 #include <gnn/ops/math.h>
+#include <gnn/ops/random.h>
 #include <gnn/ops/reduce.h>
 
 #include <numeric>
@@ -55,7 +57,33 @@ struct Network::Scaler : Module {
   Tensor &mean, &scale;
 };
 
-Network::Network(const ModelSpec& spec) : spec_(spec), body_(make_body(spec)) {
+struct Network::OfTables : Module {
+  explicit OfTables(const ModelSpec& spec)
+      : rate(spec.architecture.dropout),
+        encoder(add<TypedEncoder>("encoder", spec.typed_spec(), spec.architecture,
+                                  spec.architecture.hidden)),
+        head(add<Linear>("head", spec.architecture.hidden, spec.outputs)) {
+    if (spec.target_scaling.mean.defined())
+      output_scaler = &add<Scaler>("output_scaling", spec.target_scaling);
+  }
+
+  Tensor forward(const TypedInputs& inputs) const {
+    return head(dropout(relu(encoder.forward(inputs).first), rate, training()));
+  }
+
+  double rate;
+  const TypedEncoder& encoder;
+  const Linear& head;
+  const Scaler* output_scaler = nullptr;
+};
+
+Network::Network(const ModelSpec& spec) : spec_(spec) {
+  if (spec.typed) {
+    of_tables_ = std::make_shared<OfTables>(spec);
+    output_scaler_ = of_tables_->output_scaler;
+    return;
+  }
+  body_ = make_body(spec);
   const Architecture& architecture = spec.architecture;
   const FeatureEncoder& encoder = spec.encoder;
   node_table_ = add_table("node_embedding", encoder.nodes);
@@ -76,6 +104,11 @@ Network::Network(const ModelSpec& spec) : spec_(spec), body_(make_body(spec)) {
   node_scaler_ = keep("node_scaling", scaling_among_weights(encoder.nodes));
   edge_scaler_ = keep("edge_scaling", scaling_among_weights(encoder.edges));
   output_scaler_ = keep("output_scaling", spec.target_scaling);
+}
+
+Module& Network::module() const {
+  if (body_ == nullptr) return *of_tables_;
+  return *body_;
 }
 
 const Embedding* Network::add_table(const char* name, const FeatureEncoding& encoding) {
@@ -106,7 +139,8 @@ void Network::copy_input_scalings_to(FeatureEncoder& encoder) const {
 }
 
 bool Network::is_static(const SideInputs& side) const {
-  return spec_.recipe().is_static && (node_table_ == nullptr || side.are_nodes_in_order);
+  return body_ != nullptr && spec_.recipe().is_static &&
+         (node_table_ == nullptr || side.are_nodes_in_order);
 }
 
 Data Network::embedded(Data data, const SideInputs& side, const Tensor& edge_ids) const {
@@ -138,6 +172,7 @@ Tensor Network::finished(const Tensor& out) const {
 }
 
 Tensor Network::forward(const Batch& data, const SideInputs& side) const {
+  if (body_ == nullptr) return finished(of_tables_->forward(side.tables));
   const Tensor h = checked(body_->forward(embedded(data, side)), data.num_nodes());
   if (head_ == nullptr) return finished(h);
   return finished(head_->forward(global_add_pool(h, data.batch, data.num_graphs())));

@@ -5,6 +5,7 @@
 #include <gnn/layers/mlp.h>
 #include <gnn/pipeline/model_registry.h>
 
+#include "pipeline/src/models/typed_encoder.h"
 #include "pipeline/src/saved/model_spec.h"
 
 namespace gnn::pipeline {
@@ -17,6 +18,9 @@ struct SideInputs {
   SparseMatrix edge_features = {};
   /// Whether embedded nodes are the first rows of their table, and so need no look-up.
   bool are_nodes_in_order = false;
+  /// For a column of related tables: all of them. The data then gives only the labels and the
+  /// split.
+  TypedInputs tables = {};
 };
 
 /// A model of `gnn train`, with what its data needs around it: embeddings before, and for many
@@ -29,7 +33,7 @@ class Network {
   /// Whether a step on the whole graph can be captured.
   bool is_static(const SideInputs& side) const;
 
-  Module& module() const { return *body_; }
+  Module& module() const;
   /// The scalings of dense arrays also stand among the weights, and at first stood only there.
   bool holds_input_scalings() const { return node_scaler_ != nullptr || edge_scaler_ != nullptr; }
   void copy_input_scalings_to(FeatureEncoder& encoder) const;
@@ -46,6 +50,7 @@ class Network {
 
  private:
   struct Scaler;
+  struct OfTables;
 
   const Embedding* add_table(const char* name, const FeatureEncoding& encoding);
   /// `edge_ids` are those of a sampled batch.
@@ -54,11 +59,13 @@ class Network {
   Tensor finished(const Tensor& out) const;
 
   const ModelSpec& spec_;
+  /// One of the two is null.
   std::unique_ptr<NodeModel> body_;
+  std::shared_ptr<OfTables> of_tables_;
   const Embedding *node_table_ = nullptr, *edge_table_ = nullptr;
   const Linear* edge_lin_ = nullptr;
   const MLP* head_ = nullptr;
-  const Scaler *node_scaler_, *edge_scaler_, *output_scaler_;
+  const Scaler *node_scaler_ = nullptr, *edge_scaler_ = nullptr, *output_scaler_ = nullptr;
 };
 
 }  // namespace gnn::pipeline

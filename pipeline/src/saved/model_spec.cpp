@@ -74,9 +74,10 @@ ModelSpec ModelSpec::fit(const GraphDataset& dataset, const RunConfig& config) {
 
 std::string ModelSpec::to_json() const {
   return fmt::format(
-      R"({{"architecture":{},"task":"{}","outputs":{},"undirected":{},"encoder":{},"split":{}}})",
+      R"({{"architecture":{},"task":"{}","outputs":{},"undirected":{},"encoder":{},"split":{}{}}})",
       nlohmann::json(architecture).dump(), to_string(task), outputs, was_undirected,
-      encoder.to_json(), split ? split->to_json() : "null");
+      encoder.to_json(), split ? split->to_json() : "null",
+      typed ? ",\"typed\":" + typed->to_json() : "");
 }
 
 ModelSpec ModelSpec::from_json(const nlohmann::json& saved) {
@@ -85,6 +86,7 @@ ModelSpec ModelSpec::from_json(const nlohmann::json& saved) {
                  parse_task(saved.at("task").get<std::string>()), saved.at("outputs")};
   spec.was_undirected = saved.value("undirected", false);
   if (!saved.at("split").is_null()) spec.split = NodeSplit::from_json(saved.at("split").dump());
+  if (saved.contains("typed")) spec.typed = TypedSpec::from_json(saved["typed"]);
   if (spec.task == Task::Regression)
     spec.target_scaling = {zeros({spec.outputs}), ones({spec.outputs})};
   return spec;

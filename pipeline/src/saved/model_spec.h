@@ -8,6 +8,8 @@
 #include <gnn/train/precision.h>
 #include <nlohmann/json_fwd.hpp>
 
+#include "pipeline/src/saved/typed_spec.h"
+
 namespace gnn::pipeline {
 
 class RunConfig;
@@ -39,7 +41,11 @@ struct ModelSpec {
   Scaling target_scaling = {};
   /// Whether each edge of the training data had its reverse.
   bool was_undirected = false;
+  /// For related tables, links and triples. Of `encoder`, only the schema then counts.
+  std::optional<TypedSpec> typed = {};
 
+  const TypedSpec& typed_spec() const { return typed.value(); }
+  TypedSpec& typed_spec() { return typed.value(); }
   const ModelRecipe& recipe() const { return model_recipe(architecture.name); }
   /// Whether a weight that an edge list gives is one of the edge features.
   bool encodes_edge_weights() const {

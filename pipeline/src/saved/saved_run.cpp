@@ -5,6 +5,7 @@
 
 #include "gnn/internal/base/config.h"
 #include "pipeline/src/models/network.h"
+#include "pipeline/src/models/registered.h"
 
 namespace gnn::pipeline {
 namespace {
@@ -54,7 +55,7 @@ SavedRun SavedRun::read(const std::string& path) {
     throw Error(fmt::format("{}: its {} cannot be read: {}", path, key, error.what()));
   }
   const std::string& model = run.spec.architecture.name;
-  if (std::ranges::count(model_names(), model) == 0) {
+  if (!run.spec.typed && !is_registered(model)) {
     throw Error(fmt::format(
         "{}: its model '{}' is not built in; open it in a program that calls register_model for it",
         path, model));
@@ -92,7 +93,11 @@ DataSource SavedRun::data_source(const Settings& given, Use use) const {
   }
   if (has_column(schema.nodes, ColumnRole::Feature)) data.erase("features");
   if (is_other_graph && !has_nameless_ends(schema)) data.erase("header");
-  if (use == Use::Predicting) {
+  if (use == Use::Predicting && spec.typed) {
+    // A folder's schema names its label, and recommendations need no ratings.
+    data.erase("label");
+    if (is_other_graph && !has_column(schema.nodes, ColumnRole::Feature)) data.erase("nodes");
+  } else if (use == Use::Predicting) {
     if (is_other_graph || has_other_nodes) data.erase("label");
     if (is_other_graph) {
       for (const char* key : {"nodes", "task", "split"}) data.erase(key);
@@ -101,10 +106,48 @@ DataSource SavedRun::data_source(const Settings& given, Use use) const {
   }
   layers.insert(layers.begin(), trained);
   DataSource source = RunConfig(layers).data_source();
-  source.options.schema = schema;
   source.options.skip_labels = use == Use::Predicting;
+  if (spec.typed) {
+    if (gives_data_key(layers_of(given), "schema"))
+      throw UsageError("--schema does not apply here: the checkpoint has that of its training");
+    read_alike(source);
+    return source;
+  }
+  source.options.schema = schema;
   if (use == Use::Scoring && source.is_file()) source.options.task = spec.task;
   return source;
+}
+
+void SavedRun::read_alike(DataSource& source) const {
+  using Layout = DataSource::Layout;
+  const TypedSpec& typed = spec.typed_spec();
+  const auto [layout, what] =
+      typed.target == TypedSpec::Target::Triples ? std::pair(Layout::Triples, "a folder of triples")
+      : typed.schema.empty() ? std::pair(Layout::Graph, "the links of one graph")
+                             : std::pair(Layout::Tables, "a folder of related tables");
+  if (source.is_file() && !std::filesystem::exists(source.name))
+    throw Error(fmt::format("{}: there is no such file or folder", source.name));
+  source.related.schema = typed.schema;
+  if (source.layout() != layout)
+    throw UsageError(
+        fmt::format("{}: is not what the model was trained on, {}", source.name, what));
+  if (source.predicts_links && !typed.predicts_links())
+    throw UsageError("--task link and --relation do not apply: the model predicts a column");
+  source.predicts_links = typed.predicts_links();
+  if (!typed.predicts_links()) source.options.task = spec.task;
+  if (layout == Layout::Graph) {
+    source.options.schema = spec.encoder.schema;
+    source.is_two_sided = typed.tables.size() == 2;
+  } else if (layout == Layout::Tables) {
+    for (const TypedSpec::Table& table : typed.tables)
+      source.related.trained[table.name] = table.encoder.schema;
+  }
+}
+
+ComputeOptions SavedRun::compute(const ComputeOptions& given) const {
+  Settings chosen;
+  chosen.set(given);
+  return RunConfig({settings, layers_of(chosen).back()}).compute();
 }
 
 }  // namespace gnn::pipeline

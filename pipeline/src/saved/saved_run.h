@@ -14,6 +14,11 @@ struct SavedRun {
   enum class Use { Scoring, Predicting };
   /// The run's data, or that which `given` name, to be read as the run's was.
   DataSource data_source(const Settings& given, Use use) const;
+  /// For a typed run: makes the source read its files as the run's were. Throws if it holds another
+  /// kind of data.
+  void read_alike(DataSource& source) const;
+  /// The run's precision, unless `given` has another.
+  ComputeOptions compute(const ComputeOptions& given) const;
 
   std::string path;
   ConfigLayer settings;

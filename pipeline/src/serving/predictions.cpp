@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "pipeline/src/json_text.h"
+#include "pipeline/src/serving/csv_field.h"
 
 namespace gnn {
 namespace {
@@ -50,24 +51,6 @@ std::string name_of_class(const Predictions& all, int64_t number) {
                                                         : std::to_string(number);
 }
 
-// A spreadsheet would run a field that starts like a formula, unless an apostrophe comes first.
-void add_csv_field(Predictions::Csv& csv, std::string text) {
-  const bool is_number = text.size() > 1 && text.find_first_not_of("0123456789.", 1) == text.npos &&
-                         (text[0] == '-' || text[0] == '+');
-  const size_t first = text.find_first_not_of(' ');
-  if (first != text.npos && text.find_first_of("=+-@\t\r") == first && !is_number) {
-    if (csv.guarded_cells++ == 0) csv.first_guarded = text;
-    text.insert(0, 1, '\'');
-  }
-  if (text.find_first_of(",;\"\t\r\n") == text.npos) {
-    csv.text += text;
-    return;
-  }
-  csv.text += '"';
-  for (const char letter : text) csv.text.append(letter == '"' ? 2 : 1, letter);
-  csv.text += '"';
-}
-
 }  // namespace
 
 Predictions::Csv Predictions::to_csv() const {
@@ -76,10 +59,10 @@ Predictions::Csv Predictions::to_csv() const {
   Csv csv{fmt::format("id,{}{}\n", has_classes ? "class," : "", fmt::join(cells.keys, ","))};
   const size_t width = cells.keys.size();
   for (int64_t row = 0; row < out.size(0); ++row) {
-    add_csv_field(csv, id_of_row(*this, row));
+    pipeline::add_csv_field(csv, id_of_row(*this, row));
     if (has_classes) {
       csv.text += ',';
-      add_csv_field(csv, name_of_class(*this, cells.classes[row]));
+      pipeline::add_csv_field(csv, name_of_class(*this, cells.classes[row]));
     }
     for (const double number : std::span(cells.numbers).subspan(row * width, width))
       csv.text += ',' + cells.text_of(number);

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <gnn/ops/arithmetic.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/pipeline/predictor.h>
@@ -15,10 +16,7 @@ namespace {
 using pipeline::ServedModel;
 using pipeline::ThreadCountGuard;
 
-Predictions predictions_for(const ServedModel& model, const GraphDataset& dataset) {
-  const PrecisionGuard compute(model.precision.compute);
-  const NoGradGuard no_grad;
-  Predictions predictions = model.run(dataset);
+Predictions finished_predictions(Predictions predictions) {
   predictions.out = upcast(predictions.out).to(Device::cpu());
   if (!all(isfinite(predictions.out)).item<bool>()) {
     throw Error(
@@ -26,6 +24,20 @@ Predictions predictions_for(const ServedModel& model, const GraphDataset& datase
         "or try a wider precision");
   }
   return predictions;
+}
+
+Predictions predictions_for_files(const ServedModel& model, const Settings& settings,
+                                  const std::string& output) {
+  const NoGradGuard no_grad;
+  return finished_predictions(model.run_on_files(settings, output));
+}
+
+Recommendations recommendations_for(const ServedModel& model, const RecommendationRequest& request,
+                                    const std::string& output) {
+  if (request.top < 1) throw UsageError(fmt::format("top must be at least 1, got {}", request.top));
+  const ThreadCountGuard threads(model.threads);
+  const NoGradGuard no_grad;
+  return model.recommend(request, output);
 }
 
 }  // namespace
@@ -52,7 +64,10 @@ GraphDataset Predictor::read(const Settings& settings) const {
 Predictions Predictor::predict(const GraphDataset& dataset) const {
   const ThreadCountGuard threads(model_->threads);
   detail::require_consistent("Predictor", dataset);
-  return predictions_for(*model_, model_->adapted(dataset));
+  const GraphDataset adapted = model_->adapted(dataset);
+  const PrecisionGuard compute(model_->precision.compute);
+  const NoGradGuard no_grad;
+  return finished_predictions(model_->run(adapted));
 }
 
 Predictions Predictor::predict(const Batch& graphs) const {
@@ -67,7 +82,7 @@ Predictions Predictor::predict(const std::filesystem::path& graph,
   const ThreadCountGuard threads(model_->threads);
   Settings files = {{"data", graph.string()}};
   if (!nodes.empty()) files.values["data.nodes"] = nodes.string();
-  return predictions_for(*model_, read(files));
+  return predictions_for_files(*model_, files, "");
 }
 
 WrittenPredictions Predictor::predict_to_file(const Settings& settings,
@@ -78,9 +93,26 @@ WrittenPredictions Predictor::predict_to_file(const Settings& settings,
   }
   detail::require_writable(out);
   pipeline::refuse_to_replace(settings.file, out);
-  const Predictions predictions = predictions_for(*model_, model_->read(settings, out));
+  const Predictions predictions = predictions_for_files(*model_, settings, out);
   return {predictions.out.size(0), predictions.out.size(1),
           pipeline::write_predictions(out, predictions, model_->on_note)};
+}
+
+bool Predictor::predicts_links() const { return model_->predicts_links(); }
+
+Recommendations Predictor::recommend(const RecommendationRequest& request) const {
+  return recommendations_for(*model_, request, "");
+}
+
+WrittenPredictions Predictor::recommend_to_file(const RecommendationRequest& request,
+                                                const std::filesystem::path& out) const {
+  if (!pipeline::is_recommendations_file(out))
+    throw UsageError(fmt::format("{}: for links, --out must end in .csv or .jsonl", out.string()));
+  detail::require_writable(out);
+  pipeline::refuse_to_replace(request.data.file, out);
+  const Recommendations links = recommendations_for(*model_, request, out);
+  return {sum(links.top.targets >= 0).item<int64_t>(), 1,
+          pipeline::write_recommendations(out, links, model_->on_note)};
 }
 
 Device Predictor::device() const { return model_->device; }

@@ -20,6 +20,13 @@ class ServedModel {
   virtual GraphDataset adapted(GraphDataset dataset) const { return dataset; }
   /// The caller holds the precision and the NoGradGuard. `out` is as the model gave it.
   virtual Predictions run(const GraphDataset& dataset) const = 0;
+  /// The same for what read() gives. The caller holds only the NoGradGuard.
+  virtual Predictions run_on_files(const Settings& settings, const std::string& output) const;
+
+  virtual bool predicts_links() const { return false; }
+  /// The caller holds the NoGradGuard.
+  virtual Recommendations recommend(const RecommendationRequest& request,
+                                    const std::string& output) const;
 
   const Device device;
   const Precision precision;
@@ -29,10 +36,12 @@ class ServedModel {
  protected:
   ServedModel(const ComputeOptions& compute, NoteHandler handler);
 
-  /// Moves and casts the model, and ends its training mode.
   void place(Module& model) const;
   GraphDataset load(DataSource source, const std::string& output) const;
 };
+
+/// Moves and casts the model, and ends its training mode.
+void place_model(Module& model, Device device, const Precision& precision);
 
 /// For any checkpoint.
 std::unique_ptr<ServedModel> open_checkpoint(const std::string& path,

@@ -9,18 +9,9 @@
 #include "pipeline/src/training/training_data.h"
 
 namespace gnn::pipeline {
-namespace {
-
-ComputeOptions compute_options_of(const SavedRun& run, const ComputeOptions& given) {
-  Settings settings;
-  settings.set(given);
-  return RunConfig({run.settings, layers_of(settings).back()}).compute();
-}
-
-}  // namespace
 
 TrainedModel::TrainedModel(SavedRun saved, const PredictorOptions& options)
-    : ServedModel(compute_options_of(saved, options.compute), options.on_note),
+    : ServedModel(saved.compute(options.compute), options.on_note),
       saved_(std::move(saved)),
       training_data_(RunConfig({saved_.settings}).data_source()),
       network_(saved_.spec) {

@@ -14,9 +14,8 @@ bool ends_in(const std::filesystem::path& path, std::string_view suffix) {
   return detail::lower_case(path.string()).ends_with(suffix);
 }
 
-int64_t write_csv(const std::string& path, const Predictions& predictions,
+int64_t write_csv(const std::string& path, const Predictions::Csv& csv,
                   const NoteHandler& on_note) {
-  const Predictions::Csv csv = predictions.to_csv();
   detail::write_file_atomically(path, csv.text);
   if (csv.guarded_cells == 0) return 0;
   on_note(fmt::format(
@@ -34,9 +33,20 @@ bool is_predictions_file(const std::filesystem::path& path) {
 
 int64_t write_predictions(const std::filesystem::path& path, const Predictions& predictions,
                           const NoteHandler& on_note) {
-  if (ends_in(path, ".csv")) return write_csv(path, predictions, on_note);
+  if (ends_in(path, ".csv")) return write_csv(path, predictions.to_csv(), on_note);
   if (ends_in(path, ".jsonl")) detail::write_file_atomically(path, predictions.to_jsonl());
   if (ends_in(path, ".npy")) write_npy(path, predictions.out);
+  return 0;
+}
+
+bool is_recommendations_file(const std::filesystem::path& path) {
+  return ends_in(path, ".csv") || ends_in(path, ".jsonl");
+}
+
+int64_t write_recommendations(const std::filesystem::path& path, const Recommendations& links,
+                              const NoteHandler& on_note) {
+  if (ends_in(path, ".csv")) return write_csv(path, links.to_csv(), on_note);
+  detail::write_file_atomically(path, links.to_jsonl());
   return 0;
 }
 

@@ -40,7 +40,7 @@ double RunScores::median_step_ms() const {
 }
 
 std::string summary_of(const TrainingResult& result, int planned_epochs, const Score& score,
-                       const TestScores& test_scores) {
+                       const std::string& other_scores) {
   const std::string key = score.key_for("test");
   const std::string spread = fmt::format(
       " ± {} over {} runs,", score.show(result.scores.at(key + "_std"), false), result.runs);
@@ -48,8 +48,8 @@ std::string summary_of(const TrainingResult& result, int planned_epochs, const S
   return fmt::format(
       "Test {} {}{} at the best validation epoch{}\n"
       "Final loss {:.4f}{}, {}{:.1f} MB at the peak",
-      score.name, score.show(result.scores.at(key)), result.runs > 1 ? spread : "",
-      test_scores.show(result.scores), result.scores.at("final_loss"),
+      score.name, score.show(result.scores.at(key)), result.runs > 1 ? spread : "", other_scores,
+      result.scores.at("final_loss"),
       stopped_early ? fmt::format(" at the early stop after epoch {}", result.epochs) : "",
       result.step_ms > 0 ? fmt::format("{:.3g} ms a step, ", result.step_ms) : "", result.peak_mb);
 }

@@ -22,6 +22,6 @@ struct RunScores {
 };
 
 std::string summary_of(const TrainingResult& result, int planned_epochs, const Score& score,
-                       const TestScores& test_scores);
+                       const std::string& other_scores);
 
 }  // namespace gnn::pipeline

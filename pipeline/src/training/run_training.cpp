@@ -5,42 +5,27 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/pipeline/run_training.h>
 #include <gnn/ranks/ranks.h>
-#include <gnn/train/metrics.h>
 
 #include "pipeline/src/saved/saved_run.h"
 #include "pipeline/src/thread_count_guard.h"
 #include "pipeline/src/training/checkpoint_file.h"
 #include "pipeline/src/training/out_folder.h"
+#include "pipeline/src/training/problem.h"
 #include "pipeline/src/training/run_scores.h"
-#include "pipeline/src/training/scores.h"
-#include "pipeline/src/training/training_data.h"
 
 namespace gnn::pipeline {
 namespace {
 
-constexpr int64_t kMaxClassesInReport = 100;
-
 struct Job {
   const TrainingOptions& options;
   const RunConfig& config;
-  const ModelSpec& spec;
-  const Batch& data;
-  const SideInputs& side_inputs;
-  /// Undefined without `--balance`.
-  const Tensor& class_weights;
-  const TestScores& test_scores;
+  Problem& problem;
+  Device device;
   Precision precision;
   CheckpointFile& checkpoint;
   /// Only the first rank has the folder.
   OutFolder* out;
 };
-
-/// On a table, many epochs tie: at the majority's score, or at 100 %.
-bool breaks_ties(const Job& job) {
-  return job.spec.task == Task::Classification &&
-         (job.class_weights.defined() || job.spec.architecture.name == "edge_sage" ||
-          job.spec.encoder.nodes.form == FeatureEncoding::Form::Table);
-}
 
 void report(const TrainingOptions& options, const TrainingProgress& progress) {
   if (options.on_progress) options.on_progress(progress);
@@ -52,32 +37,20 @@ bool any_rank_stops(const TrainingOptions& options) {
 }
 
 void train_once(const Job& job, uint64_t seed, TrainingProgress& progress, RunScores& results) {
-  const Score score = Score::of(job.spec.task);
+  const Score score = job.problem.score();
   manual_seed(seed);
-  const Network network(job.spec);
-  network.module().to(job.data.x.device());
-  Trainer trainer(network.module(), job.config.make_optimizer(score.goal),
-                  {.precision = job.precision});
+  Module& model = job.problem.new_model();
+  model.to(job.device);
+  Trainer trainer(model, job.config.make_optimizer(score.goal), {.precision = job.precision});
   History history = job.checkpoint.resume(trainer, score);
   progress.done += std::ssize(history.epochs);
   report(job.options, progress);
   if (job.out != nullptr) job.out->begin_run(history);
 
-  const Batch data = scored_part(job.data);
-  const auto predict = [&] {
-    return network.predict(data, job.side_inputs, {.distributed = true});
-  };
-  FitPlan plan = steps_for(network, job.data, job.side_inputs, job.config, job.class_weights);
+  FitPlan plan = job.problem.steps(job.config);
   plan.epochs = job.config.epochs();
-  plan.validate = [&] {
-    const Tensor out = predict();
-    Metrics metrics = scores_of(network, job.spec.task, out, data);
-    if (!breaks_ties(job)) return metrics;
-    metrics[kSelectionKey] =
-        selection_score(network, out[data.val_mask], data.y[data.val_mask], job.class_weights);
-    return metrics;
-  };
-  plan.monitor = Monitor{breaks_ties(job) ? kSelectionKey : score.key_for("val"), score.goal};
+  plan.validate = [&] { return job.problem.validate(); };
+  plan.monitor = Monitor{job.problem.monitored(), score.goal};
   plan.patience = job.config.patience();
   // The checkpoint must hold the last weights, for the run to go on from them.
   plan.restore_best = false;
@@ -105,21 +78,17 @@ void train_once(const Job& job, uint64_t seed, TrainingProgress& progress, RunSc
   results.test_score.push_back(history.best().metrics.at(score.key_for("test")));
   results.val_score.push_back(history.best().metrics.at(score.key_for("val")));
   results.final_loss.push_back(history.epochs.back().loss);
-  network.module().load_state_dict(history.best_weights);
-  const Tensor scores = trainer.evaluate(predict)[data.test_mask], labels = data.y[data.test_mask];
-  for (const auto& [key, value] : job.test_scores.measure(scores, labels)) {
+  model.load_state_dict(history.best_weights);
+  const Problem::Test test = trainer.evaluate([&] { return job.problem.test(); });
+  for (const auto& [key, value] : test.scores)
     results.test_scores[key] += value / job.config.runs();
-  }
-  if (job.out != nullptr && job.spec.task == Task::Classification &&
-      job.spec.outputs <= kMaxClassesInReport) {
-    job.out->add_confusion(confusion_matrix(scores, labels));
-  }
+  if (job.out != nullptr && test.confusion.defined()) job.out->add_confusion(test.confusion);
 }
 
 TrainingResult train_all(const Job& job, TrainingProgress progress) {
   std::optional<ProfileGuard> profile;
   if (job.options.profile) profile.emplace();
-  const Device device = job.data.x.device();
+  const Device device = job.device;
   reset_peak_memory(device);
   RunScores scores;
   for (int run = 0; run < job.config.runs() && scores.is_finished; ++run) {
@@ -134,9 +103,10 @@ TrainingResult train_all(const Job& job, TrainingProgress progress) {
                         .precision = job.precision,
                         .profile = profile ? profile->table(SIZE_MAX) : ""};
   if (result.is_finished) {
-    const Score score = Score::of(job.spec.task);
+    const Score score = job.problem.score();
     result.scores = scores.means(score);
-    result.summary = summary_of(result, job.config.epochs(), score, job.test_scores);
+    result.summary =
+        summary_of(result, job.config.epochs(), score, job.problem.show(result.scores));
     return result;
   }
   result.summary = fmt::format("stopped after epoch {}", result.epochs);
@@ -190,21 +160,9 @@ void protect_inputs(const Settings& settings, const TrainingOptions& options,
   for (const std::string& output : outputs) {
     refuse_to_replace(source.name, output);
     refuse_to_replace(source.options.nodes, output);
+    refuse_to_replace(source.schema_file, output);
     refuse_to_replace(settings.file, output);
   }
-}
-
-/// A resumed run reads its data as it did at first, with the same classes and split.
-GraphDataset load_training_data(DataSource source, const std::optional<SavedRun>& saved,
-                                const NoteHandler& on_note) {
-  if (saved) source.options.schema = saved->spec.encoder.schema;
-  if (saved && source.is_file()) source.options.task = saved->spec.task;
-  GraphDataset dataset = source.load(on_note);
-  require_labels_and_split(dataset, source);
-  if (source.options.shard_features && dataset.has_many_graphs())
-    throw UsageError("--shard-features is for one graph, not many");
-  if (saved) saved->spec.align_labels(dataset, on_note);
-  return dataset;
 }
 
 }  // namespace
@@ -229,39 +187,32 @@ TrainingResult run_training(const Settings& settings, const TrainingOptions& opt
   protect_inputs(settings, options, source, checkpoint);
   checkpoint.check(given);
 
-  if (options.shard_features && (given.fanout().empty() || !source.is_file())) {
+  const bool is_typed = saved ? saved->spec.typed.has_value() : source.is_typed();
+  if (options.shard_features && !is_typed && (given.fanout().empty() || !source.is_file())) {
     throw UsageError("--shard-features needs an HDF5 graph file, and --fanout");
   }
   source.options.shard_features = options.shard_features;
-  GraphDataset dataset = load_training_data(source, saved, on_note);
-  layers.insert(layers.begin(), defaults_for(dataset, given));
-  const RunConfig config(layers);
-  const ModelSpec spec = saved ? saved->spec : ModelSpec::fit(dataset, config);
-  explain_inputs(dataset, spec, config, on_note);
-  EncodedGraph encoded = spec.encode(std::exchange(dataset, {}), precision, on_note);
-  const SideInputs side = side_inputs(spec, encoded, device, precision);
-  const Batch data = placed(std::exchange(encoded, {}).data, device, precision);
-  const Tensor train_labels = data.y[data.train_mask];
-  const Tensor class_weights = config.balances() ? balancing_weights(spec, train_labels) : Tensor();
-  const TestScores test_scores(spec, train_labels);
+  const SavedRun* resumed = saved ? &*saved : nullptr;
+  const Workplace workplace{device, precision, on_note};
+  const auto [config, problem] = is_typed ? prepare_typed_run(source, layers, resumed, workplace)
+                                          : prepare_graph_run(source, layers, resumed, workplace);
+  const ModelSpec& spec = problem->spec();
   checkpoint.describe(config, spec);
 
   const std::string title =
       fmt::format("{} on {} in {}", config.name_of("model"), source.title(), to_string(precision));
   std::optional<OutFolder> out;
   if (!options.out.empty() && rank() == 0) {
-    out.emplace(
-        options.out,
-        Report{title, json_text(config.json(), 2), Score::of(spec.task), spec.class_names()},
-        settings.file, on_note);
+    out.emplace(options.out,
+                Report{title, json_text(config.json(), 2), problem->score(), spec.class_names()},
+                settings.file, on_note);
   }
   const TrainingProgress progress{0, int64_t{config.runs()} * config.epochs()};
   report(options, progress);
   on_note(fmt::format("Training {}, on {} ({}){}", title, to_string(device), device_name(device),
                       world_size() > 1 ? fmt::format(", as {} ranks", world_size()) : ""));
-  return train_and_report({options, config, spec, data, side, class_weights, test_scores, precision,
-                           checkpoint, out ? &*out : nullptr},
-                          progress);
+  return train_and_report(
+      {options, config, *problem, device, precision, checkpoint, out ? &*out : nullptr}, progress);
 }
 
 }  // namespace gnn

@@ -47,6 +47,14 @@ Score Score::of(Task task) {
   return {"accuracy", "accuracy", Goal::Maximize, true, accuracy};
 }
 
+Score Score::of(const ModelSpec& spec) {
+  if (!spec.typed || !spec.typed->predicts_links()) return of(spec.task);
+  if (spec.typed->target == TypedSpec::Target::Ratings) return of(Task::Regression);
+  if (spec.typed->target == TypedSpec::Target::Links)
+    return {"auc", "AUC", Goal::Maximize, false, roc_auc};
+  return {"mrr", "MRR", Goal::Maximize, false, nullptr};
+}
+
 std::string Score::show(double value, bool with_unit) const {
   if (!is_percentage) return fmt::format("{:.4g}", value);
   return fmt::format("{:.1f}{}", 100 * value, with_unit ? " %" : "");

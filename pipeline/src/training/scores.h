@@ -9,6 +9,7 @@ namespace gnn::pipeline {
 /// The figure by which a task is judged.
 struct Score {
   static Score of(Task task);
+  static Score of(const ModelSpec& spec);
 
   std::string key_for(std::string_view part) const { return std::string(part) + '_' + key; }
   /// "81.5 %" or "0.987".
@@ -17,6 +18,7 @@ struct Score {
   const char *key, *name;
   Goal goal;
   bool is_percentage;
+  /// Null for triples.
   double (*measure)(const Tensor& out, const Tensor& labels);
 };
 

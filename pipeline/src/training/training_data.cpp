@@ -84,13 +84,13 @@ ConfigLayer defaults_for(const GraphDataset& dataset, const RunConfig& given) {
   nlohmann::json values = nlohmann::json::object();
   if (dataset.has_many_graphs()) {
     if (samples) throw UsageError("--fanout samples within one graph, and this data has many");
-    values = defaults_for_many_graphs(given.names_model()                               ? model
+    values = defaults_for_many_graphs(given.names("model")                              ? model
                                       : edge_attr.defined() && !edge_attr.is_floating() ? "gine"
                                                                                         : "gin");
   } else if (!samples && given.batch_size()) {
     throw UsageError("with one graph, --batch-size needs --fanout, such as --fanout 10,10");
   } else if (samples || given.data_source().is_file()) {
-    if (!given.names_model() && has_table_features(dataset)) values["model"]["name"] = "edge_sage";
+    if (!given.names("model") && has_table_features(dataset)) values["model"]["name"] = "edge_sage";
     if (model == "gcn" || model == "sage") values["model"]["hidden"] = 64;
     if (samples) values["batch_size"] = 1024;
   }

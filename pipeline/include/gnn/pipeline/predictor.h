@@ -2,7 +2,7 @@
 
 // Predictions and scores from a saved model. docs/serving.md has examples.
 
-#include <gnn/pipeline/predictions.h>
+#include <gnn/pipeline/recommendations.h>
 #include <gnn/pipeline/settings.h>
 #include <gnn/train/checkpoint.h>
 
@@ -29,6 +29,15 @@ struct WrittenPredictions {
   int64_t guarded_cells = 0;
 };
 
+struct RecommendationRequest {
+  /// The most links for each source.
+  int64_t top = 10;
+  /// The ids of the sources to serve; by default all.
+  std::vector<std::string> sources = {};
+  /// The files with the nodes and the known links; by default those of training.
+  Settings data = {};
+};
+
 /// A saved model with its feature preparation. Any number of threads may use one at once, and
 /// copies share the model.
 ///
@@ -51,12 +60,21 @@ class Predictor {
   Predictions predict(const GraphDataset& dataset) const;
   Predictions predict(const Batch& graphs) const;
   Predictions predict(const Data& graph) const;
+  /// For a column of related tables, `graph` is their folder.
   Predictions predict(const std::filesystem::path& graph,
                       const std::filesystem::path& nodes = {}) const;
 
   /// Reads, predicts, and writes a .npy, .csv or .jsonl file. It refuses to replace an input.
   WrittenPredictions predict_to_file(const Settings& settings,
                                      const std::filesystem::path& out) const;
+
+  /// Whether it is a model of links, ratings or triples, and so recommends in place of predicting.
+  bool predicts_links() const;
+  /// Each source's best links, among those that the data does not have. Each call reads the files.
+  Recommendations recommend(const RecommendationRequest& request = {}) const;
+  /// The same, as a .csv or .jsonl file with a row for each link.
+  WrittenPredictions recommend_to_file(const RecommendationRequest& request,
+                                       const std::filesystem::path& out) const;
 
   Device device() const;
   const Precision& precision() const;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <gnn/datasets/graph_dataset.h>
+
+namespace gnn::pipeline {
+
+/// The file's id of each node.
+std::vector<std::string> ids_of(const GraphDataset& rows);
+
+/// The place of each of `ids` among the `known` ones, or -1.
+std::vector<int64_t> places_among(const std::vector<std::string>& known,
+                                  const std::vector<std::string>& ids);
+
+/// The same, but an id that is not known is an error: `missing`, and then that id.
+Tensor required_places(const std::vector<std::string>& known, const std::vector<std::string>& ids,
+                       std::string_view missing);
+
+/// SplitMix64's step: each bit of the result depends on each bit of `bits`.
+inline uint64_t scrambled(uint64_t bits) {
+  bits += 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+/// The same on every machine and in every release, since saved splits depend on it.
+std::vector<uint64_t> hashes_of(const std::vector<std::string>& ids, uint64_t seed);
+
+}  // namespace gnn::pipeline
