@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "gnn/internal/backend/tiles.h"
-#include "gnn/internal/ops/gemm_block.h"
+#include "gnn/src/ops/matmul/gemm_block.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gnn/src/ops/matmul/gemm_block_cpu.cpp"

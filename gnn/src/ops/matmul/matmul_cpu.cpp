@@ -6,8 +6,8 @@
 
 #include "gnn/internal/backend/tiles.h"
 #include "gnn/internal/core/thread_scratch.h"
-#include "gnn/internal/ops/gemm_block.h"
 #include "gnn/src/ops/matmul/bf16_product.h"
+#include "gnn/src/ops/matmul/gemm_block.h"
 #include "gnn/src/ops/matmul/matmul_kernel.h"
 
 namespace gnn::detail {
