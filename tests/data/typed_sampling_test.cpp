@@ -331,6 +331,10 @@ TEST_P(TypedSampling, RefusesWhatItCannotSample) {
                                            .time_attr = "time"}),
                  "edge_label_time");
   EXPECT_REFUSED(NeighborLoader(shop[kKnows], {{1}}).begin()->x_dict(), "plain graph");
+  shop[kBought].edge("time") = {};
+  EXPECT_REFUSED(users({.num_neighbors = {1}, .input_time = ones({12})}), "rev_buys",
+                 "its reverse");
+  EXPECT_REFUSED(temporal_link_split(shop, kKnows), "rev_buys", "its reverse");
   shop[kMakes] = {{{.edge_index = edges_of({}, 4, 11)}}};
   EXPECT_REFUSED(users({{1}}), "11 targets");
 }

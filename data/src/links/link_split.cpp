@@ -255,6 +255,8 @@ LinkSplit<HeteroData> split_typed(std::string_view op, const HeteroData& data, c
       stages = later_of(stages, splitter.stages_of_reverse(store.edge_index, has_times));
       shares_edges = store.edge_index.adjacency().is_same(data[type].edge_index.adjacency().t()) &&
                      all(stages == splitter.stages()).item<bool>();
+    } else if (times != nullptr) {
+      require_times_like_reverse(op, data, other, times->time_attr);
     }
     if (!stages.defined()) continue;
     for (const auto& [part, stage] : parts) {

@@ -27,6 +27,17 @@ Tensor times_of(std::string_view op, const Data& store, Owner owner, const std::
   return checked_times(op, field.key(), field.of(store), count, device);
 }
 
+void require_times_like_reverse(std::string_view op, const HeteroData& data, const EdgeType& type,
+                                const std::string& name) {
+  if (data[type].num_edges() == 0 || data[type].has(Owner::Edge, name)) return;
+  for (const EdgeType& reverse : data.reverses_of(type)) {
+    GNN_CHECK(
+        !data[reverse].has(Owner::Edge, name), op,
+        "'{}' needs the edge attribute '{}', as its reverse '{}' has; to_undirected copies it",
+        to_string(type), name, to_string(reverse));
+  }
+}
+
 Tensor later_of(const Tensor& a, const Tensor& b) {
   if (!a.defined() || !b.defined()) return a.defined() ? a : b;
   const DType dtype = promote_types(a.dtype(), b.dtype());

@@ -30,6 +30,7 @@ std::vector<int64_t> fanouts_of(const SampledGraph& graph, const SampledGraph::E
 
 Tensor times_of_edges(const SampledGraph& graph, const SampledGraph::Edges& edges,
                       const std::string& name) {
+  if (graph.typed) require_times_like_reverse(graph.op, *graph.typed, edges.name, name);
   const EdgeIndex& ends = edges.store.edge_index;
   const Tensor of_nodes = times_of(graph.op, graph.nodes[edges.source].store, Owner::Node, name,
                                    ends.num_sources(), graph.device);

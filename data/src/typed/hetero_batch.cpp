@@ -148,7 +148,7 @@ LoaderPlan HeteroDataLoader::plan_of(const std::vector<HeteroData>& graphs,
   };
   return {"HeteroDataLoader",  std::ssize(graphs),  options.batch_size,
           options.shuffle,     options.drop_last,   options.shuffle ? options.seed : 0,
-          options.num_workers, options.distributed, [make] { return make; }};
+          options.num_workers, options.distributed, [make] { return BatchMaker(make); }};
 }
 
 HeteroDataLoader::HeteroDataLoader(const std::vector<HeteroData>& graphs,
