@@ -12,6 +12,7 @@ gnn_unity_group(gnn-bench benchmarks
   shaped_graph.cpp
   workloads/edge_network.cpp
   workloads/embedding.cpp
+  workloads/hetero.cpp
   workloads/latency.cpp
   workloads/matmul.cpp
   workloads/ranks.cpp

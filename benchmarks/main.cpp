@@ -22,6 +22,7 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"tracking-train",
      [](const Setting& setting) { return edge_network("tracking", true, setting); }},
     {"embedding", gnn::bench::embedding},
+    {"hetero", gnn::bench::hetero},
     {"latency", gnn::bench::latency},
     {"matmul", gnn::bench::square_product},
     {"ranks", gnn::bench::ranks},
@@ -46,7 +47,7 @@ int main(int argc, char** argv) {
   CLI::App app("Times one workload, after checking its result.", "gnn-bench");
   std::string name;
   std::vector<std::string> graphs;
-  int64_t rows = 10'000'000;
+  int64_t rows = 10'000'000, relations = 40;
   gnn::ComputeOptions compute;
   bool epoch = false, profile = false;
   double scale = 1;
@@ -64,6 +65,10 @@ int main(int argc, char** argv) {
                  "For embedding: the rows of the larger table; the smaller has a hundredth")
       ->capture_default_str()
       ->check(CLI::Range(100, std::numeric_limits<int>::max()))
+      ->transform(gnn::cli::decimal());
+  app.add_option("--relations", relations, "For hetero: the relations that share its edges")
+      ->capture_default_str()
+      ->check(CLI::Range(4, 100'000))
       ->transform(gnn::cli::decimal());
   app.add_flag("--epoch", epoch, "For sampling: also train GraphSAGE for one sampled epoch");
   app.add_option("--scale", scale, "Times the usual nodes and edges of a generated graph")
@@ -87,7 +92,8 @@ int main(int argc, char** argv) {
                           profile,
                           scale,
                           form,
-                          model};
+                          model,
+                          relations};
     Report report = {{"name", name},
                      {"device", to_string(setting.device)},
                      {"hardware", device_name(setting.device)},

@@ -22,6 +22,8 @@ struct Setting {
   std::string form;
   /// For the edge networks: a file to import in place of the model in C++.
   std::string model;
+  /// Of `hetero`, which spreads the same number of edges over them.
+  int64_t relations = 40;
 
   DType dtype() const { return precision.input_type(); }
 };
@@ -35,6 +37,7 @@ Report shaped(const std::string& graph, const std::string& model, const Setting&
 /// `name` is "mesh" or "tracking". It times inference on a new graph, or forward with backward.
 Report edge_network(const std::string& name, bool trains, const Setting& setting);
 Report embedding(const Setting& setting);
+Report hetero(const Setting& setting);
 Report latency(const Setting& setting);
 Report sampled_sage(const Setting& setting);
 Report sampling(const Setting& setting);

@@ -22,6 +22,7 @@ WORKLOADS = [
     "mesh-train",
     "tracking",
     "tracking-train",
+    "hetero",
     "spmm",
     "spgrad",
     "matmul",

@@ -11,6 +11,7 @@ import torch
 import full_graph
 import operations
 from edge_networks import edge_network
+from hetero import hetero
 from measure import Bench
 
 WORKLOADS: dict[str, Callable[[Bench], None]] = {
@@ -26,6 +27,7 @@ WORKLOADS: dict[str, Callable[[Bench], None]] = {
     "mesh-train": partial(edge_network, "mesh", True),
     "tracking": partial(edge_network, "tracking", False),
     "tracking-train": partial(edge_network, "tracking", True),
+    "hetero": hetero,
     "spmm": operations.spmm,
     "sampling": operations.sampling,
     "spgrad": operations.spgrad,

@@ -14,16 +14,6 @@ using std::make_shared;
 
 constexpr Flow kBackward = Flow::TargetToSource;
 
-template <class Layer, class Call>
-LayerCase with(const std::shared_ptr<Layer>& layer, const Call& call) {
-  return {layer, [layer, call](In in) { return call(*layer, in); }};
-}
-
-template <class Layer, class Call, class... Arguments>
-LayerCase of(const Call& call, const Arguments&... arguments) {
-  return with(make_shared<Layer>(arguments...), call);
-}
-
 const auto kPlain = [](const auto& layer, In in) { return layer(in["x"], in.edges()); };
 const auto kRows = [](const auto& layer, In in) { return layer(in["x"]); };
 const auto kBatched = [](const auto& layer, In in) { return layer(in["x"], in["batch"]); };
@@ -277,8 +267,8 @@ std::map<std::string, Tensor> LayerCase::results(const LayerInputs& inputs) cons
 CaseMap layer_cases(Target target) {
   manual_seed(1);
   CaseMap cases;
-  for (auto* group :
-       {sum_cases, attention_cases, network_cases, pool_cases, dense_cases, model_cases}) {
+  for (auto* group : {sum_cases, attention_cases, network_cases, pool_cases, dense_cases,
+                      model_cases, typed_cases}) {
     cases.merge(group());
   }
   for (const auto& [name, one] : cases) {

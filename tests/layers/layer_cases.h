@@ -35,6 +35,19 @@ struct LayerCase {
   std::map<std::string, Tensor> results(const LayerInputs& inputs) const;
 };
 
+template <class Layer, class Call>
+LayerCase with(const std::shared_ptr<Layer>& layer, const Call& call) {
+  return {layer, [layer, call](const LayerInputs& in) { return call(*layer, in); }};
+}
+
+template <class Layer, class Call, class... Arguments>
+LayerCase of(const Call& call, const Arguments&... arguments) {
+  return with(std::make_shared<Layer>(arguments...), call);
+}
+
+/// Those of scripts/fixtures/typed_cases.py, in fp32 on the CPU.
+std::map<std::string, LayerCase> typed_cases();
+
 /// New layers, on the target's device and of its type.
 std::map<std::string, LayerCase> layer_cases(Target target);
 

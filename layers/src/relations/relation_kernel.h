@@ -1,7 +1,8 @@
 #pragma once
 
 // relation_matmul on the CPU. A group is a pair of a relation and a target. A few groups at a time
-// are summed over their edges, multiplied and added to the result, all within the cache.
+// are summed over their edges, multiplied and added to the result, all within the cache. There
+// must be a group.
 
 #include <gnn/base/dtype.h>
 
@@ -12,7 +13,7 @@ namespace gnn::detail {
 
 /// The groups [begin, end), all of one relation.
 struct GroupRun {
-  int32_t relation, begin, end;
+  int64_t relation, begin, end;
 };
 
 /// The rows of `x` that each group sums.
@@ -20,13 +21,9 @@ struct GroupSums {
   const int32_t* offsets;
   const int32_t* columns;
   const float* factors;  ///< one for each of `columns`, or null
-  int64_t entries;
   const void* x;
   DType dtype;
   int64_t width;
-
-  /// Writes a row for each of the groups [begin, end).
-  void write(int64_t begin, int64_t end, float* rows) const;
 };
 
 /// out [nodes, width] = the sums of each node's groups times their relations' weights.

@@ -8,7 +8,6 @@
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/ops/copy.h"
-#include "gnn/internal/ops/gemm_block.h"
 #include "layers/src/message/path.h"
 #include "layers/src/relations/relation_kernel.h"
 #include "sparse/internal/pattern.h"
@@ -46,13 +45,13 @@ NodeBlocks cut_into_blocks(const RelationGroups& groups, int64_t nodes) {
       {}};
   made.tasks.resize(ceil_div(nodes, made.block));
   const int64_t* targets = address<int64_t>(groups.target);
-  for (int32_t r = 0; r < relations; ++r) {
+  for (int64_t r = 0; r < relations; ++r) {
     for (int64_t begin = groups.ptr[r]; begin < groups.ptr[r + 1];) {
       const int64_t task = targets[begin] / made.block;
       const int64_t end =
           std::lower_bound(targets + begin, targets + groups.ptr[r + 1], (task + 1) * made.block) -
           targets;
-      made.tasks[task].push_back({r, static_cast<int32_t>(begin), static_cast<int32_t>(end)});
+      made.tasks[task].push_back({r, begin, end});
       begin = end;
     }
   }
@@ -71,7 +70,6 @@ GroupSums sums_over(const TypedEdges& graph, const RelationGroups& groups, const
   return {address<int32_t>(rows->offsets()),
           address<int32_t>(sorted_columns(pattern)),
           address<float>(factors),
-          pattern.nnz(),
           address(x),
           x.dtype(),
           x.size(1)};
@@ -148,13 +146,15 @@ Tensor relation_matmul(const Tensor& x, const EdgeIndex& edges, const Tensor& ed
   require(reduce == Reduce::Sum || reduce == Reduce::Mean, kOp, "reduces by a sum or a mean");
   require(edge_type.defined(), kOp, "needs a type for each edge");
 
+  // A larger matrix would not stay in L2, and its product is bound by arithmetic anyway.
+  constexpr int64_t kCachedWeights = 1 << 16;
   PathNote path;
   path.start();
   const Tensor input = autocast_input(x);
   const int64_t relations = weights.size(0);
   Tensor out;
   if (fusion_enabled() && !x.device().is_cuda() && x.dtype() != DType::Float64 &&
-      edges.num_edges() > 0 && std::max(weights.size(1), weights.size(2)) <= kLongestBlock) {
+      edges.num_edges() > 0 && weights.size(1) * weights.size(2) <= kCachedWeights) {
     TypedEdges graph{edges, Saved(edge_type), relations, {}};
     if (reduce == Reduce::Mean) graph.factors = shares_of_mean(graph.groups());
     out = fused_product(graph, input, autocast_input(weights));

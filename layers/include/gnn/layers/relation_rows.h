@@ -42,7 +42,7 @@ class RelationRows {
 
 /// out[i] = sum_r (the sum or mean over the edges j -> i of type r of x[j]) weights[r],
 /// for x [sources, in] and weights [relations, in, out]. On a CPU it stores nothing for an edge or
-/// a row, unless the type is float64.
+/// a row, unless the type is float64 or a matrix has over 65,536 weights.
 Tensor relation_matmul(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_type,
                        const Tensor& weights, Reduce reduce = Reduce::Sum);
 
