@@ -158,9 +158,10 @@ void explain_links(const RelatedTables& data, const Relation& relation, const Li
       parts.train.size(), parts.val.size(), parts.test.size()));
   const EdgeType& type = relation.type;
   if (type.source == type.target && is_directed) {
-    on_note(
+    on_note(fmt::format(
         "The links join nodes of one kind, and have a direction; if they have none, add "
-        "--undirected, and if the two ends are two kinds of thing, --bipartite");
+        "--undirected{}",
+        data.schema.empty() ? ", and if the two ends are two kinds of thing, --bipartite" : ""));
   }
   for (const Relation& other : data.relations) {
     if (&other == &relation || std::minmax(other.type.source, other.type.target) !=
