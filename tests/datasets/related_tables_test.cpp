@@ -22,7 +22,7 @@ class RelatedFolder : public ::testing::Test {
  protected:
   std::string write(const TableFiles& files) {
     const std::string folder = std::to_string(++folders_);
-    for (const auto& [name, text] : files) scratch_.write(folder + '/' + name, text);
+    for (const auto& [name, text] : files) scratch_.write(fmt::format("{}/{}", folder, name), text);
     return scratch_ / folder;
   }
 
@@ -45,6 +45,7 @@ class RelatedFolder : public ::testing::Test {
 
   static std::vector<std::string> relations(const RelatedTables& tables) {
     std::vector<std::string> names;
+    names.reserve(tables.relations.size());
     for (const Relation& relation : tables.relations) names.push_back(to_string(relation.type));
     return names;
   }
@@ -248,6 +249,9 @@ TEST_F(RelatedFolder, TheLabelReachesNoEdgeAndNoFeature) {
   files["Genre.csv"] = "GenreId,BestTrackId\n1,1\n2,2\n";
   files["Album.csv"] = "AlbumId,GenreId\n1,2\n3,1\n";
   files["TrackGenre.csv"] = "TrackId,GenreId\n1,1\n2,2\n2,1\n";
+  const RelatedTables by_name = read(files, {.label = "GenreName"});
+  EXPECT_THAT(relations(by_name), ElementsAre("Track__AlbumId__Album"));
+  EXPECT_THAT(features(by_name.table("Track").rows.node_columns), ElementsAre("Seconds"));
   for (const bool has_genres : {true, false}) {
     if (!has_genres) files.erase("Genre.csv");
     const RelatedTables tables = read(files, {.label = "track.genreid"});
@@ -351,7 +355,6 @@ TEST_F(RelatedFolder, RandomKeysGiveExactlyTheirEdges) {
       return fmt::format("{},{}", row, lot == 0 ? "" : lot == 1 ? id + "000" : id);
     });
     const std::string shops = table_text("id", std::ssize(ids), [&](int i) { return ids[i]; });
-    // "0000" is no spelling of 0.
     EXPECT_EQ(links(read({{"shops.csv", shops}, {"orders.csv", orders}}), "orders.shop_id"),
               expected);
   }

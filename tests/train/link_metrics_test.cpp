@@ -62,7 +62,7 @@ TEST_P(LinkRanking, TopKAndRanksAgreeWithSortingAtEveryBlockSize) {
       Indices order(m);
       std::iota(order.begin(), order.end(), 0);
       std::erase_if(order, [&](int64_t j) { return known.contains({source, j}); });
-      std::ranges::stable_sort(order, std::greater(), [&](int64_t j) { return scores(source, j); });
+      std::ranges::sort(order, {}, [&](int64_t j) { return std::pair(-scores(source, j), j); });
       order.resize(k, -1);
       for (const int64_t j : order) {
         best.push_back(static_cast<double>(j));

@@ -46,7 +46,7 @@ bool has_graph_layout(const std::filesystem::path& folder) {
                              (name.find("edge") != name.npos || name.find("adj") != name.npos ||
                               name.find("indptr") != name.npos);
     return holds_edges || name.ends_with("/num-node-list.csv") || name.ends_with("_a.txt") ||
-           name.ends_with(".allx");
+           name.ends_with(".allx") || name.ends_with("/pos.npy");
   });
 }
 

@@ -1,5 +1,7 @@
 // The column to predict, and all by which its values could reach a model.
 
+#include <utility>
+
 #include "datasets/src/related/folder.h"
 #include "datasets/src/tables/name_list.h"
 #include "gnn/internal/base/check.h"
@@ -17,18 +19,42 @@ FolderTable* target_of_label(Folder& folder, FolderTable& table, size_t label) {
   return nullptr;
 }
 
+void leave_out_target(Folder& folder, const FolderTable& table, size_t label, FolderTable& target) {
+  if (&target == &table || std::exchange(target.is_left_out, true)) return;
+  folder.note(table, fmt::format("the label {} points to the table {}, which is left out with "
+                                 "all keys to it, since they could give the label away",
+                                 table.text->listed({label}), in_quotes(target.name)));
+}
+
+/// "genre" for the label "GenreId", and for "Genre" or "GenreName" beside such a column.
+std::string thing_of_label(const FolderTable& table, size_t label) {
+  const ColumnName name = table.heading(label);
+  for (size_t c = 0; c < table.text->width(); ++c) {
+    std::string thing = thing_of_id(table.heading(c));
+    const bool is_named = c == label || name.is({thing, thing + "name"});
+    if (is_named && !thing.empty() && !table.noun.is(thing)) return thing;
+  }
+  return {};
+}
+
 /// An export often has "GenreName" beside "GenreId".
 void ignore_copies_of_label(Folder& folder, FolderTable& table, size_t label) {
-  const std::string thing = thing_of_id(table.heading(label));
-  if (thing.empty() || table.noun.is(thing) || !folder.guesses) return;
+  const std::string thing = thing_of_label(table, label);
+  if (thing.empty() || !table.links.empty() || !folder.guesses) return;
   Places copies;
   for (size_t c = 0; c < table.text->width(); ++c) {
-    if (c == label || c == table.key || table.is_ignored[c] || table.foreign_key(c) != nullptr)
-      continue;
+    if (c == label || c == table.key || table.is_ignored[c]) continue;
     const ColumnName name = table.heading(c);
+    if (const ForeignKey* key = table.foreign_key(c)) {
+      if (thing_of_id(name) != thing) continue;
+      table.is_ignored[copies.emplace_back(c)] = true;
+      leave_out_target(folder, table, label, *key->target);
+      continue;
+    }
     std::string start;
     for (const std::string& word : name.words()) {
-      if (folded(start += word) == thing) table.is_ignored[copies.emplace_back(c)] = true;
+      start += word;
+      if (folded(start) == thing) table.is_ignored[copies.emplace_back(c)] = true;
     }
   }
   if (copies.empty()) return;
@@ -53,6 +79,7 @@ void find_label(Folder& folder, const std::string& name) {
   std::erase_if(found, [](const auto& at) { return at.first->key == at.second; });
   GNN_CHECK(!found.empty(), folder.path, "the label {} is its table's own key", in_quotes(name));
   std::vector<std::string> choices;
+  choices.reserve(found.size());
   for (const auto& [table, column] : found) {
     choices.push_back(table->name + '.' + table->text->name(column));
   }
@@ -72,10 +99,7 @@ void cut_off_label(Folder& folder) {
     FolderTable* target = target_of_label(folder, *table, label);
     if (target == nullptr) continue;
     if (!table->options.task) table->options.task = Task::Classification;
-    if (target == table || std::exchange(target->is_left_out, true)) continue;
-    folder.note(*table, fmt::format("the label {} points to the table {}, which is left out with "
-                                    "all keys to it, since they could give the label away",
-                                    table->text->listed({label}), in_quotes(target->name)));
+    leave_out_target(folder, *table, label, *target);
   }
   for (FolderTable* table : folder.with_text()) {
     const auto is_cut = [&](size_t c) { return table->foreign_key(c)->target->is_left_out; };

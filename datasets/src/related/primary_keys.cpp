@@ -76,7 +76,7 @@ std::optional<size_t> key_in_first_place(Folder& folder, const FolderTable& tabl
   const bool is_named = name.is_code() || is_generic_key(name) ||
                         pointing_score(name, false, table.noun, ColumnName("name")) > 0;
   const auto sample = text[first].sample();
-  if (!is_named && !(is_shared && !holds_numbers(text[first]) && !are_dates(sample)))
+  if (!is_named && (!is_shared || holds_numbers(text[first]) || are_dates(sample)))
     return std::nullopt;
   if (is_unique(text[first])) return first;
   // One repeated row must not silently cost a table all its edges.
@@ -106,10 +106,10 @@ void find_primary_keys(Folder& folder) {
     }
   }
   // Of two tables that start with "sku", the first in this order owns it.
-  std::ranges::stable_sort(open, std::greater(), [](const FolderTable* table) {
+  std::ranges::sort(open, {}, [](const FolderTable* table) {
     const ColumnName first = table->heading(0);
     const bool is_named = table->noun.has(thing_of_id(first)) || table->noun.has(first.thing());
-    return std::pair(is_named, table->text->rows());
+    return std::tuple(!is_named, -table->text->rows(), table->name);
   });
   for (FolderTable* table : open) {
     if (const auto key = key_in_first_place(folder, *table)) set_key(folder, *table, *key);

@@ -23,7 +23,7 @@ int64_t count_nodes(const FolderTable& table) {
 }
 
 bool gives_edges(const FolderTable& table, const ForeignKey& key) {
-  return key.column != table.label && !key.target->is_left_out;
+  return key.column != table.label && !table.is_ignored[key.column] && !key.target->is_left_out;
 }
 
 /// Those that keys, the label, the time and the schema settle.
@@ -162,6 +162,7 @@ RelatedTables graph_of_folder(Folder& folder) {
   RelatedTables result{.notes = std::move(folder.notes)};
   FolderSchema schema{.guess = false};
   std::vector<FolderTable*> by_name;
+  by_name.reserve(folder.tables.size());
   for (FolderTable& table : folder.tables) by_name.push_back(&table);
   std::ranges::sort(by_name, {}, &FolderTable::name);
   for (FolderTable* table : by_name) {

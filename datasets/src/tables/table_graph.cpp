@@ -161,6 +161,8 @@ class TableGraph {
     for (const std::string& id : other_ids.names()) {
       dataset_.node_ids.push_back(fmt::format("{}:{}", kind, id));
     }
+    // Predicted links are written with the file's own ids.
+    if (options_.for_links) return note("the sources and the targets are two kinds of node");
     note(
         fmt::format("the sources and the targets are two kinds of node, with ids such as {} and {}",
                     in_quotes(dataset_.node_ids.front()), in_quotes(dataset_.node_ids.back())));
