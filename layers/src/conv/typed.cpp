@@ -6,7 +6,7 @@
 
 namespace gnn::conv {
 
-const Metadata& checked_metadata(std::string_view op, const Metadata& metadata) {
+Metadata checked_metadata(std::string_view op, const Metadata& metadata) {
   require(!metadata.edge_types.empty(), op, "the metadata has no relation");
   for (const EdgeType& relation : metadata.edge_types) {
     for (const std::string& type : {relation.source, relation.target}) {

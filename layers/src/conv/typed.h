@@ -9,7 +9,7 @@
 namespace gnn::conv {
 
 /// Throws unless the metadata has a relation, and lists the node types of all. Returns it.
-const Metadata& checked_metadata(std::string_view op, const Metadata& metadata);
+Metadata checked_metadata(std::string_view op, const Metadata& metadata);
 
 /// out_channels / heads, which must be whole.
 int64_t channels_of_head(std::string_view op, int64_t out_channels, int64_t heads);
