@@ -50,19 +50,28 @@ gnn_unity_group(gnn_test_objects layers
   layers/gcn_conv_test.cpp
   layers/habits_test.cpp
   layers/layer_cases.cpp
+  layers/link_accuracy_test.cpp
+  layers/link_models_test.cpp
   layers/make_model_test.cpp
   layers/message_passing_test.cpp
   layers/own_module_test.cpp
   layers/pair_message_test.cpp
   layers/pool_and_norm_test.cpp
-  layers/standardize_test.cpp)
+  layers/relations_test.cpp
+  layers/standardize_test.cpp
+  layers/typed_cases.cpp)
 
 gnn_unity_group(gnn_test_objects data
   data/attributes_test.cpp
   data/batch_test.cpp
   data/data_test.cpp
+  data/hetero_data_test.cpp
+  data/link_split_test.cpp
   data/negative_pairs_test.cpp
-  data/sampling_test.cpp)
+  data/negative_sampling_test.cpp
+  data/random_walk_test.cpp
+  data/sampling_test.cpp
+  data/typed_sampling_test.cpp)
 
 gnn_unity_group(gnn_test_objects io
   io/hdf5_test.cpp
@@ -74,21 +83,26 @@ gnn_unity_group(gnn_test_objects io
 
 gnn_unity_group(gnn_test_objects datasets
   datasets/cells_test.cpp
+  datasets/chinook_recommender_test.cpp
   datasets/column_roles_test.cpp
   datasets/edge_list_test.cpp
   datasets/formats_test.cpp
   datasets/generated_test.cpp
   datasets/graphml_test.cpp
   datasets/hdf5_limits_test.cpp
+  datasets/hetero_graph_file_test.cpp
   datasets/limits_test.cpp
   datasets/planetoid_test.cpp
-  datasets/public_data_test.cpp)
+  datasets/public_data_test.cpp
+  datasets/related_tables_test.cpp
+  datasets/triples_test.cpp)
 
 gnn_unity_group(gnn_test_objects ranks
   ranks/collectives_test.cpp
   ranks/shards_test.cpp
   ranks/threads_test.cpp
-  ranks/training_test.cpp)
+  ranks/training_test.cpp
+  ranks/typed_graphs_test.cpp)
 
 gnn_unity_group(gnn_test_objects train
   train/adam_test.cpp
@@ -99,6 +113,7 @@ gnn_unity_group(gnn_test_objects train
   train/deep_models_test.cpp
   train/fit_test.cpp
   train/float64_test.cpp
+  train/link_metrics_test.cpp
   train/memory_test.cpp
   train/pytorch_test.cpp
   train/row_sparse_test.cpp
@@ -113,11 +128,14 @@ gnn_unity_group(gnn_test_objects importer
 
 gnn_unity_group(gnn_test_objects pipeline
   pipeline/feature_encoder_test.cpp
-  pipeline/predictor_test.cpp)
+  pipeline/link_parts_test.cpp
+  pipeline/predictor_test.cpp
+  pipeline/typed_runs_test.cpp)
 
 if(GNN_BUILD_PROGRAMS)
   gnn_unity_group(gnn_test_objects cli
     cli/imported_test.cpp
+    cli/links_test.cpp
     cli/mpirun_test.cpp
     cli/nothing_lost_test.cpp
     cli/own_files_test.cpp
