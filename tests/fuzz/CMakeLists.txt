@@ -11,8 +11,6 @@ foreach(parsers gnn_io_objects gnn_table_objects gnn_datasets_objects)
 endforeach()
 # It shows ASan where a tensor ends.
 list(APPEND fuzzed_sources ${PROJECT_SOURCE_DIR}/gnn/src/core/allocator.cpp)
-# It comes before any `using namespace detail`, since both namespaces have a Metadata.
-list(PREPEND fuzzed_sources gnn/data/hetero_data.h)
 list(TRANSFORM fuzzed_sources REPLACE "(.+)" "#include \"\\1\"\n")
 string(CONCAT fuzzed_text ${fuzzed_sources})
 file(CONFIGURE OUTPUT fuzzed_parsers.cc CONTENT "${fuzzed_text}")
