@@ -114,7 +114,7 @@ void add_settings(CLI::App& app, Settings& settings) {
   add_setting<int64_t>(app, settings, "--warmup", "schedule.warmup",
                        "Epochs in which the rate rises");
   count("--epochs", "epochs",
-        "By default 200; 100 for many graphs, 50 for links and triples, and 30 with mf");
+        "By default 200; 100 for many graphs, 50 for links and triples, and up to 30 with mf");
   add_setting<std::vector<int64_t>>(
       app, settings, "--fanout", "fanout",
       "Sample this many neighbours in each hop, such as 10,10; -1 is all")

@@ -84,29 +84,22 @@ TEST_F(TypedFiles, WithRandomLinksScoreByChanceThoughEachIsListedThrice) {
 
 TEST_F(TypedFiles, RefuseByNameWhatTheirTaskCannotHonour) {
   write_movie_tables(scratch);
-  write_taste_triples(scratch);
-  const std::string links = "db/ratings.csv --task link ";
-  for (const auto& [flags, words] : std::vector<std::pair<std::string, std::string>>{
-           {links + "--fanout 5", "--fanout"},
-           {links + "--balance", "--balance"},
-           {links + "--shard-features", "--shard-features"},
-           {links + "--weight rating", "--weight"},
-           {links + "--model gat", "--model gat"},
-           {links + "--relation ratings", "--relation"},
-           {"generated --model mf", "--task link"},
-           {"db", "say what to predict"},
-           {"db --label genre --batch-size 8", "--batch-size"},
-           {"db --label genre --relation ratings", "--label names their ratings"},
-           {"db --relation ratings --task regression", "--relation"},
-           {"db --label genre --source userId", "--source"},
-           {"kg --undirected", "--undirected"},
-           {"kg --model mf", "complex, distmult"}}) {
-    const Outcome outcome = gnn("train --dataset " + flags);
+  for (const auto& [flags, words] : {std::pair("db/ratings.csv --task link --fanout 5", "--fanout"),
+                                     {"db --label genre --shard-features", "--shard-features"}}) {
+    const Outcome outcome = gnn(fmt::format("train --dataset {}", flags));
     EXPECT_EQ(outcome.status, 2) << flags;
     EXPECT_THAT(outcome.err, HasSubstr(words));
   }
-  EXPECT_THAT(gnn("train --dataset " + links + "--label stars").err,
-              HasSubstr("no column 'stars' of ratings"));
+}
+
+TEST_F(TypedFiles, RefuseToChangeWhatACheckpointHasSettled) {
+  write_movie_tables(scratch);
+  gnn("train --dataset db --relation ratings --epochs 1 --checkpoint run.h5 --json").json();
+  EXPECT_THAT(predictions("--dataset db --relation ratings"), StartsWith("source,target,"));
+  for (const char* flag : {"--relation movies.studioId", "--split 1", "--schema other.json"}) {
+    EXPECT_THAT(gnn(fmt::format("eval --checkpoint run.h5 {}", flag)).err,
+                HasSubstr("cannot change"));
+  }
 }
 
 nlohmann::json scores_by_default(const std::string& flags) {

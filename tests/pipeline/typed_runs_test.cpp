@@ -192,6 +192,28 @@ TEST_P(TypedRunInFull, ResumesExactly) {
   }
 }
 
+TEST_P(TypedRunInFull, RefusesByNameWhatItCannotHonour) {
+  const std::string db = write_movie_tables(scratch), kg = write_taste_triples(scratch);
+  const auto links = [&](const Settings& more) { return links_in(ratings_text(), more); };
+  for (const auto& refusal : std::vector<std::pair<Settings, std::string>>{
+           {links({{"balance", true}}), "--balance"},
+           {links({{"data.weight", "rating"}}), "--weight"},
+           {links({{"model", "gat"}}), "--model gat"},
+           {links({{"data.relation", "ratings"}}), "--relation"},
+           {links({{"data.label", "stars"}}), "no column 'stars' of ratings"},
+           {{{"data", "generated"}, {"model", "mf"}}, "--task link"},
+           {{{"data", db}}, "say what to predict"},
+           {{{"data", db}, {"data.label", "genre"}, {"batch_size", 8}}, "--batch-size"},
+           {{{"data", db}, {"data.label", "genre"}, {"data.source", "userId"}}, "--source"},
+           {{{"data", db}, {"data.label", "genre"}, {"data.relation", "ratings"}}, "their ratings"},
+           {{{"data", db}, {"data.task", "regression"}, {"data.relation", "ratings"}},
+            "--relation"},
+           {{{"data", kg}, {"data.undirected", true}}, "--undirected"},
+           {{{"data", kg}, {"model", "mf"}}, "complex, distmult"}}) {
+    EXPECT_REFUSED(train(refusal.first, 1), refusal.second);
+  }
+}
+
 TEST_P(TypedRunInFull, SaysWhichCallSuitsTheModel) {
   train(links_in(ratings_text()), 1);
   const Predictor links(saved, options());

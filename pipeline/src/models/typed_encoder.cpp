@@ -1,15 +1,16 @@
 #include "pipeline/src/models/typed_encoder.h"
 
 #include <fmt/core.h>
-#include <gnn/layers/conv/gcn_conv.h>
-#include <gnn/layers/conv/lg_conv.h>
+#include <gnn/core/guards.h>
 #include <gnn/layers/conv/sage_conv.h>
 #include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
+#include <gnn/ops/math.h>
 #include <gnn/ops/random.h>
 #include <gnn/ops/rearrange.h>
+#include <gnn/pipeline/settings.h>
 
 #include <set>
 
@@ -24,6 +25,12 @@ constexpr double kFeatureDeviation = 0.01;
 
 /// A table's own name may hold anything, and so cannot name a part of a module.
 std::string type_name(size_t table) { return fmt::format("table{}", table); }
+
+struct SumOfNeighbors : MessagePassing {
+  Tensor forward(const Tensor& x, const EdgeIndex& edges) const {
+    return propagate(edges, [&](const Edges& e) { return e.source(x); });
+  }
+};
 
 Tensor embedding_rows(const TypedSpec::Table& table, const GraphDataset& rows,
                       const NoteHandler& on_note) {
@@ -47,6 +54,14 @@ const Relation& relation_of(const RelatedTables& data, const EdgeType& type) {
                           detail::in_quotes(type.target)));
 }
 
+const Relation& predicted_relation(const TypedSpec& spec, const RelatedTables& data,
+                                   const std::string& name) {
+  const Relation& relation = relation_of(data, spec.relations[spec.place]);
+  if (name.empty() || &data.relation(name) == &relation) return relation;
+  throw UsageError("--relation cannot change: the model predicts " +
+                   detail::in_quotes(relation.name()));
+}
+
 TypedInputs TypedInputs::of(const TypedSpec& spec, const RelatedTables& data, Device device,
                             const Precision& precision, const NoteHandler& on_note) {
   TypedInputs inputs;
@@ -67,9 +82,7 @@ TypedInputs TypedInputs::of(const TypedSpec& spec, const RelatedTables& data, De
 }
 
 TypedEncoder::TypedEncoder(const TypedSpec& spec, const Architecture& architecture, int64_t width)
-    : spec_(spec),
-      dropout_(architecture.dropout),
-      averages_layers_(architecture.name == "lightgcn") {
+    : spec_(spec), architecture_(architecture) {
   for (const TypedSpec::Table& table : spec.tables) {
     const std::string name = type_name(starts_.size());
     Start& start = starts_.emplace_back();
@@ -91,40 +104,40 @@ TypedEncoder::TypedEncoder(const TypedSpec& spec, const Architecture& architectu
                              (architecture.layers == 0 ? 0.03 : 0.1));
     start.embedding = &adopt(name + ".embedding", embedding);
   }
-  if (architecture.name == "sage") {
-    add_typed_layers(architecture.layers, width);
-    return;
+  for (size_t i = 0; i < spec.relations.size(); ++i) {
+    const size_t source = spec.place_of(spec.relations[i].source);
+    const size_t target = spec.place_of(spec.relations[i].target);
+    ways_.push_back({i, false, source, target});
+    if (spec.is_directed || i != spec.place) ways_.push_back({i, true, target, source});
   }
-  for (int64_t i = 0; i < architecture.layers; ++i) {
-    plain_layers_.push_back(averages_layers_ ? GraphLayer(std::make_shared<LGConv>())
-                                             : GraphLayer(std::make_shared<GCNConv>(width, width)));
-    adopt(fmt::format("convs.{}", i), plain_layers_.back().module());
-  }
+  if (architecture.name == "sage") add_sage_layers(width);
+  for (int64_t i = 0; i < architecture.layers && architecture.name == "gcn"; ++i)
+    gcn_layers_.push_back(&add<GCNConv>(fmt::format("convs.{}", i), width, width));
 }
 
-bool TypedEncoder::has_reverse(size_t relation) const {
-  return spec_.is_directed || relation != spec_.place;
+EdgeType TypedEncoder::Way::type() const {
+  return {type_name(from), fmt::format("{}{}", is_reversed ? "reverse" : "relation", relation),
+          type_name(to)};
 }
 
-void TypedEncoder::add_typed_layers(int64_t layers, int64_t width) {
-  for (size_t i = 0; i < spec_.relations.size(); ++i) {
-    const std::string source = type_name(spec_.place_of(spec_.relations[i].source));
-    const std::string target = type_name(spec_.place_of(spec_.relations[i].target));
-    ways_.push_back({i, false, {source, fmt::format("relation{}", i), target}});
-    if (has_reverse(i)) ways_.push_back({i, true, {target, fmt::format("reverse{}", i), source}});
-  }
+EdgeIndex TypedEncoder::Way::edges(const TypedInputs& inputs) const {
+  return is_reversed ? inputs.edges[relation].reversed() : inputs.edges[relation];
+}
+
+void TypedEncoder::add_sage_layers(int64_t width) {
   // From the last layer back, each has only the relations whose results are read.
-  std::set<std::string> needed = {type_name(spec_.ends().first), type_name(spec_.ends().second)};
-  for (int64_t layer = layers - 1; layer >= 0; --layer) {
+  std::set<size_t> needed = {spec_.ends().first, spec_.ends().second};
+  for (int64_t layer = architecture_.layers - 1; layer >= 0; --layer) {
+    const std::set<size_t> receivers = needed;
     HeteroConv::Convs convs;
     for (const Way& way : ways_) {
-      if (needed.contains(way.type.target))
-        convs.emplace_back(way.type, std::make_shared<SAGEConv>(width, width));
+      if (!receivers.contains(way.to)) continue;
+      convs.emplace_back(way.type(), std::make_shared<SAGEConv>(width, width));
+      needed.insert(way.from);
     }
     if (convs.empty()) return;
-    for (const auto& conv : convs) needed.insert(conv.first.source);
-    typed_layers_.insert(typed_layers_.begin(),
-                         &add<HeteroConv>(fmt::format("convs.{}", layer), std::move(convs)));
+    sage_layers_.insert(sage_layers_.begin(),
+                        &add<HeteroConv>(fmt::format("convs.{}", layer), std::move(convs)));
   }
 }
 
@@ -139,68 +152,92 @@ Tensor TypedEncoder::start(const TypedInputs& inputs, size_t table, const Tensor
   return lin == nullptr ? own : own + (*lin)(picked(x));
 }
 
-std::vector<Tensor> TypedEncoder::through_typed_layers(const TypedInputs& inputs) const {
-  TensorDict h;
-  for (size_t table = 0; table < starts_.size(); ++table)
-    h[type_name(table)] = start(inputs, table);
-  for (const HeteroConv* layer : typed_layers_) {
+TypedEncoder::Tables TypedEncoder::through_sage(const Tables& starts,
+                                                const TypedInputs& inputs) const {
+  Tables h = starts;
+  for (const HeteroConv* layer : sage_layers_) {
     EdgeIndexDict edges;
+    std::set<size_t> receivers;
     for (const auto& conv : layer->convs()) {
       const Way& way = *std::ranges::find(ways_, conv.first, &Way::type);
-      const EdgeIndex& forward = inputs.edges[way.relation];
-      edges[way.type] = way.is_reversed ? forward.reversed() : forward;
+      edges[conv.first] = way.edges(inputs);
+      receivers.insert(way.to);
     }
-    TensorDict sent = h;
-    for (auto& [type, rows] : sent)
-      rows = dropout(layer == typed_layers_.front() ? rows : relu(rows), dropout_, training());
+    TensorDict sent;
+    for (size_t table = 0; table < h.size(); ++table) {
+      sent[type_name(table)] = dropout(layer == sage_layers_.front() ? h[table] : relu(h[table]),
+                                       architecture_.dropout, training());
+    }
+    const TensorDict heard = layer->forward(sent, edges);
     // Without its own row added, a node would take many epochs to be told from its neighbours.
-    for (const auto& [type, heard] : layer->forward(sent, edges)) {
-      const auto reaches = [&name = type](const auto& conv) { return conv.first.target == name; };
-      if (std::ranges::any_of(layer->convs(), reaches)) h[type] = h[type] + heard;
-    }
+    for (const size_t table : receivers) h[table] = h[table] + heard.at(type_name(table));
   }
-  std::vector<Tensor> tables(starts_.size());
-  for (size_t table = 0; table < tables.size(); ++table) tables[table] = h.at(type_name(table));
-  return tables;
+  return h;
 }
 
-std::vector<Tensor> TypedEncoder::through_plain_layers(const TypedInputs& inputs) const {
-  std::vector<Tensor> tables, pairs;
+TypedEncoder::Tables TypedEncoder::through_gcn(const Tables& starts,
+                                               const TypedInputs& inputs) const {
   std::vector<int64_t> counts, firsts = {0};
-  for (size_t table = 0; table < starts_.size(); ++table) {
-    tables.push_back(upcast(start(inputs, table)));
-    counts.push_back(inputs.tables[table].count);
-    firsts.push_back(firsts.back() + counts.back());
+  for (const Tensor& rows : starts) {
+    counts.push_back(rows.size(0));
+    firsts.push_back(firsts.back() + rows.size(0));
   }
-  if (plain_layers_.empty()) return tables;
-  Tensor h = cat(tables);
-  pairs.push_back(zeros({2, 0}, DType::Int64, h.device()));
-  for (size_t i = 0; i < inputs.edges.size(); ++i) {
-    const EdgeType& type = spec_.relations[i];
-    const Tensor sources = inputs.edges[i].source() + firsts[spec_.place_of(type.source)];
-    const Tensor targets = inputs.edges[i].target() + firsts[spec_.place_of(type.target)];
-    pairs.push_back(stack({sources, targets}));
-    if (has_reverse(i)) pairs.push_back(stack({targets, sources}));
+  Tensor h = cat(starts);
+  std::vector<Tensor> pairs = {zeros({2, 0}, DType::Int64, h.device())};
+  for (const Way& way : ways_) {
+    const EdgeIndex own = way.edges(inputs);
+    pairs.push_back(stack({own.source() + firsts[way.from], own.target() + firsts[way.to]}));
   }
   const EdgeIndex edges(cat(std::exchange(pairs, {}), 1), firsts.back());
-  if (averages_layers_) {
-    Tensor total = h;
-    for (const GraphLayer& layer : plain_layers_) {
-      h = layer(h, edges);
-      total = total + h;
-    }
-    return split(total / (std::ssize(plain_layers_) + 1), counts);
-  }
-  for (size_t i = 0; i < plain_layers_.size(); ++i) {
-    const Tensor input = dropout(i > 0 ? relu(h) : h, dropout_, training());
-    h = plain_layers_[i](input.to(parameters().front().dtype()), edges);
+  for (const GCNConv* layer : gcn_layers_) {
+    if (layer != gcn_layers_.front()) h = relu(h);
+    h = layer->forward(dropout(h, architecture_.dropout, training()), edges);
   }
   return split(h, counts);
 }
 
+// LightGCN's own layer would need all relations copied into one EdgeIndex, in each step.
+TypedEncoder::Tables TypedEncoder::through_lightgcn(const Tables& starts,
+                                                    const TypedInputs& inputs) const {
+  const AutocastGuard in_full(std::nullopt);  // a hub's sum may be past fp16
+  const SumOfNeighbors sum_of;
+  const auto sums_of = [&](const Tables& rows) {
+    Tables sums(rows.size());
+    for (const Way& way : ways_) {
+      const Tensor heard = sum_of.forward(rows[way.from], way.edges(inputs));
+      sums[way.to] = sums[way.to].defined() ? sums[way.to] + heard : heard;
+    }
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (!sums[i].defined()) sums[i] = zeros_like(rows[i]);
+    }
+    return sums;
+  };
+  Tables h, scales;
+  for (const Tensor& rows : starts) {
+    h.push_back(upcast(rows));
+    scales.push_back(ones({rows.size(0), 1}, h.back().dtype(), rows.device()));
+  }
+  scales = sums_of(scales);
+  for (Tensor& scale : scales) scale = rsqrt(maximum(scale, 1));
+  Tables means = h;
+  for (int64_t layer = 0; layer < architecture_.layers; ++layer) {
+    for (size_t i = 0; i < h.size(); ++i) h[i] = h[i] * scales[i];
+    h = sums_of(h);
+    for (size_t i = 0; i < h.size(); ++i) {
+      h[i] = h[i] * scales[i];
+      means[i] = means[i] + h[i];
+    }
+  }
+  for (Tensor& rows : means) rows = rows / (architecture_.layers + 1);
+  return means;
+}
+
 std::pair<Tensor, Tensor> TypedEncoder::forward(const TypedInputs& inputs) const {
-  const std::vector<Tensor> tables =
-      typed_layers_.empty() ? through_plain_layers(inputs) : through_typed_layers(inputs);
+  Tables tables(starts_.size());
+  for (size_t table = 0; table < tables.size(); ++table) tables[table] = start(inputs, table);
+  if (architecture_.name == "sage") tables = through_sage(tables, inputs);
+  if (architecture_.name == "gcn") tables = through_gcn(tables, inputs);
+  if (architecture_.name == "lightgcn") tables = through_lightgcn(tables, inputs);
   return {tables[spec_.ends().first], tables[spec_.ends().second]};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gnn/layers/conv/gcn_conv.h>
 #include <gnn/layers/conv/hetero_conv.h>
 #include <gnn/layers/embedding.h>
 #include <gnn/layers/linear.h>
@@ -31,6 +32,10 @@ struct TypedInputs {
 /// The relation of this type. Throws if there is none.
 const Relation& relation_of(const RelatedTables& data, const EdgeType& type);
 
+/// The one that the spec predicts. Throws if `name` is given, and is that of another.
+const Relation& predicted_relation(const TypedSpec& spec, const RelatedTables& data,
+                                   const std::string& name);
+
 /// Gives a row for each node of the tables that the spec scores. A node starts as its embedding
 /// plus a Linear of its features, and then hears along every relation, in both directions.
 class TypedEncoder : public Module {
@@ -52,22 +57,27 @@ class TypedEncoder : public Module {
   struct Way {
     size_t relation;
     bool is_reversed;
-    EdgeType type;
-  };
+    /// The places of the tables that send and that receive.
+    size_t from, to;
 
-  void add_typed_layers(int64_t layers, int64_t width);
-  std::vector<Tensor> through_typed_layers(const TypedInputs& inputs) const;
-  /// These layers take all tables as one graph.
-  std::vector<Tensor> through_plain_layers(const TypedInputs& inputs) const;
-  bool has_reverse(size_t relation) const;
+    EdgeType type() const;
+    EdgeIndex edges(const TypedInputs& inputs) const;
+  };
+  /// The rows of each table.
+  using Tables = std::vector<Tensor>;
+
+  void add_sage_layers(int64_t width);
+  Tables through_sage(const Tables& starts, const TypedInputs& inputs) const;
+  // These two take all tables as one graph.
+  Tables through_gcn(const Tables& starts, const TypedInputs& inputs) const;
+  Tables through_lightgcn(const Tables& starts, const TypedInputs& inputs) const;
 
   const TypedSpec& spec_;
-  double dropout_;
-  bool averages_layers_;
+  Architecture architecture_;
   std::vector<Start> starts_;
   std::vector<Way> ways_;
-  std::vector<const HeteroConv*> typed_layers_;
-  std::vector<GraphLayer> plain_layers_;
+  std::vector<const HeteroConv*> sage_layers_;
+  std::vector<const GCNConv*> gcn_layers_;
 };
 
 }  // namespace gnn::pipeline

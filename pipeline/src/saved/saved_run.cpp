@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gnn/train/checkpoint.h>
 
+#include <utility>
+
 #include "gnn/internal/base/config.h"
 #include "pipeline/src/models/network.h"
 #include "pipeline/src/models/registered.h"
@@ -108,8 +110,9 @@ DataSource SavedRun::data_source(const Settings& given, Use use) const {
   DataSource source = RunConfig(layers).data_source();
   source.options.skip_labels = use == Use::Predicting;
   if (spec.typed) {
-    if (gives_data_key(layers_of(given), "schema"))
-      throw UsageError("--schema does not apply here: the checkpoint has that of its training");
+    const auto name_of = [](const std::filesystem::path& file) { return file.filename(); };
+    if (name_of(source.schema_file) != name_of(RunConfig({settings}).data_source().schema_file))
+      throw UsageError("--schema cannot change: the checkpoint has that of its training");
     read_alike(source);
     return source;
   }
@@ -134,6 +137,8 @@ void SavedRun::read_alike(DataSource& source) const {
   if (source.predicts_links && !typed.predicts_links())
     throw UsageError("--task link and --relation do not apply: the model predicts a column");
   source.predicts_links = typed.predicts_links();
+  if (source.predicts_links && std::cmp_not_equal(source.options.split, typed.split_seed))
+    throw UsageError("--split cannot change: the model was trained on the links of its own");
   if (!typed.predicts_links()) source.options.task = spec.task;
   if (layout == Layout::Graph) {
     source.options.schema = spec.encoder.schema;

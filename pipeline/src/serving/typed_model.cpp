@@ -50,7 +50,11 @@ class TypedModel : public ServedModel {
     }
     source.options.draw_split = false;
     source.options.dtype = exact_type(precision);
-    return std::get<Dataset>(source.load_any(on_note));
+    auto data = std::get<Dataset>(source.load_any(on_note));
+    if constexpr (std::same_as<Dataset, RelatedTables>) {
+      if (predicts_links()) predicted_relation(typed_, data, source.relation);  // for its check
+    }
+    return data;
   }
 
   SavedRun saved_;

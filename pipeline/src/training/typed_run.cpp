@@ -23,11 +23,11 @@ struct Request {
   const SavedRun* saved;
   const Workplace& workplace;
 
-  RunConfig config_for(TypedSpec::Target target, int64_t links = 0) const {
+  RunConfig config_for(const TypedTask& task) const {
     const RunConfig given(layers);
-    refuse_unusable_settings(target, given);
+    refuse_unusable_settings(task.target, given);
     std::vector<ConfigLayer> all = layers;
-    all.insert(all.begin(), defaults_for(target, links, given));
+    all.insert(all.begin(), defaults_for(task, given));
     return RunConfig(all);
   }
 };
@@ -71,7 +71,7 @@ ModelSpec spec_of_column(const RelatedTables& data, const RunConfig& config) {
 
 PreparedRun prepare_column(RelatedTables data, const Request& request) {
   const auto& [device, precision, on_note] = request.workplace;
-  const RunConfig config = request.config_for(TypedSpec::Target::Column);
+  const RunConfig config = request.config_for({TypedSpec::Target::Column});
   GraphDataset& rows = std::ranges::find(data.tables, data.label_table, &NodeTable::name)->rows;
   require_labels_and_split(rows, request.source);
   ModelSpec spec = request.saved != nullptr ? request.saved->spec : spec_of_column(data, config);
@@ -87,10 +87,8 @@ PreparedRun prepare_column(RelatedTables data, const Request& request) {
 }
 
 const Relation& relation_to_predict(const RelatedTables& data, const Request& request) {
-  if (request.saved != nullptr) {
-    const TypedSpec& typed = request.saved->spec.typed_spec();
-    return relation_of(data, typed.relations[typed.place]);
-  }
+  if (request.saved != nullptr)
+    return predicted_relation(request.saved->spec.typed_spec(), data, request.source.relation);
   if (!request.source.relation.empty()) return data.relation(request.source.relation);
   std::vector<const Relation*> choices;
   std::string names;
@@ -198,7 +196,8 @@ PreparedRun prepare_links(const RelatedTables& data, const Request& request) {
   refuse_unusable_settings(target, RunConfig(layers));
   LinkParts parts = split_links(data, relation, options, workplace.on_note);
   explain_links(data, relation, parts, options.is_directed, workplace.on_note);
-  const RunConfig config = request.config_for(target, parts.train.size());
+  const RunConfig config =
+      request.config_for({target, parts.train.size(), !is_one_type && data.relations.size() == 1});
   ModelSpec spec = saved != nullptr ? saved->spec : spec_of_links(data, relation, parts, config);
   if (saved == nullptr) {
     spec.typed_spec().is_directed = options.is_directed;
@@ -208,7 +207,7 @@ PreparedRun prepare_links(const RelatedTables& data, const Request& request) {
 }
 
 PreparedRun prepare_triples(const KnowledgeGraph& graph, const Request& request) {
-  const RunConfig config = request.config_for(TypedSpec::Target::Triples);
+  const RunConfig config = request.config_for({TypedSpec::Target::Triples});
   if (request.saved != nullptr)
     return {config, triple_problem(request.saved->spec, graph, request.workplace)};
   ModelSpec spec{typed_architecture(config)};

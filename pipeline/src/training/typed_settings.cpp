@@ -40,9 +40,12 @@ void refuse_unusable_settings(Target target, const RunConfig& given) {
                                description_of(target), fmt::join(models, ", ")));
 }
 
-ConfigLayer defaults_for(Target target, int64_t links, const RunConfig& given) {
-  const std::string model =
-      given.names("model") ? given.name_of("model") : models_for(target).front();
+ConfigLayer defaults_for(const TypedTask& task, const RunConfig& given) {
+  const auto [target, links, is_two_sided_list] = task;
+  // With so many links, messages add little to the embeddings, and take most time and memory.
+  const bool is_large = links > 250'000;
+  std::string model = is_large && is_two_sided_list ? "mf" : models_for(target).front();
+  if (given.names("model")) model = given.name_of("model");
   nlohmann::json values = {{"model", {{"name", model}, {"hidden", 64}}}};
   if (target == Target::Column) return {"the defaults", values};
   values["optimizer"] = {{"weight_decay", 0}};
@@ -53,7 +56,8 @@ ConfigLayer defaults_for(Target target, int64_t links, const RunConfig& given) {
       values["optimizer"]["lr"] = 0.1;
     values.update({{"epochs", 50}, {"batch_size", 512}});
   } else if (model == "mf") {
-    values.update({{"epochs", 30}, {"batch_size", std::clamp<int64_t>(links / 100, 64, 16384)}});
+    values.update({{"epochs", is_large ? 10 : 30},
+                   {"batch_size", std::clamp<int64_t>(links / 100, 64, 16384)}});
   } else {
     // Each step passes over all links, so their count in an epoch must not grow with the links.
     constexpr int64_t kSteps = 4;
