@@ -44,8 +44,8 @@ struct ModelSpec {
   /// For related tables, links and triples. Of `encoder`, only the schema then counts.
   std::optional<TypedSpec> typed = {};
 
-  const TypedSpec& typed_spec() const { return typed.value(); }
-  TypedSpec& typed_spec() { return typed.value(); }
+  /// Throws if there is none.
+  const TypedSpec& typed_spec() const;
   const ModelRecipe& recipe() const { return model_recipe(architecture.name); }
   /// Whether a weight that an edge list gives is one of the edge features.
   bool encodes_edge_weights() const {

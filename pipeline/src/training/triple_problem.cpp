@@ -66,7 +66,7 @@ class TripleProblem : public Problem {
         if (deal.group(step).numel() == 0) continue;
         const std::vector<Tensor> ids = columns_of(train_[deal.group(step)]);
         take_step([&] {
-          const Tensor fit = cross_entropy(model_->score_tails(ids[0], ids[1]), ids[2]);
+          Tensor fit = cross_entropy(model_->score_tails(ids[0], ids[1]), ids[2]);
           if (!is_factorization(spec_.architecture)) return fit;
           return fit + kN3Weight * model_->n3(ids[0], ids[1], ids[2]);
         });

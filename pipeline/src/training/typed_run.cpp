@@ -131,11 +131,13 @@ void drop_thin_embeddings(TypedSpec& spec, int64_t links) {
 }
 
 ModelSpec spec_of_links(const RelatedTables& data, const Relation& relation, const LinkParts& parts,
-                        const RunConfig& config) {
+                        const LinkPartsOptions& split, const RunConfig& config) {
   ModelSpec spec{typed_architecture(config)};
   if (data.schema.empty()) spec.encoder.schema = schema_of_graph(data);
   TypedSpec& typed = spec.typed.emplace(spec_of_tables(data));
   typed.place = &relation - data.relations.data();
+  typed.is_directed = split.is_directed;
+  typed.split_seed = split.seed;
   typed.cuts = parts.cuts;
   typed.target = relation.y.defined() ? TypedSpec::Target::Ratings : TypedSpec::Target::Links;
   if (spec.architecture.layers > 0) drop_thin_embeddings(typed, parts.train.size());
@@ -198,11 +200,8 @@ PreparedRun prepare_links(const RelatedTables& data, const Request& request) {
   explain_links(data, relation, parts, options.is_directed, workplace.on_note);
   const RunConfig config =
       request.config_for({target, parts.train.size(), !is_one_type && data.relations.size() == 1});
-  ModelSpec spec = saved != nullptr ? saved->spec : spec_of_links(data, relation, parts, config);
-  if (saved == nullptr) {
-    spec.typed_spec().is_directed = options.is_directed;
-    spec.typed_spec().split_seed = options.seed;
-  }
+  ModelSpec spec =
+      saved != nullptr ? saved->spec : spec_of_links(data, relation, parts, options, config);
   return {config, link_problem(std::move(spec), data, std::move(parts), workplace)};
 }
 
