@@ -58,7 +58,7 @@ inline std::string write_taste_triples(const Scratch& scratch) {
   for (int count = 0, head = 0; head < 12; ++head) {
     for (int tail = 0; tail < 12; ++tail) {
       const bool is_like = head % 3 == tail % 3;
-      if (head == tail || !(is_like || (head + 1) % 3 == tail % 3)) continue;
+      if (head == tail || (!is_like && (head + 1) % 3 != tail % 3)) continue;
       const int place = count++ % 11;
       parts[place < 2 ? place + 1 : 0] +=
           fmt::format("e{}\t{}\te{}\n", head, is_like ? "like" : "before", tail);
