@@ -24,6 +24,8 @@ gnn_unity_group(gnn_pipeline_objects links
   src/links/graph_as_tables.cpp
   src/links/ids.cpp
   src/links/link_parts.cpp
+  src/links/link_times.cpp
+  src/links/other_relations.cpp
   src/models/link_network.cpp
   src/models/triple_models.cpp
   src/models/typed_encoder.cpp

@@ -32,7 +32,8 @@ void refuse_node_table(const fs::path& path, const ReadOptions& options) {
 void refuse_node_columns(const fs::path& path, const ReadOptions& options) {
   GNN_CHECK(!options.nodes.empty() || !(options.id || options.label || options.features),
             path.string(),
-            "id, label and feature columns belong to a node table, and none is given");
+            "id, label and feature columns belong to a node table, and none is given; to predict a "
+            "column of the links, add --task link");
 }
 
 void refuse_edge_columns(const fs::path& path, const ReadOptions& options) {
@@ -126,7 +127,9 @@ GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) try 
   require_finite(file, "this rank's part of x", dataset.own_features);
   require_finite(file, "edge_weight", data.edge_weight);
   require_finite(file, "edge_attr", data.edge_attr);
-  if (const int64_t merged = options.undirected ? make_undirected(dataset) : 0; merged > 0) {
+  // A split of the links joins their two directions itself, and needs the time of each row.
+  const bool adds_reverses = options.undirected && !options.for_links;
+  if (const int64_t merged = adds_reverses ? make_undirected(dataset) : 0; merged > 0) {
     dataset.notes.push_back(fmt::format(
         "{}: made undirected, each pair keeps the cells of its first row; later rows left out: {}",
         file, merged));

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <gnn/gnn.h>
+#include <gnn/pipeline/any_dataset.h>
 
 #include <set>
 
@@ -176,6 +177,99 @@ TEST_P(TypedRunInFull, LearnsNothingFromHeldOutLinks) {
     EXPECT_NE(train(links_in(ratings_text(other), settings), 2), first);
     EXPECT_EQ(last_weights(), weights);
   }
+}
+
+// Here the held-out links come again in a join table, in rows with ids, and through orders.
+TEST_P(TypedRunInFull, HearsNoHeldOutLinkThroughOtherTables) {
+  const std::vector<Rated> seen = seen_movies();
+  const int all = static_cast<int>(seen.size()), training = all - 2 * (all / 10);
+  const std::string db = write_movie_tables(scratch);
+  const auto weights_with = [&](int rows, bool has_late_rows) {
+    // Each table keeps its rows, so that the model has the same shape and starts alike.
+    const auto write = [&](const char* name, const char* header, const auto& row) {
+      scratch.write(fmt::format("db/{}.csv", name), table_text(header, all, [&](int i) {
+                      return row(i, i < rows ? std::to_string(seen[i].user) : "",
+                                 i < rows ? std::to_string(seen[i].movie) : "");
+                    }));
+    };
+    write("views", "userId,movieId",
+          [](int, const auto& user, const auto& movie) { return user + ',' + movie; });
+    write("notes", "noteId,userId,movieId", [](int i, const auto& user, const auto& movie) {
+      return fmt::format("{},{},{}", i, user, movie);
+    });
+    write("orders", "orderId,userId",
+          [&](int i, const auto&, const auto&) { return fmt::format("{},{}", i, seen[i].user); });
+    write("items", "orderId,movieId",
+          [](int i, const auto&, const auto& movie) { return fmt::format("{},{}", i, movie); });
+    scratch.write("db/calls.csv", table_text("callId,userId,date", 20, [&](int i) {
+                    return fmt::format("{},{},{}-01-01", i, i < 10 || has_late_rows ? i + 1 : 1,
+                                       i < 10 ? 2000 : 2020);
+                  }));
+    train({{"data", db}, {"data.relation", "ratings"}}, 1);
+    return last_weights();
+  };
+  const std::vector<double> without = weights_with(training, false);
+  EXPECT_EQ(weights_with(all, true), without);
+  EXPECT_NE(weights_with(training - 5, false), without);
+}
+
+TEST_P(TypedRunInFull, FindsTheSplitOfRowsWithNoKeyAfterSorting) {
+  const std::string db = write_movie_tables(scratch);
+  const auto write = [&](bool is_reversed) {
+    scratch.write("db/parcels.csv", table_text("weight,userId,status", 60, [&](int row) {
+                    const int i = is_reversed ? 59 - row : row;
+                    return fmt::format("{}.5,{},{}", i * 37 % 50, i % 24 + 1,
+                                       i * i % 7 < 2 ? "late" : "ok");
+                  }));
+  };
+  for (const Settings& settings : {Settings{{"data", db}, {"data.label", "status"}},
+                                   Settings{{"data", db}, {"data.relation", "parcels.userId"}}}) {
+    write(false);
+    train(settings, 2);
+    const double loss = evaluate_checkpoint(saved, {}, options()).scores.at("val_loss");
+    write(true);
+    EXPECT_NEAR(evaluate_checkpoint(saved, {}, options()).scores.at("val_loss"), loss, 1e-5);
+  }
+}
+
+TEST_P(TypedRunInFull, SaysWhatItAssumesOfTheLinks) {
+  const auto notes_of = [&](Settings settings) {
+    std::string notes;
+    settings.values["epochs"] = 1;
+    settings.set(compute());
+    run_training(settings, {.checkpoint = saved,
+                            .on_note = [&](const std::string& note) { notes += note + '\n'; }});
+    return notes;
+  };
+  using ::testing::HasSubstr;
+  EXPECT_THAT(notes_of(links_in(ratings_text())), HasSubstr("whatever it has in 'rating'"));
+  scratch.write("ratings.csv", "userId,movieId\n1,1\n2,2\n3,3\n");
+  EXPECT_REFUSED(evaluate_checkpoint(saved, {}, options()), "lacks the column of times");
+  EXPECT_REFUSED(
+      train(links_in(ratings_text() + "1,1,five,1000000000\n", {{"data.label", "rating"}}), 1),
+      "'five'");
+
+  const std::string peers = table_text("user_id,connection_id", 20,
+                                       [](int i) { return fmt::format("{},{}", i, (i + 3) % 20); });
+  train(links_in(peers, {{"data.undirected", true}}), 1);
+  const Recommendations others = Predictor(saved, options()).recommend({100});
+  EXPECT_EQ(others.links().size(), 20 * (20 - 3));
+
+  const std::string db = write_movie_tables(scratch);
+  scratch.write("db/orders.csv", table_text("orderId,userId,user_name,date", 20, [](int i) {
+                  return fmt::format("{},{},u{},2024-03-{}", i, i % 4 + 1, i % 4, 10 + i);
+                }));
+  scratch.write("db/items.csv", table_text("orderId,movieId", 20,
+                                           [](int i) { return fmt::format("{},{}", i, i + 1); }));
+  const std::string of_key = notes_of({{"data", db}, {"data.relation", "orders.userId"}});
+  EXPECT_THAT(of_key, HasSubstr("by the time in 'orders.date'"));
+  EXPECT_THAT(of_key, HasSubstr("are not features: 'user_name'"));
+  EXPECT_THAT(notes_of({{"data", db}, {"data.relation", "items"}}),
+              HasSubstr("name it with --time"));
+  EXPECT_THAT(notes_of({{"data", db}, {"data.relation", "items"}, {"data.time", "orders.date"}}),
+              HasSubstr("by the time in 'orders.date'"));
+  EXPECT_REFUSED(load_any_dataset({{"data", db}, {"data.relation", "nope"}}, nullptr),
+                 "no relation 'nope'");
 }
 
 TEST_P(TypedRunInFull, ResumesExactly) {

@@ -79,6 +79,9 @@ void find_join_tables(Folder& folder, const std::string& relation);
 /// Leaves out what the label points to, and all that leads to a table that is left out.
 void cut_off_label(Folder& folder);
 
+/// If `relation` is a foreign key, ignores the columns beside it that name the same thing.
+void cut_off_relation(Folder& folder, const std::string& relation);
+
 /// Looks each cell of a column up in the target's ids. An implied table gains those that it lacks.
 ForeignKey follow(const FolderTable& table, size_t column, FolderTable& target);
 

@@ -37,7 +37,7 @@ std::string thing_of_label(const FolderTable& table, size_t label) {
   return {};
 }
 
-/// An export often has "GenreName" beside "GenreId".
+/// An export often has "GenreName" beside "GenreId". `label` may also be a key to predict.
 void ignore_copies_of_label(Folder& folder, FolderTable& table, size_t label) {
   const std::string thing = thing_of_label(table, label);
   if (thing.empty() || !table.links.empty() || !folder.guesses) return;
@@ -46,7 +46,7 @@ void ignore_copies_of_label(Folder& folder, FolderTable& table, size_t label) {
     if (c == label || c == table.key || table.is_ignored[c]) continue;
     const ColumnName name = table.heading(c);
     if (const ForeignKey* key = table.foreign_key(c)) {
-      if (thing_of_id(name) != thing) continue;
+      if (table.label != label || thing_of_id(name) != thing) continue;
       table.is_ignored[copies.emplace_back(c)] = true;
       leave_out_target(folder, table, label, *key->target);
       continue;
@@ -89,6 +89,13 @@ void find_label(Folder& folder, const std::string& name) {
   GNN_CHECK(!table->is_ignored[column] && table->time != column, folder.path,
             "the label {} is also ignored, or the time", in_quotes(name));
   table->label = column;
+}
+
+void cut_off_relation(Folder& folder, const std::string& relation) {
+  if (relation.find('.') == relation.npos) return;
+  for (const auto& [table, column] : folder.columns_named(relation)) {
+    if (table->foreign_key(column) != nullptr) ignore_copies_of_label(folder, *table, column);
+  }
 }
 
 void cut_off_label(Folder& folder) {

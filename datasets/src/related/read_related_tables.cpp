@@ -228,6 +228,7 @@ RelatedTables read_related_tables(const std::filesystem::path& folder, const Rea
             "keys in a schema, or if one file is an edge list, name that file{}",
             tables.notes.empty() ? "" : ". " + tables.notes.front());
   cut_off_label(tables);
+  cut_off_relation(tables, related.relation);
   return graph_of_folder(tables);
 } catch (const std::bad_alloc&) {
   throw_no_room_to_read(folder);

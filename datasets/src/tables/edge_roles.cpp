@@ -335,7 +335,8 @@ bool is_bipartite(const Roles& edges, bool has_node_table, const ReadOptions& op
             "cannot tell whether the columns {} share their ids; add --bipartite if the same "
             "number in each names two nodes, or --no-bipartite if it names one",
             table.listed({source, target}));
-  return true;
+  // Links with no direction join nodes of one kind, unless the names leave no doubt.
+  return !options.undirected || (one.is_known_thing() && other.is_known_thing());
 }
 
 }  // namespace gnn::detail

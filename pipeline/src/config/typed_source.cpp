@@ -56,7 +56,9 @@ RelatedTables tables_of(const DataSource& source) {
   related.relation = source.relation;
   if (related.schema.empty() && !source.schema_file.empty())
     related.schema = detail::read_file(source.schema_file, kMaxSchemaBytes);
-  return read_related_tables(source.name, source.options, related);
+  RelatedTables tables = read_related_tables(source.name, source.options, related);
+  if (!source.relation.empty()) tables.relation(source.relation);  // for its check
+  return tables;
 }
 
 RelatedTables links_of(DataSource source, const NoteHandler& on_note) {
@@ -64,9 +66,9 @@ RelatedTables links_of(DataSource source, const NoteHandler& on_note) {
   refuse_flags({{options.weight.has_value(), "--weight"}}, "links; --label names their ratings");
   GraphAsTablesOptions as_tables{source.name, std::exchange(options.label, {}),
                                  source.is_two_sided ? source.is_two_sided : options.bipartite};
-  // The links get a split of their own, which also joins their two directions.
+  // The links get a split of their own.
   options.split = 0;
-  options.undirected = options.draw_split = source.predicts_links = false;
+  options.draw_split = source.predicts_links = false;
   options.skip_labels = options.for_links = true;
   return graph_as_tables(source.load(on_note), as_tables);
 }

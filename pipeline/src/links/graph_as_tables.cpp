@@ -89,6 +89,14 @@ Column& column_named(std::vector<Column>& columns, const std::string& name,
 
 void take_ratings(RelatedTables& tables, Relation& relation, const std::string& label) {
   Column& column = column_named(relation.columns, label, relation.table);
+  for (size_t row = 0; row < column.codes.size(); ++row) {
+    if (column.codes[row] < 0) continue;
+    const std::string& text = column.texts[column.codes[row]];
+    GNN_CHECK(detail::parse_number(text, false).has_value(), relation.table,
+              "link {}, counted from 1, has {} in the column {}, and a rating is a number; correct "
+              "it, or list it with --missing",
+              row + 1, detail::in_quotes(text), detail::in_quotes(column.name));
+  }
   GNN_CHECK(column.has_cells() && column.has_numbers() && column.width == 1, relation.table,
             "a rating is a number for each link, and the column {} has the role {} and the kind {}",
             detail::in_quotes(column.name), to_string(column.role), to_string(column.kind));

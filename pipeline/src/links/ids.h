@@ -1,11 +1,18 @@
 #pragma once
 
-#include <gnn/datasets/graph_dataset.h>
+#include <gnn/datasets/related_tables.h>
 
 namespace gnn::pipeline {
 
 /// The file's id of each node.
 std::vector<std::string> ids_of(const GraphDataset& rows);
+
+/// Ids that stay when the rows are sorted. For a table with no key, they follow from each row's
+/// features, foreign keys and label.
+std::vector<std::string> lasting_ids(const RelatedTables& tables, const NodeTable& table);
+
+/// For each row of a foreign key's table, the row that it points to, or -1.
+std::vector<int64_t> targets_of_key(const Relation& key);
 
 /// The place of each of `ids` among the `known` ones, or -1.
 std::vector<int64_t> places_among(const std::vector<std::string>& known,

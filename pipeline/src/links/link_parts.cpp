@@ -11,6 +11,7 @@
 #include "gnn/internal/base/check.h"
 #include "io/internal/table/unicode.h"
 #include "pipeline/src/links/ids.h"
+#include "pipeline/src/links/link_times.h"
 
 namespace gnn::pipeline {
 namespace {
@@ -31,22 +32,22 @@ struct LinkRow {
 };
 
 struct LeftOut {
-  int64_t loops = 0, unrated = 0, repeats = 0;
+  int64_t loops = 0, unrated = 0, repeats = 0, late_reverses = 0;
 };
 
 /// The rows of a pair stand together, the earliest first.
 std::vector<LinkRow> sorted_rows(const RelatedTables& tables, const Relation& relation,
-                                 const std::vector<double>& ratings, uint64_t seed,
+                                 const std::vector<double>& ratings,
+                                 const std::vector<double>& times, uint64_t seed,
                                  LeftOut& left_out) {
   const EdgeIndex& edges = relation.edge_index;
   GNN_CHECK(std::max({edges.num_sources(), edges.num_targets(), edges.num_edges()}) <= INT32_MAX,
             relation.name(), "has more than {} nodes or links", INT32_MAX);
   const bool is_one_type = relation.type.source == relation.type.target;
-  const auto of_sources = hashes_of(ids_of(tables.table(relation.type.source).rows), seed);
-  const auto of_targets = hashes_of(ids_of(tables.table(relation.type.target).rows), seed);
+  const auto of_sources = hashes_of(lasting_ids(tables, tables.table(relation.type.source)), seed);
+  const auto of_targets = hashes_of(lasting_ids(tables, tables.table(relation.type.target)), seed);
   const auto sources = edges.source().to_vector<int64_t>();
   const auto targets = edges.target().to_vector<int64_t>();
-  const Column* times = times_of(relation);
   std::vector<LinkRow> rows;
   rows.reserve(sources.size());
   for (uint32_t row = 0; row < sources.size(); ++row) {
@@ -59,10 +60,9 @@ std::vector<LinkRow> sorted_rows(const RelatedTables& tables, const Relation& re
       const bool is_reversed = is_one_type && std::pair(of_sources[second], second) <
                                                   std::pair(of_sources[first], first);
       if (is_reversed) std::swap(first, second);
-      const bool has_time = times != nullptr && !std::isnan(times->numbers[row]);
+      const bool has_time = !times.empty() && !std::isnan(times[row]);
       rows.push_back({scrambled(scrambled(of_sources[first]) ^ of_targets[second]), first, second,
-                      has_time ? times->numbers[row] : std::numeric_limits<double>::lowest(), row,
-                      is_reversed});
+                      has_time ? times[row] : kNoTime, row, is_reversed});
     }
   }
   std::sort(rows.begin(), rows.end());
@@ -86,9 +86,11 @@ LinkCuts cuts_at_tenths(const std::vector<LinkRow>& rows, const std::string& nam
 }
 
 void note_left_out(const LeftOut& left_out, const NoteHandler& on_note) {
-  for (const auto& [count, what] : {std::pair(left_out.loops, "Links from a node to itself"),
-                                    {left_out.unrated, "Links with no rating"},
-                                    {left_out.repeats, "Rows that repeat an earlier link"}}) {
+  for (const auto& [count, what] :
+       {std::pair(left_out.loops, "Links from a node to itself"),
+        {left_out.unrated, "Links with no rating"},
+        {left_out.repeats, "Rows that repeat an earlier link"},
+        {left_out.late_reverses, "Links whose reverse came in an earlier period"}}) {
     if (count > 0) on_note(fmt::format("{}, left out of training and scores: {}", what, count));
   }
 }
@@ -99,17 +101,17 @@ Links Links::operator[](const Tensor& rows) const {
   return {sources[rows], targets[rows], ratings.defined() ? ratings[rows] : Tensor()};
 }
 
-const Column* times_of(const Relation& relation) {
-  const auto found = std::ranges::find(relation.columns, ColumnRole::Time, &Column::role);
-  return found == relation.columns.end() || found->numbers.empty() ? nullptr : &*found;
-}
-
 LinkParts split_links(const RelatedTables& tables, const Relation& relation,
                       const LinkPartsOptions& options, const NoteHandler& on_note) {
   const auto ratings =
       relation.y.defined() ? relation.y.to_vector<double>() : std::vector<double>();
+  LinkTimes times = times_of(tables, relation);
+  if (options.cuts && !is_by_time(*options.cuts)) times = {};
+  GNN_CHECK(!options.cuts || !is_by_time(*options.cuts) || !times.values.empty(), relation.name(),
+            "lacks the column of times by which the model's links were split");
   LeftOut left_out;
-  const std::vector<LinkRow> rows = sorted_rows(tables, relation, ratings, options.seed, left_out);
+  const std::vector<LinkRow> rows = sorted_rows(
+      tables, relation, ratings, std::exchange(times.values, {}), options.seed, left_out);
   const LinkCuts cuts = options.cuts ? *options.cuts : cuts_at_tenths(rows, relation.name());
   const auto part_of = [&](const LinkRow& row) {
     return (row.key() >= cuts[0] ? 1 : 0) + (row.key() >= cuts[1] ? 1 : 0);
@@ -127,9 +129,10 @@ LinkParts split_links(const RelatedTables& tables, const Relation& relation,
     }
     const bool is_repeat = std::exchange(has_direction[row.is_reversed ? 1 : 0], true);
     left_out.repeats += is_repeat ? 1 : 0;
-    // A reverse link of a later period would bring the future into its pair's part.
-    if (&row != earliest &&
-        (is_repeat || !options.is_directed || part_of(row) != part_of(*earliest))) {
+    if (&row != earliest && (is_repeat || !options.is_directed)) continue;
+    // It would bring the future into its pair's part.
+    if (part_of(row) != part_of(*earliest)) {
+      ++left_out.late_reverses;
       continue;
     }
     // Either end of an undirected link is as likely to be its source.
@@ -146,20 +149,8 @@ LinkParts split_links(const RelatedTables& tables, const Relation& relation,
     return Links{tensor(list.sources), tensor(list.targets),
                  ratings.empty() ? Tensor() : tensor(list.ratings)};
   };
-  return {links(0, "training"), links(1, "validation"), links(2, "test"), cuts};
-}
-
-EdgeIndex edges_until(const Relation& relation, double time) {
-  const EdgeIndex& edges = relation.edge_index;
-  const Column* times = times_of(relation);
-  if (times == nullptr) return edges;
-  std::vector<int64_t> kept;
-  for (int64_t row = 0; row < edges.num_edges(); ++row) {
-    if (!(times->numbers[row] > time)) kept.push_back(row);
-  }
-  const Tensor rows = tensor(kept);
-  return {stack({edges.source()[rows], edges.target()[rows]}), edges.num_sources(),
-          edges.num_targets()};
+  return {links(0, "training"), links(1, "validation"), links(2, "test"), cuts,
+          is_by_time(cuts) ? times.name : ""};
 }
 
 EdgeIndex distinct_links(const EdgeIndex& edges, bool is_one_type, bool is_directed) {

@@ -7,6 +7,7 @@
 #include <gnn/pipeline/notes.h>
 
 #include <array>
+#include <limits>
 
 namespace gnn::pipeline {
 
@@ -14,6 +15,10 @@ namespace gnn::pipeline {
 using LinkKey = std::pair<double, uint64_t>;
 /// The first keys of validation and of the test.
 using LinkCuts = std::array<LinkKey, 2>;
+
+/// The time of a link that has none.
+inline constexpr double kNoTime = std::numeric_limits<double>::lowest();
+inline bool is_by_time(const LinkCuts& cuts) { return cuts[1].first != kNoTime; }
 
 /// On the CPU. No link stands twice.
 struct Links {
@@ -29,6 +34,8 @@ struct Links {
 struct LinkParts {
   Links train, val, test;
   LinkCuts cuts;
+  /// Of the column of times, if the split is by time.
+  std::string time_name = {};
 };
 
 struct LinkPartsOptions {
@@ -39,15 +46,9 @@ struct LinkPartsOptions {
   std::optional<LinkCuts> cuts = {};
 };
 
-/// The relation's column of times, or null.
-const Column* times_of(const Relation& relation);
-
 /// All rows that join two nodes, in either direction, go to one part. Throws if a part is empty.
 LinkParts split_links(const RelatedTables& tables, const Relation& relation,
                       const LinkPartsOptions& options, const NoteHandler& on_note);
-
-/// The edges that have no time, or none after `time`.
-EdgeIndex edges_until(const Relation& relation, double time);
 
 /// Each link once, as training sees them: among nodes of one type with no loop, and unless
 /// `is_directed` in one direction.

@@ -17,6 +17,7 @@
 #include <gnn/train/metrics.h>
 
 #include "pipeline/src/exact_type.h"
+#include "pipeline/src/links/other_relations.h"
 #include "pipeline/src/models/link_network.h"
 
 namespace gnn::pipeline {
@@ -78,14 +79,11 @@ class PairProblem : public Problem {
         sources_(inputs_.tables[typed_.ends().first].count),
         targets_(inputs_.tables[typed_.ends().second].count),
         messages_(edges_of(parts_.train).to(device_)) {
-    if (times_of(relation_of(tables, typed_.relations[typed_.place])) != nullptr) {
-      for (size_t i = 0; i < inputs_.edges.size(); ++i) {
-        if (i == typed_.place) continue;
-        inputs_.edges[i] =
-            edges_until(relation_of(tables, typed_.relations[i]), parts_.cuts[0].first).to(device_);
-      }
-    }
-    inputs_.edges[typed_.place] = {};
+    EdgeIndexDict others = other_relations(
+        tables, relation_of(tables, typed_.relations[typed_.place]), parts_, workplace.on_note);
+    for (size_t i = 0; i < inputs_.edges.size(); ++i)
+      inputs_.edges[i] =
+          i == typed_.place ? EdgeIndex() : others.at(typed_.relations[i]).to(device_);
   }
 
   virtual Examples examples_of(const Links& links) const = 0;

@@ -1,12 +1,14 @@
 // From related tables, a list of links or triples to a Problem.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gnn/ops/reduce.h>
 
 #include <sstream>
 
 #include "datasets/internal/undirected.h"
 #include "io/internal/table/unicode.h"
+#include "pipeline/src/links/ids.h"
+#include "pipeline/src/links/link_times.h"
 #include "pipeline/src/training/label_problem.h"
 #include "pipeline/src/training/link_problem.h"
 #include "pipeline/src/training/training_data.h"
@@ -53,8 +55,9 @@ TypedSpec spec_of_tables(const RelatedTables& data) {
   return spec;
 }
 
-ModelSpec spec_of_column(const RelatedTables& data, const RunConfig& config) {
-  ModelSpec spec = ModelSpec::fit(data.table(data.label_table).rows, config);
+ModelSpec spec_of_column(const RelatedTables& data, const GraphDataset& labelled,
+                         const RunConfig& config) {
+  ModelSpec spec = ModelSpec::fit(labelled, config);
   spec.architecture = typed_architecture(config);
   // The tables' own encoders prepare the features.
   spec.encoder = {.schema = spec.encoder.schema};
@@ -69,12 +72,15 @@ ModelSpec spec_of_column(const RelatedTables& data, const RunConfig& config) {
   return spec;
 }
 
-PreparedRun prepare_column(RelatedTables data, const Request& request) {
+PreparedRun prepare_column(const RelatedTables& data, const Request& request) {
   const auto& [device, precision, on_note] = request.workplace;
   const RunConfig config = request.config_for({TypedSpec::Target::Column});
-  GraphDataset& rows = std::ranges::find(data.tables, data.label_table, &NodeTable::name)->rows;
+  GraphDataset rows = data.table(data.label_table).rows;
+  // The saved split goes by these.
+  rows.node_ids = lasting_ids(data, data.table(data.label_table));
   require_labels_and_split(rows, request.source);
-  ModelSpec spec = request.saved != nullptr ? request.saved->spec : spec_of_column(data, config);
+  ModelSpec spec =
+      request.saved != nullptr ? request.saved->spec : spec_of_column(data, rows, config);
   const TypedSpec& typed = spec.typed_spec();
   if (typed.tables[typed.place].name != data.label_table) {
     throw Error(fmt::format("the model predicts a column of the table {}",
@@ -98,6 +104,10 @@ const Relation& relation_to_predict(const RelatedTables& data, const Request& re
     names += (names.empty() ? "" : ", ") + detail::in_quotes(relation.name());
   }
   if (choices.size() == 1) return *choices[0];
+  for (const NodeTable& table : data.tables) {
+    if (std::ranges::count(data.relations, table.name, &Relation::table) == 2)
+      names += ", " + detail::in_quotes(table.name);
+  }
   throw UsageError("name the links to predict with --relation, among " + names);
 }
 
@@ -149,30 +159,43 @@ ModelSpec spec_of_links(const RelatedTables& data, const Relation& relation, con
   return spec;
 }
 
-void explain_links(const RelatedTables& data, const Relation& relation, const LinkParts& parts,
+void explain_split(const RelatedTables& data, const Relation& relation, const LinkParts& parts,
+                   const NoteHandler& on_note) {
+  const std::string& time = parts.time_name;
+  on_note(fmt::format("The links are split {}: {} to train, {} to validate and {} to test",
+                      time.empty() ? "at random" : "by the time in " + detail::in_quotes(time),
+                      parts.train.size(), parts.val.size(), parts.test.size()));
+  const std::string dates = data.schema.empty() ? "" : date_column_at_ends(data, relation);
+  if (time.empty() && !dates.empty()) {
+    on_note(fmt::format("If {} says when the links were made, name it with --time to split by that",
+                        detail::in_quotes(dates)));
+  }
+}
+
+/// Says what was assumed of the ends, and what is not used.
+void explain_links(const RelatedTables& data, const Relation& relation, const DataSource& source,
                    bool is_directed, const NoteHandler& on_note) {
-  const Column* times = times_of(relation);
-  on_note(fmt::format(
-      "The links are split {}: {} to train, {} to validate and {} to test",
-      times != nullptr ? "by the time in " + detail::in_quotes(times->name) : "at random",
-      parts.train.size(), parts.val.size(), parts.test.size()));
-  const EdgeType& type = relation.type;
-  if (type.source == type.target && is_directed) {
+  const bool is_one_type = relation.type.source == relation.type.target;
+  if (is_one_type && is_directed) {
     on_note(fmt::format(
         "The links join nodes of one kind, and have a direction; if they have none, add "
         "--undirected{}",
         data.schema.empty() ? ", and if the two ends are two kinds of thing, --bipartite" : ""));
   }
-  for (const Relation& other : data.relations) {
-    if (&other == &relation || std::minmax(other.type.source, other.type.target) !=
-                                   std::minmax(type.source, type.target)) {
-      continue;
-    }
-    on_note(fmt::format(
-        "{} joins the same tables, and carries messages; if it repeats the links to predict, it "
-        "gives them away, so leave it out in a --schema",
-        detail::in_quotes(other.name())));
+  if (!is_one_type && data.schema.empty() && !source.options.bipartite)
+    on_note("If the sources and the targets are in fact one kind of node, add --no-bipartite");
+  if (!is_one_type && source.options.undirected)
+    on_note("--undirected changes nothing, since the links join two kinds of node");
+  constexpr size_t kListed = 10;
+  std::vector<std::string> unused;
+  for (const Column& column : relation.columns) {
+    if (column.role == ColumnRole::Feature && unused.size() < kListed)
+      unused.push_back(detail::in_quotes(column.name));
   }
+  if (unused.empty()) return;
+  on_note(
+      fmt::format("Every row counts as a link, whatever it has in {}{}", fmt::join(unused, ", "),
+                  relation.y.defined() ? "" : "; to predict such a number, name it with --label"));
 }
 
 PreparedRun prepare_links(const RelatedTables& data, const Request& request) {
@@ -197,7 +220,9 @@ PreparedRun prepare_links(const RelatedTables& data, const Request& request) {
   }
   refuse_unusable_settings(target, RunConfig(layers));
   LinkParts parts = split_links(data, relation, options, workplace.on_note);
-  explain_links(data, relation, parts, options.is_directed, workplace.on_note);
+  explain_split(data, relation, parts, workplace.on_note);
+  if (saved == nullptr)
+    explain_links(data, relation, source, options.is_directed, workplace.on_note);
   const RunConfig config =
       request.config_for({target, parts.train.size(), !is_one_type && data.relations.size() == 1});
   ModelSpec spec =
@@ -225,17 +250,17 @@ PreparedRun prepare_typed_run(DataSource source, const std::vector<ConfigLayer>&
     throw UsageError("--shard-features does not apply to related tables, links or triples");
   if (saved != nullptr) saved->read_alike(source);
   const Request request{source, layers, saved, workplace};
-  AnyDataset dataset = source.load_any(workplace.on_note);
+  const AnyDataset dataset = source.load_any(workplace.on_note);
   if (const auto* graph = std::get_if<KnowledgeGraph>(&dataset))
     return prepare_triples(*graph, request);
-  auto& data = std::get<RelatedTables>(dataset);
+  const auto& data = std::get<RelatedTables>(dataset);
   if (saved == nullptr && !data.schema.empty()) {
     std::istringstream lines(to_string(data));
     for (std::string line; std::getline(lines, line);) workplace.on_note(line);
   }
   const bool has_ratings = std::ranges::any_of(data.relations, &Tensor::defined, &Relation::y);
   if (source.predicts_links || has_ratings) return prepare_links(data, request);
-  if (!data.label_table.empty()) return prepare_column(std::move(data), request);
+  if (!data.label_table.empty()) return prepare_column(data, request);
   throw UsageError(fmt::format(
       "{}: say what to predict: a column with --label TABLE.COLUMN, or links with --relation NAME",
       source.name));
