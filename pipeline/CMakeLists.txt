@@ -26,6 +26,7 @@ gnn_unity_group(gnn_pipeline_objects links
   src/links/link_parts.cpp
   src/links/link_times.cpp
   src/links/other_relations.cpp
+  src/links/spec_places.cpp
   src/models/link_network.cpp
   src/models/triple_models.cpp
   src/models/typed_encoder.cpp

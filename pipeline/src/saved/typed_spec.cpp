@@ -18,17 +18,6 @@ constexpr std::pair<std::string_view, TypedSpec::Target> kTargets[] = {
 
 }  // namespace
 
-size_t TypedSpec::place_of(const std::string& table) const {
-  const auto found = std::ranges::find(tables, table, &Table::name);
-  GNN_CHECK(found != tables.end(), kTypedOp, "has no table {}", detail::in_quotes(table));
-  return found - tables.begin();
-}
-
-std::pair<size_t, size_t> TypedSpec::ends() const {
-  if (!predicts_links()) return {place, place};
-  return {place_of(relations[place].source), place_of(relations[place].target)};
-}
-
 std::string TypedSpec::to_json() const {
   nlohmann::json saved = {
       {"target",

@@ -93,6 +93,7 @@ struct ReadOptions {
   DType dtype = DType::Float32;
   /// The edges themselves are to be predicted. Columns such as "userId" and "movieId" are then two
   /// kinds of node even if they share numbers, and a column is a weight only if `weight` names it.
+  /// No reverse edge is added.
   bool for_links = false;
 };
 
