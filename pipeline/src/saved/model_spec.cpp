@@ -92,11 +92,6 @@ ModelSpec ModelSpec::from_json(const nlohmann::json& saved) {
   return spec;
 }
 
-const TypedSpec& ModelSpec::typed_spec() const {
-  if (!typed) throw Error("the model is not one of related tables, links or triples");
-  return *typed;
-}
-
 void ModelSpec::align_labels(GraphDataset& dataset, const NoteHandler& on_note) const {
   const Tensor& y = dataset.data.y;
   if (dataset.task != task || (y.is_floating() && y.size(1) != outputs)) {

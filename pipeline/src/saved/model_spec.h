@@ -45,7 +45,10 @@ struct ModelSpec {
   std::optional<TypedSpec> typed = {};
 
   /// Throws if there is none.
-  const TypedSpec& typed_spec() const;
+  const TypedSpec& typed_spec() const {
+    if (!typed) throw Error("the model is not one of related tables, links or triples");
+    return *typed;
+  }
   const ModelRecipe& recipe() const { return model_recipe(architecture.name); }
   /// Whether a weight that an edge list gives is one of the edge features.
   bool encodes_edge_weights() const {
