@@ -75,7 +75,7 @@ void expect_right_edges(const HeteroData& graph, const HeteroData& batch, const 
                           : rules.replace && degree > 0 ? fanout
                                                         : std::min(degree, fanout);
       if (rules.takes_last) {
-        std::ranges::stable_sort(visible, {}, [&](int64_t e) { return since[e]; });
+        std::ranges::sort(visible, {}, [&](int64_t e) { return std::pair(since[e], e); });
         visible.erase(visible.begin(), visible.end() - due);
       }
       const Indices& own = drawn[node];
