@@ -1,7 +1,7 @@
 """Compiles each source that build/ has in a unity group by itself, with no code generated.
 
 In a group, a file can lean on what its neighbours include or define. This finds those that do, and
-so shows that -DGNN_UNITY_BUILD=OFF compiles. Arguments narrow it to the paths that start so.
+so shows that -DGNN_UNITY_BUILD=OFF compiles. A commit narrows it to what has changed since.
 """
 
 import json
@@ -14,17 +14,19 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from changed import changed_since
+
 ROOT = Path(__file__).resolve().parents[1]
 
 
 def lone_commands() -> Iterator[list[str]]:
-    wanted = tuple(str(ROOT / start) for start in sys.argv[1:] or [""])
+    changed = changed_since(sys.argv[1]) if len(sys.argv) > 1 else None
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         if Path(entry["file"]).parent.name != "Unity":
             continue
         words = shlex.split(entry["command"])
         for source in re.findall(r'#include "(.+)"', Path(entry["file"]).read_text()):
-            if source.startswith(wanted):
+            if changed is None or str(Path(source).relative_to(ROOT)) in changed:
                 yield [*words[: words.index("-o")], "-fsyntax-only", source]
 
 

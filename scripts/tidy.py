@@ -9,6 +9,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from changed import changed_since
+
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 # One instruction set stands for all that Highway compiles.
@@ -47,8 +49,7 @@ def main() -> int:
     files = {Path(c["file"]).resolve() for c in commands}
     sources = sorted(file for file in files if file.name.endswith((".cpp", "_cxx.cxx")))
     if len(sys.argv) > 1:
-        diff = ["git", "diff", "--name-only", sys.argv[1]]
-        changed = set(subprocess.check_output(diff, cwd=ROOT, text=True).splitlines())
+        changed = changed_since(sys.argv[1])
         sources = [source for source in sources if originals(source) & changed]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(precompile, [c for c in commands if c["file"].endswith("pch.hxx.cxx")]))
