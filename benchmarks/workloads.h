@@ -1,7 +1,7 @@
 #pragma once
 
 #include <gnn/data/data.h>
-#include <gnn/train/precision.h>
+#include <gnn/train/trainer.h>
 
 #include <nlohmann/json.hpp>
 
@@ -30,6 +30,10 @@ struct Setting {
 
 /// Holds at least `ms` and `peak_mb`. Each workload checks its result before it is timed.
 using Report = nlohmann::ordered_json;
+
+/// Times a captured training step. `check` runs after the first two, in evaluation mode.
+Report time_steps(Trainer& trainer, const LossFunction& loss_function, const Setting& setting,
+                  const std::function<void()>& check);
 
 Report citation(const std::string& dataset, const std::string& model, const Setting& setting);
 /// `model` is "gcn", "sage" or "gat".

@@ -1,7 +1,6 @@
 // Two layers of relational GraphSAGE on a graph of many relations.
 
 #include <fmt/core.h>
-#include <gnn/core/memory.h>
 #include <gnn/indexing/sampling.h>
 #include <gnn/layers/conv/hetero_conv.h>
 #include <gnn/layers/conv/sage_conv.h>
@@ -9,7 +8,6 @@
 #include <gnn/ops/join.h>
 #include <gnn/ops/losses.h>
 #include <gnn/ops/reduce.h>
-#include <gnn/train/static_step.h>
 
 #include <cmath>
 #include <set>
@@ -126,24 +124,8 @@ Report hetero(const Setting& setting) {
   model.to(setting.device);
   Trainer trainer(model, recipe_adam(0.01), {.precision = setting.precision});
   const LossFunction loss_function = [&] { return model.loss(graph); };
-  StaticStep step(trainer, loss_function);
-  const double first_steps_ms = elapsed_ms(setting.device, [&] {
-    step();
-    step();
-  });
-  trainer.evaluate([&] { check_first_type(model.first, graph, setting.precision); });
-
-  reset_peak_memory(setting.device);
-  const double ms = median_ms(setting.device, [&] { step(); });
-  const double peak = peak_mb(setting.device);
-  const double loss = trainer.step(loss_function).item();
-  if (setting.profile) print_profile([&] { trainer.step(loss_function); });
-  if (!std::isfinite(loss)) throw Error(fmt::format("the loss became {}", loss));
-  Report report = {{"ms", ms},
-                   {"peak_mb", peak},
-                   {"setup_ms", std::max(0.0, first_steps_ms - 2 * ms)},
-                   {"captured", step.is_captured()},
-                   {"loss", loss}};
+  Report report = time_steps(trainer, loss_function, setting,
+                             [&] { check_first_type(model.first, graph, setting.precision); });
   report.update(find_limit(setting, typed_work(graph, setting.dtype())));
   return report;
 }

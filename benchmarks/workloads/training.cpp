@@ -23,13 +23,24 @@ Report time_training(const Data& data, LayerStack& model, double lr, const Setti
   const LossFunction loss_function = [&] {
     return cross_entropy(model.forward(data)[data.train_mask], labels);
   };
+  Report report = time_steps(trainer, loss_function, setting,
+                             [&] { check_layers(model, data, setting.precision); });
+  const std::vector graphs(model.convs.size(), size_of_graph(data.edge_index));
+  report.update(find_limit(setting, training_work(model, data.x, graphs, setting.dtype())));
+  return report;
+}
+
+}  // namespace
+
+Report time_steps(Trainer& trainer, const LossFunction& loss_function, const Setting& setting,
+                  const std::function<void()>& check) {
   StaticStep step(trainer, loss_function);
   // The first step sorts the graph and takes memory from the system; the second is captured.
   const double first_steps_ms = elapsed_ms(setting.device, [&] {
     step();
     step();
   });
-  trainer.evaluate([&] { check_layers(model, data, setting.precision); });
+  trainer.evaluate(check);
 
   reset_peak_memory(setting.device);
   const double ms = median_ms(setting.device, [&] { step(); });
@@ -37,17 +48,12 @@ Report time_training(const Data& data, LayerStack& model, double lr, const Setti
   const double loss = trainer.step(loss_function).item();
   if (setting.profile) print_profile([&] { trainer.step(loss_function); });
   if (!std::isfinite(loss)) throw Error(fmt::format("the loss became {}", loss));
-  Report report = {{"ms", ms},
-                   {"peak_mb", peak},
-                   {"setup_ms", std::max(0.0, first_steps_ms - 2 * ms)},
-                   {"captured", step.is_captured()},
-                   {"loss", loss}};
-  const std::vector graphs(model.convs.size(), size_of_graph(data.edge_index));
-  report.update(find_limit(setting, training_work(model, data.x, graphs, setting.dtype())));
-  return report;
+  return {{"ms", ms},
+          {"peak_mb", peak},
+          {"setup_ms", std::max(0.0, first_steps_ms - 2 * ms)},
+          {"captured", step.is_captured()},
+          {"loss", loss}};
 }
-
-}  // namespace
 
 Report citation(const std::string& dataset, const std::string& model, const Setting& setting) {
   const Data data =
