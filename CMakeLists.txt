@@ -11,6 +11,7 @@ option(GNN_CORE_ONLY "Build only the targets that need no HDF5, libcurl or MPI" 
 set(GNN_CUDA AUTO CACHE STRING "AUTO (if nvcc is found), ON, OFF, or EMULATED (for tests alone)")
 set(GNN_MPI AUTO CACHE STRING "AUTO (if MPI is found), ON or OFF")
 set(GNN_ONNX AUTO CACHE STRING "AUTO (if libonnx and protobuf are found), ON or OFF")
+set(GNN_METIS AUTO CACHE STRING "AUTO (if METIS is found), ON or OFF")
 set(GNN_NCCL AUTO CACHE STRING "AUTO (if NCCL is found, with CUDA and MPI), ON or OFF")
 
 if(PROJECT_IS_TOP_LEVEL)

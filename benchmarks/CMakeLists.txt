@@ -28,3 +28,5 @@ if(GNN_REAL_CUDA)
   target_sources(gnn-bench PRIVATE vendor/cusparse_spmm.cpp vendor/gpu_rates.cpp)
   target_link_libraries(gnn-bench PRIVATE CUDA::cusparse ${GNN_CUDA_RUNTIME})
 endif()
+
+gnn_include_subjects()

@@ -6,3 +6,5 @@ target_link_libraries(gnn_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(gnn_cli PRIVATE -O0)
 gnn_unity_group(gnn_cli cli commands.cpp info.cpp main.cpp model_info.cpp progress_bar.cpp stop_signal.cpp
   typed_info.cpp)
+
+gnn_include_subjects()

@@ -29,3 +29,5 @@ gnn_unity_group(gnn_data_objects typed_data
 
 target_sources(gnn_data_objects PRIVATE src/loaders/sampler_cpu.cpp)
 gnn_cuda_kernels(gnn_data_objects src/loaders/sampler_cuda.cu)
+
+gnn_include_subjects()

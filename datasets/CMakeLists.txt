@@ -63,3 +63,5 @@ gnn_unity_group(gnn_datasets_objects related
 gnn_unity_group(gnn_datasets_objects typed_datasets
   src/formats/hetero_graph_file.cpp
   src/related/related_tables.cpp)
+
+gnn_include_subjects()

@@ -23,3 +23,5 @@ set_target_properties(forces_from_c PROPERTIES
   C_STANDARD 99 C_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${GNN_WERROR})
 target_compile_options(forces_from_c PRIVATE -Wall -Wpedantic)
 target_link_libraries(forces_from_c PRIVATE gnn::c)
+
+gnn_include_subjects()

@@ -85,3 +85,5 @@ gnn_unity_group(gnn_models_objects link_models
   src/models/light_gcn.cpp
   src/models/link_decoder.cpp
   src/models/node2vec.cpp)
+
+gnn_include_subjects()

@@ -71,3 +71,5 @@ gnn_unity_group(gnn_run_objects typed_runs
   src/training/triple_problem.cpp
   src/training/typed_run.cpp
   src/training/typed_settings.cpp)
+
+gnn_include_subjects()

@@ -4,7 +4,7 @@
 library_packages=(g++ cmake ninja-build ca-certificates libdnnl-dev libhwy-dev libeigen3-dev libfmt-dev
   libcli11-dev nlohmann-json3-dev libcurl4-openssl-dev libssl-dev libhdf5-dev pkg-config libzip-dev
   zlib1g-dev libpugixml-dev libutf8proc-dev libdlpack-dev libopenmpi-dev openmpi-bin libonnx-dev
-  libprotobuf-dev)
+  libprotobuf-dev libmetis-dev libspectra-dev)
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libgmock-dev libboost-context-dev python3-venv)
 

@@ -73,3 +73,5 @@ gnn_cuda_kernels(gnn_sparse_objects
   src/scatter/integer_scatter_cuda.cu
   src/scatter/reduced_bias_cuda.cu
   src/tiles/tile_cuda.cu)
+
+gnn_include_subjects()

@@ -204,3 +204,5 @@ endif()
 
 include(ranks/mpirun.cmake)
 add_subdirectory(fuzz)
+
+gnn_include_subjects()
