@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "tests/layers/layer_cases.h"
 
@@ -26,10 +25,10 @@ Expected decoded(const nlohmann::json& entries) {
   return arrays;
 }
 
-LayerInputs pyg_inputs(Target target) {
+LayerInputs pyg_inputs(const nlohmann::json& entries, Target target) {
   LayerInputs inputs;
-  for (const auto& [name, array] : decoded(pyg_fixtures()["inputs"])) {
-    const bool is_index = pyg_fixtures()["inputs"][name][1][0].is_number_integer();
+  for (const auto& [name, array] : decoded(entries)) {
+    const bool is_index = entries[name][1][0].is_number_integer();
     inputs.tensors[name] = array.to_tensor(target.dtype, target.device);
     if (is_index) inputs.tensors[name] = inputs[name].to(DType::Int64);
   }
@@ -68,23 +67,30 @@ void expect_close(const Results& actual, const Expected& expected, double allowe
   }
 }
 
-void expect_pyg_results(Target stored, DType computed) {
+void expect_family_results(const LayerFamily& family, Target stored, DType computed) {
   const std::map<DType, double> allowed = {{DType::Float64, 1e-12},
                                            {DType::Float32, 1e-5},
                                            {DType::Float16, 1e-2},
                                            {DType::BFloat16, 8e-2}};
-  const LayerInputs inputs = pyg_inputs(stored);
-  const auto cases = layer_cases(stored);
-  EXPECT_EQ(cases.size() + 1, pyg_fixtures().size());
+  const nlohmann::json& fixtures = pyg_fixtures(family.name);
+  const LayerInputs inputs = pyg_inputs(fixtures["inputs"], stored);
+  const auto cases = family.on(stored);
+  EXPECT_EQ(cases.size() + 1, fixtures.size());
   for (const auto& [name, one] : cases) {
     SCOPED_TRACE(name);
-    const nlohmann::json& fixture = pyg_fixtures().at(name);
+    const nlohmann::json& fixture = fixtures.at(name);
     assign_pyg_parameters(*one.layer, fixture);
     Results results;
     EXPECT_NO_THROW(results = one.results(inputs));
     expect_close(results, decoded(fixture["results"]), allowed.at(computed),
                  is_half(computed) ? 1.0 / 8 : 1.0 / 32);
   }
+}
+
+void expect_pyg_results(Target stored, DType computed) {
+  ASSERT_FALSE(layer_families().empty());
+  for (const LayerFamily& family : layer_families())
+    expect_family_results(family, stored, computed);
 }
 
 TEST_P(EveryLayer, AgreesWithPyG) { expect_pyg_results(GetParam(), dtype()); }
@@ -136,14 +142,13 @@ TEST_P(EveryLayerInFp32, GivesTheSameByBothPathsOnAHub) {
 
 TEST_P(EveryLayerInFp32, FusesItsMessages) {
   const LayerInputs inputs = LayerInputs::random(8, 20, GetParam());
-  // These have a Linear before a maximum or a variance, or multiply their messages.
-  const std::set<std::string> stores_edges = {"edge", "interaction_edges", "pna_towers",
-                                              "sage_product"};
-  for (const auto& entry : layer_cases(GetParam())) {
-    const std::string path = explain([&] { entry.second.call(inputs); });
-    EXPECT_EQ(path.find("gather and scatter") != std::string::npos,
-              stores_edges.contains(entry.first))
-        << entry.first << ": " << path;
+  for (const LayerFamily& family : layer_families()) {
+    for (const auto& entry : family.on(GetParam())) {
+      const std::string path = explain([&] { entry.second.call(inputs); });
+      EXPECT_EQ(path.find("gather and scatter") != std::string::npos,
+                family.stores_edges.contains(entry.first))
+          << entry.first << ": " << path;
+    }
   }
 }
 

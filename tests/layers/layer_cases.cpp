@@ -1,37 +1,13 @@
 #include "tests/layers/layer_cases.h"
-#include "tests/support/paths.h"
 
 #include <gnn/gnn.h>
-
-#include <fstream>
 
 namespace gnn::test {
 namespace {
 
-using In = const LayerInputs&;
-using CaseMap = std::map<std::string, LayerCase>;
 using std::make_shared;
 
 constexpr Flow kBackward = Flow::TargetToSource;
-
-const auto kPlain = [](const auto& layer, In in) { return layer(in["x"], in.edges()); };
-const auto kRows = [](const auto& layer, In in) { return layer(in["x"]); };
-const auto kBatched = [](const auto& layer, In in) { return layer(in["x"], in["batch"]); };
-
-auto edge_values(const char* name) {
-  return [name](const auto& layer, In in) { return layer(in["x"], in.edges(), in[name]); };
-}
-
-template <class... Names>
-auto paired(const char* receivers, Names... values) {
-  return [=](const auto& layer, In in) {
-    return layer.forward({in["x"], in[receivers]}, in.pair_edges(), in[values]...);
-  };
-}
-
-FeatureLayerPtr tanh_mlp(const std::vector<int64_t>& widths) {
-  return mlp(widths, {.act = "tanh", .norm = {}});
-}
 
 CaseMap sum_cases() {
   const auto weighted = edge_values("weight");
@@ -205,7 +181,7 @@ CaseMap dense_cases() {
 
 CaseMap model_cases() {
   CaseMap cases;
-  for (const auto& item : pyg_fixtures().items()) {
+  for (const auto& item : pyg_fixtures("pyg").items()) {
     if (!item.key().starts_with("model_")) continue;
     const std::shared_ptr<models::BasicGNN> model = make_model(item.value()["config"].dump());
     cases[item.key()] = with(model, [name = item.key()](const models::BasicGNN& net, In in) {
@@ -218,70 +194,18 @@ CaseMap model_cases() {
   return cases;
 }
 
-}  // namespace
-
-LayerInputs LayerInputs::random(int64_t nodes, int64_t edges, Target target) {
-  Cases cases;
-  const int64_t receivers = nodes / 2;
-  const auto floats = [&](const Shape& shape, double low = -1) {
-    return cases.array(shape, low).to_tensor(target.dtype, target.device);
-  };
-  const auto ends = [&](int64_t size) {
-    return tensor(edges > 0 ? cases.skewed_indices(edges, size) : Indices()).to(target.device);
-  };
-  return {{{"x", floats({nodes, 4})},
-           {"x_0", floats({nodes, 4})},
-           {"x_dst", floats({receivers, 5})},
-           {"x_dst4", floats({receivers, 4})},
-           {"weight", floats({edges}, 0.25)},
-           {"attr", floats({edges, 3})},
-           {"attr4", floats({edges, 4})},
-           {"edges", stack({tensor(cases.indices(edges, nodes)).to(target.device), ends(nodes)})},
-           {"pair_edges", stack({ends(nodes), ends(receivers)})},
-           {"type", ends(4)},
-           {"batch", floor_divide(arange(nodes, target.device), 7)}}};
-}
-
-std::map<std::string, Tensor> LayerCase::results(const LayerInputs& inputs) const {
-  LayerInputs leaves = inputs;
-  for (auto& [name, value] : leaves.tensors) {
-    if (value.is_floating()) value = value.detach().clone().requires_grad_();
-  }
-  layer->zero_grad();
-  const Tensor out = call(leaves);
-  Array seed(out.shape());
-  for (int64_t i = 0; i < seed.size(); ++i) seed[i] = static_cast<double>(i * 37 % 17 - 8) / 8;
-  out.backward(seed.to_tensor(out.dtype(), out.device()));
-
-  std::map<std::string, Tensor> found = {{"out", out.detach()}};
-  for (const auto& [name, value] : leaves.tensors) {
-    if (value.requires_grad() && value.grad().defined()) found["grad " + name] = value.grad();
-  }
-  for (const auto& [name, value] : layer->named_parameters()) {
-    if (value.grad().defined()) found["grad " + name] = value.grad().clone();
-  }
-  for (const auto& [name, value] : layer->named_buffers()) found["buffer " + name] = value.clone();
-  return found;
-}
-
-CaseMap layer_cases(Target target) {
-  manual_seed(1);
+CaseMap first_cases() {
   CaseMap cases;
   for (auto* group : {sum_cases, attention_cases, network_cases, pool_cases, dense_cases,
                       model_cases, typed_cases}) {
     cases.merge(group());
   }
-  for (const auto& [name, one] : cases) {
-    one.layer->to(target.device);
-    one.layer->to(target.dtype);
-  }
   return cases;
 }
 
-const nlohmann::json& pyg_fixtures() {
-  static const nlohmann::json kFixtures =
-      nlohmann::json::parse(std::ifstream(source_file("tests/layers/pyg_fixtures.json")));
-  return kFixtures;
-}
+// Those named have a Linear before a maximum or a variance, or multiply their messages.
+const bool kFirstAdded =
+    add_family({"pyg", first_cases, {"edge", "interaction_edges", "pna_towers", "sage_product"}});
 
+}  // namespace
 }  // namespace gnn::test

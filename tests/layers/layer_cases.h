@@ -1,15 +1,19 @@
 #pragma once
 
+#include <gnn/layers/mlp.h>
 #include <gnn/nn/module.h>
 #include <gnn/sparse/edge_index.h>
 
 #include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "tests/support/devices.h"
 
-// Every layer in some configurations, by the names of scripts/fixtures/cases.py.
+// Every layer in some configurations. A family of cases is scripts/fixtures/FAMILY_cases.py, from
+// which `python scripts/fixtures FAMILY` writes FAMILY_fixtures.json, and a file here that gives
+// the same cases, by the same names, to add_family.
 namespace gnn::test {
 
 struct LayerInputs {
@@ -45,12 +49,47 @@ LayerCase of(const Call& call, const Arguments&... arguments) {
   return with(std::make_shared<Layer>(arguments...), call);
 }
 
-/// Those of scripts/fixtures/typed_cases.py, in fp32 on the CPU.
-std::map<std::string, LayerCase> typed_cases();
+using In = const LayerInputs&;
+using CaseMap = std::map<std::string, LayerCase>;
 
-/// New layers, on the target's device and of its type.
-std::map<std::string, LayerCase> layer_cases(Target target);
+inline const auto kPlain = [](const auto& layer, In in) { return layer(in["x"], in.edges()); };
+inline const auto kRows = [](const auto& layer, In in) { return layer(in["x"]); };
+inline const auto kBatched = [](const auto& layer, In in) { return layer(in["x"], in["batch"]); };
 
-const nlohmann::json& pyg_fixtures();
+inline auto edge_values(const char* name) {
+  return [name](const auto& layer, In in) { return layer(in["x"], in.edges(), in[name]); };
+}
+
+template <class... Names>
+auto paired(const char* receivers, Names... values) {
+  return [=](const auto& layer, In in) {
+    return layer.forward({in["x"], in[receivers]}, in.pair_edges(), in[values]...);
+  };
+}
+
+inline FeatureLayerPtr tanh_mlp(const std::vector<int64_t>& widths) {
+  return mlp(widths, {.act = "tanh", .norm = {}});
+}
+
+struct LayerFamily {
+  std::string name;
+  CaseMap (*make)();                        ///< In fp32 on the CPU.
+  std::set<std::string> stores_edges = {};  ///< The cases whose messages are not fused.
+
+  /// New layers, on the target's device and of its type.
+  CaseMap on(Target target) const;
+};
+
+/// Call it to initialize a constant of the family's file.
+bool add_family(LayerFamily family);
+std::vector<LayerFamily>& layer_families();
+
+/// Those of scripts/fixtures/typed_cases.py.
+CaseMap typed_cases();
+
+/// Those of all families.
+CaseMap layer_cases(Target target);
+
+const nlohmann::json& pyg_fixtures(const std::string& family);
 
 }  // namespace gnn::test

@@ -1,0 +1,1 @@
+gnn_unity_group(gnn_test_objects layers layers/layer_family.cpp)
