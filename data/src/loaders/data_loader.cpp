@@ -3,13 +3,25 @@
 #include "data/internal/fields.h"
 
 namespace gnn {
+namespace {
+
+Batch transformed_graphs(const Batch& graphs, const Tensor& chosen, const Transform& transform) {
+  // A rank's part may be empty, and must still have the fields that the transform adds.
+  if (transform.defined() && chosen.numel() == 0) return transform(graphs[tensor({0})])[chosen];
+  return transform(graphs[chosen]);
+}
+
+}  // namespace
 
 DataLoader::DataLoader(const Batch& graphs, const DataLoaderOptions& options)
     : Loader({"DataLoader", graphs.num_graphs(), options.batch_size, options.shuffle,
-              options.drop_last, options.shuffle ? options.seed : 0, options.num_workers,
-              options.distributed,
-              [graphs, device = options.device.value_or(detail::device_of(graphs))] {
-                return [=](const Tensor& chosen, uint64_t) { return graphs[chosen].to(device); };
+              options.drop_last, options.shuffle || options.transform.defined() ? options.seed : 0,
+              options.num_workers, options.distributed,
+              [graphs, transform = options.transform,
+               device = options.device.value_or(detail::device_of(graphs))] {
+                return [=](const Tensor& chosen, uint64_t) {
+                  return transformed_graphs(graphs, chosen, transform).to(device);
+                };
               }}) {}
 
 }  // namespace gnn

@@ -8,6 +8,7 @@
 #include "data/internal/draws.h"
 #include "gnn/internal/core/generator.h"
 #include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/core/thread_generator.h"
 #include "gnn/internal/ranks/communicator.h"
 
 namespace gnn::detail {
@@ -48,8 +49,11 @@ class Epoch {
 
   std::any make(int64_t batch) const {
     const auto [first, count] = own_inputs(batch);
-    return makers_[batch % makers_.size()](order_.slice(0, first, first + count),
-                                           Draws(key_, batch + 1).seed() + rank_);
+    Draws draws(key_, batch + 1);
+    const uint64_t seed = draws.seed() + rank_;
+    // What a transform draws must not depend on which thread comes first.
+    const ThreadGeneratorGuard own_draws(draws.seed() + rank_);
+    return makers_[batch % makers_.size()](order_.slice(0, first, first + count), seed);
   }
 
   void start_next() {

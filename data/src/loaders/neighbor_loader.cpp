@@ -27,6 +27,20 @@ std::string time_attr_of(const std::string& given, const Tensor& input_times) {
   return given.empty() && input_times.defined() ? "time" : given;
 }
 
+SampledBatch transformed(const char* op, const Transform& transform, SampledBatch batch) {
+  if (!transform.defined()) return batch;
+  Data changed = transform(batch);
+  GNN_CHECK(changed.num_nodes() == batch.num_nodes(), op,
+            "a transform must keep the nodes of a sample, and this one made {} of {}",
+            changed.num_nodes(), batch.num_nodes());
+  if (!changed.edge_index.adjacency().is_same(batch.edge_index.adjacency())) {
+    batch.e_id = {};
+    batch.num_sampled_edges.clear();
+  }
+  static_cast<Data&>(batch) = std::move(changed);
+  return batch;
+}
+
 template <class Options>
 LoaderPlan plan_of(const SampledGraph& graph, const Options& options, int64_t inputs,
                    const Tensor& times, std::optional<size_t> links, const SampleInputs& sample) {
@@ -37,10 +51,13 @@ LoaderPlan plan_of(const SampledGraph& graph, const Options& options, int64_t in
                             options.temporal_strategy},
       times, links);
   const Device device = options.device.value_or(graph.device);
-  const auto new_maker = [=] {
+  GNN_CHECK(!graph.typed || !options.transform.defined(), graph.op,
+            "a transform takes a plain graph, and this one is typed");
+  const auto new_maker = [=, op = graph.op, transform = options.transform] {
     const auto sampler = std::make_shared<Sampler>(sampling);
     return [=](const Tensor& positions, uint64_t seed) {
-      return sample(*sampler, positions.to(sampling->device), seed).to(device);
+      return transformed(op, transform,
+                         sample(*sampler, positions.to(sampling->device), seed).to(device));
     };
   };
   return {graph.op,          inputs,       options.batch_size,  options.shuffle,

@@ -2,6 +2,7 @@
 
 #include <gnn/data/batch.h>
 #include <gnn/data/loader.h>
+#include <gnn/data/transform.h>
 
 namespace gnn {
 
@@ -18,6 +19,8 @@ struct DataLoaderOptions {
   /// In a ProcessGroup, each rank gets its part of every batch, which may be empty. `batch_size`
   /// is the total over all ranks, and every rank must start each epoch.
   bool distributed = false;
+  /// Applied to each graph, each time that it is loaded.
+  Transform transform = {};
 };
 
 /// Batches of many small graphs.

@@ -5,6 +5,7 @@
 
 #include <gnn/data/hetero_data.h>
 #include <gnn/data/loader.h>
+#include <gnn/data/transform.h>
 
 namespace gnn {
 
@@ -87,6 +88,10 @@ struct NeighborLoaderOptions {
   /// A time for each seed, by default the node's own. With it, `time_attr` defaults to "time".
   Tensor input_time = {};
   TemporalStrategy temporal_strategy = TemporalStrategy::Uniform;
+
+  /// Applied to each batch of a plain graph. It must keep the nodes. If it changes the edges, the
+  /// batch has no `e_id` and no `layer_edges`.
+  Transform transform = {};
 };
 
 class NeighborLoader : public Loader<SampledBatch> {
@@ -131,6 +136,8 @@ struct LinkNeighborLoaderOptions {
   /// A time for each link. It may be left out if the links are the graph's edges and have times.
   Tensor edge_label_time = {};
   TemporalStrategy temporal_strategy = TemporalStrategy::Uniform;
+
+  Transform transform = {};
 };
 
 /// Batches of links. The seeds are the nodes at their ends, without duplicates.
