@@ -4,6 +4,7 @@
 #include <gnn/layers/message_passing.h>
 
 #include "gnn/internal/ops/random.h"
+#include "layers/src/message/edge_watch.h"
 #include "layers/src/message/path.h"
 
 namespace gnn {
@@ -51,8 +52,8 @@ Attended MessagePassing::attend(const EdgeIndex& edges, const AttentionTerms& te
                       terms.target_vector, terms.of_edges,      terms.negative_slope};
   if (training() && options.dropout > 0) attention.mask = next_drop_mask(options.dropout);
 
-  const bool is_fused =
-      fusion_enabled() && aggr().count() == 1 && aggr().parts()[0].kind == Aggregation::Kind::Sum;
+  const bool is_fused = fusion_enabled() && !are_edges_watched() && aggr().count() == 1 &&
+                        aggr().parts()[0].kind == Aggregation::Kind::Sum;
   const Tensor weights = options.return_weights || !is_fused
                              ? attention_weights(graph.adjacency(), attention)
                              : Tensor();
@@ -63,6 +64,7 @@ Attended MessagePassing::attend(const EdgeIndex& edges, const AttentionTerms& te
     result.out = detail::attend(graph.adjacency(), attention);
     path.finish("fused: source * softmax(edge), sum");
   } else {
+    noted_as_attention(weights, edges);
     result.out =
         propagate(edges, [&](const Edges& e) { return e.source(terms.values) * e.edge(weights); });
   }

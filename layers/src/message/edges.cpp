@@ -1,3 +1,4 @@
+#include "layers/src/message/edge_watch.h"
 #include "layers/src/message/message_node.h"
 #include "layers/src/message/path.h"
 #include "sparse/internal/row_statistics.h"
@@ -65,8 +66,10 @@ Tensor Edges::softmax(const Message& scores) const {
   const MessageNode stored = node_of(scores).over("softmax", edges_).stored_as_weights();
   const Tensor values = stored.evaluate(stored.value->tensor.dtype());
   require_floating("softmax", values);
-  return row_softmax(values.expand(with_rows(values.shape(), edges_.num_edges())),
-                     row_groups(edges_.adjacency()), accumulator_of(values.dtype()));
+  return noted_as_attention(
+      row_softmax(values.expand(with_rows(values.shape(), edges_.num_edges())),
+                  row_groups(edges_.adjacency()), accumulator_of(values.dtype())),
+      edges_);
 }
 
 }  // namespace gnn

@@ -10,6 +10,7 @@
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/ops/map.h"
 #include "layers/src/message/chain.h"
+#include "layers/src/message/edge_watch.h"
 #include "layers/src/message/path.h"
 #include "sparse/internal/reduced_bias.h"
 #include "sparse/internal/row_statistics.h"
@@ -179,7 +180,7 @@ void compute_together(std::vector<MessageNode>& nodes, std::span<Tensor> sums,
 Propagated MessagePassing::run(std::string_view op, const EdgeIndex& edges,
                                const std::function<Messages(const Edges&)>& function) const {
   PathNote path;
-  const Messages messages = function(Edges(edges));
+  const Messages messages = masked(function(Edges(edges)), edges, flow());
   std::vector<MessageNode> given;
   for (const Message& message : messages.aggregated) {
     GNN_CHECK(is_floating(message.dtype()), op, "needs a floating message, got {}",

@@ -8,6 +8,7 @@
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/ops/copy.h"
+#include "layers/src/message/edge_watch.h"
 #include "layers/src/message/path.h"
 #include "layers/src/relations/relation_kernel.h"
 #include "sparse/internal/pattern.h"
@@ -153,15 +154,16 @@ Tensor relation_matmul(const Tensor& x, const EdgeIndex& edges, const Tensor& ed
   const Tensor input = autocast_input(x);
   const int64_t relations = weights.size(0);
   Tensor out;
-  if (fusion_enabled() && !x.device().is_cuda() && x.dtype() != DType::Float64 &&
-      edges.num_edges() > 0 && weights.size(1) * weights.size(2) <= kCachedWeights) {
+  if (fusion_enabled() && !are_edges_watched() && !x.device().is_cuda() &&
+      x.dtype() != DType::Float64 && edges.num_edges() > 0 &&
+      weights.size(1) * weights.size(2) <= kCachedWeights) {
     TypedEdges graph{edges, Saved(edge_type), relations, {}};
     if (reduce == Reduce::Mean) graph.factors = shares_of_mean(graph.groups());
     out = fused_product(graph, input, autocast_input(weights));
   } else {
     const RelationRows rows(edges, edge_type, relations);
-    out =
-        rows.to_nodes(rows.matmul(spmm(rows.edge_index().adjacency(), {}, input, reduce), weights));
+    out = rows.to_nodes(rows.matmul(
+        spmm(rows.edge_index().adjacency(), mask_factors(edges), input, reduce), weights));
   }
   path.finish(fmt::format("grouped: source * the weight of {} relations, {}", relations,
                           to_string(Aggregation(reduce))));
