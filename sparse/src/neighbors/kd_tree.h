@@ -15,19 +15,30 @@ struct KdNode {
 
 /// A balanced k-d tree over the points of each graph, on the host.
 struct KdForest {
-  /// Graph g has the points from graph_ptr[g] to graph_ptr[g + 1], and at least one.
-  KdForest(std::span<const double> pos, int64_t dimensions, std::span<const int32_t> graph_ptr);
+  /// Graph g has the points from graph_ptr[g] to graph_ptr[g + 1].
+  KdForest(const double* pos, int64_t dimensions, std::span<const int64_t> graph_ptr);
 
   int64_t dims;
-  /// For each point, in the order of the leaves: its number, its tree's root and its coordinates.
-  std::vector<int32_t> ids, roots;
+  /// For each point, in the order of the leaves: its number and its coordinates.
+  std::vector<int32_t> ids;
   std::vector<double> points;
+  /// For each graph; -1 if it has no point.
+  std::vector<int32_t> roots;
   std::vector<KdNode> nodes;
   /// For each node, the lowest coordinates of its points, and then the highest.
   std::vector<double> boxes;
 
  private:
-  int32_t add_tree(std::span<const double> pos, int32_t begin, int32_t end);
+  struct Keyed {
+    double coordinate;
+    int32_t id;
+  };
+
+  int32_t lay_out(int32_t begin, int32_t end, size_t level);
+  /// Bounds a node's points, and parts them between its halves.
+  void split(const double* pos, int32_t node, Keyed* room);
+
+  std::vector<std::vector<int32_t>> levels_;
 };
 
 }  // namespace gnn::detail

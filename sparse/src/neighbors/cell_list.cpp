@@ -1,0 +1,181 @@
+#include "sparse/src/neighbors/cell_list.h"
+
+#include <gnn/indexing/sort.h>
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
+#include <gnn/ops/join.h>
+#include <gnn/ops/reduce.h>
+
+#include "gnn/internal/backend/dispatch.h"
+#include "sparse/internal/ranges.h"
+#include "sparse/src/neighbors/cell_kernel.h"
+
+namespace gnn::detail {
+namespace {
+
+/// Bins are this much wider than the radius, so that no rounding puts a pair two bins apart.
+constexpr double kBinMargin = 1.001;
+constexpr int64_t kMostCandidatesPerPoint = 2048;
+
+Tensor lattices_of(const Search& search, const std::vector<PeriodicCell>& cells) {
+  if (cells.empty()) return {};
+  const auto given = static_cast<int64_t>(cells.size());
+  std::vector<Lattice> lattices;
+  for (const int64_t name : search.sources.names) {
+    GNN_CHECK(given == 1 || (name >= 0 && name < given), search.op,
+              "batch names structure {}, but there are {} cells", name, given);
+    lattices.emplace_back(search.op, cells[given == 1 ? 0 : name], *search.radius * kBinMargin);
+  }
+  return upload(lattices, search.device());
+}
+
+/// Plans keys for `bins` [3, total]. If those lie far apart, it replaces each with its rank along
+/// its axis, which keeps adjacent bins adjacent.
+BinKeysKernel plan_keys(Tensor& bins, int64_t groups) {
+  BinKeysKernel plan{};
+  const std::vector<double> bounds = cat({amin(bins, 1), amax(bins, 1)}).to_vector<double>();
+  double spans[3];
+  for (int d = 0; d < 3; ++d) {
+    plan.lowest[d] = bounds[d];
+    spans[d] = bounds[3 + d] - bounds[d];
+  }
+  const auto count_keys = [&] { return (spans[0] + 3) * (spans[1] + 3) * (spans[2] + 3); };
+  const bool is_compact = count_keys() < 0x1p31;
+  for (int d = 0; !is_compact && d < 3; ++d) {
+    const Unique distinct = unique(bins[d]);
+    bins[d].copy_(distinct.inverse);
+    plan.lowest[d] = 0;
+    spans[d] = static_cast<double>(distinct.values.numel() - 1);
+  }
+  while (count_keys() * static_cast<double>(groups) > 0x1p62) {
+    const auto widest = std::ranges::max_element(spans) - spans;
+    spans[widest] = std::floor(spans[widest] / 2);
+    ++plan.merged_bits[widest];
+  }
+  plan.strides[0] = 1;
+  for (int d = 0; d < 3; ++d) {
+    plan.strides[d + 1] = plan.strides[d] * (static_cast<int64_t>(spans[d]) + 3);
+  }
+  return plan;
+}
+
+struct ImageArrays {
+  ImageArrays(int64_t total, Device device)
+      : keys(empty({total}, DType::Int64, device)),
+        images(empty({total, 4}, DType::Int32, device)),
+        coordinates(empty({3 * total + CellPairsKernel::kOvershoot}, DType::Float64, device)) {
+    coordinates.slice(0, 3 * total, coordinates.numel()).fill_(0);
+  }
+
+  BinnedImages view() const {
+    return {address<int64_t>(keys), address<Image>(images), address<double>(coordinates)};
+  }
+
+  Tensor keys, images, coordinates;
+};
+
+/// Where each point's images start, with an end.
+Tensor count_images(std::string_view op, ImagesKernel kernel, Device device) {
+  const Tensor counts = empty({kernel.points.count}, DType::Int64, device);
+  kernel.counts = address<int64_t>(counts);
+  run(device, kernel);
+  Tensor offsets = offsets_of(counts);
+  if (const auto total = offsets[-1].item<int64_t>(); total > kMaxIndex) {
+    const auto worst = argmax(counts, 0).item<int64_t>();
+    GNN_CHECK(counts[worst].item<int64_t>() < ImagesKernel::kTooFar, op,
+              "atom {} lies more than 2^30 cells away", worst);
+    fail(op, "the {} images of the atoms are past the limit of 2^31 - 1", total);
+  }
+  return offsets;
+}
+
+/// Returns the images in the order of their bins, and tells `pairs` where they are.
+ImageArrays sort_into_bins(const Search& search, CellPairsKernel& pairs) {
+  const Device device = search.device();
+  ImagesKernel place{pairs.points, *search.radius * kBinMargin};
+  const bool is_periodic = pairs.points.lattices != nullptr;
+  const Tensor offsets = is_periodic ? count_images(search.op, place, device) : Tensor();
+  const int64_t total = is_periodic ? offsets[-1].item<int64_t>() : pairs.points.count;
+  const ImageArrays listed(total, device);
+  Tensor bins = empty({3, total}, DType::Float64, device);
+  const Tensor groups = empty({total}, DType::Int64, device);
+  place.offsets = address<int64_t>(offsets);
+  place.total = total;
+  place.images = listed.view().images;
+  place.coordinates = listed.view().coordinates;
+  place.bins = address<double>(bins);
+  place.groups = address<int64_t>(groups);
+  run(device, place);
+
+  BinKeysKernel keys = plan_keys(bins, 2 * search.sources.graphs());
+  keys.bins = address<double>(bins);
+  keys.groups = place.groups;
+  keys.total = total;
+  keys.keys = listed.view().keys;
+  run(device, keys);
+
+  const Tensor order = argsort(listed.keys);
+  ImageArrays sorted(total, device);
+  run(device, SortImagesKernel{address<int64_t>(order), total, listed.view(), sorted.view()});
+  pairs.sorted = sorted.view();
+  pairs.total = total;
+  pairs.y_stride = keys.strides[1];
+  pairs.z_stride = keys.strides[2];
+  pairs.to_sources = search.has_one_set() ? 0 : -keys.strides[3];
+  return sorted;
+}
+
+}  // namespace
+
+NeighborList search_cells(const Search& search, bool nearest_first,
+                          const std::vector<PeriodicCell>& cells) {
+  using Pass = CellPairsKernel::Pass;
+  const PointSet &sources = search.sources, &targets = search.targets;
+  const Device device = search.device();
+  const Tensor counts = zeros({targets.count()}, DType::Int64, device);
+  const auto room_for_shifts = [&](int64_t edges) {
+    return cells.empty() ? Tensor() : freeze(empty({edges, 3}, DType::Int32, device));
+  };
+  const double squared_radius = *search.radius * *search.radius;
+  if (squared_radius == 0 || sources.count() == 0 || targets.count() == 0) {
+    return {FoundPairs(search, counts).edges(), room_for_shifts(0)};
+  }
+
+  const bool has_one_set = search.has_one_set();
+  const Tensor pos = has_one_set ? sources.pos : cat({sources.pos, targets.pos});
+  const Tensor graphs = has_one_set ? sources.graph_of_each()
+                                    : cat({sources.graph_of_each(), targets.graph_of_each()});
+  if (pos.size(0) > kMaxIndex) return {};
+  const Tensor lattices = lattices_of(search, cells);
+  CellPairsKernel kernel{
+      .points = {address<double>(pos), address<int64_t>(graphs), pos.size(0), pos.size(1),
+                 has_one_set ? 0 : sources.count(), address<Lattice>(lattices)},
+      .squared_radius = squared_radius,
+      .loop = search.loop,
+      .nearest_first = nearest_first,
+      .counts = address<int64_t>(counts)};
+  const ImageArrays kept = sort_into_bins(search, kernel);
+  const auto run_pass = [&](Pass pass) {
+    kernel.pass = pass;
+    run(device, kernel);
+  };
+
+  if (!has_one_set) {
+    run_pass(Pass::Candidates);
+    if (sum(counts).item<int64_t>() > kMostCandidatesPerPoint * pos.size(0)) return {};
+  }
+  run_pass(Pass::Count);
+  const FoundPairs found(search, counts);
+  const Tensor shifts = room_for_shifts(found.sources.numel());
+  const Tensor distances = nearest_first && device.is_cuda()
+                               ? empty(found.sources.shape(), DType::Float64, device)
+                               : Tensor();
+  kernel.offsets = address<int64_t>(found.offsets);
+  kernel.sources = address<int64_t>(found.sources);
+  kernel.shifts = address<int32_t>(shifts);
+  kernel.distances = address<double>(distances);
+  if (found.sources.numel() > 0) run_pass(Pass::Fill);
+  return {found.edges(), shifts};
+}
+
+}  // namespace gnn::detail
