@@ -30,11 +30,13 @@ struct Pooled {
 ///     score = tanh(x · weight / |weight|);    x' = multiplier * (x * score)[perm]
 ///
 /// x: [N, in];  `attn`, if given, is scored in place of x. Of equal scores the lower node wins.
-/// Nodes are chosen on the host, so a step that holds this layer is not captured as a CUDA graph.
+/// Nodes are chosen on their device. The result's size depends on the values, so a step that holds
+/// this layer is not captured as a CUDA graph.
 class TopKPooling : public Module {
  public:
   using Options = TopKPoolingOptions;
-  explicit TopKPooling(int64_t in_channels, const Options& options = {});
+  explicit TopKPooling(int64_t in_channels, const Options& options = {})
+      : TopKPooling("TopKPooling", in_channels, options) {}
 
   Pooled forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_attr = {},
                  const Tensor& batch = {}, const Tensor& attn = {}) const;
@@ -45,7 +47,13 @@ class TopKPooling : public Module {
 
   const Parameter weight;  ///< [1, in], named "select.weight"
 
+ protected:
+  TopKPooling(std::string_view op, int64_t in_channels, const Options& options);
+  /// What `weight` scores: [N, in].
+  virtual Tensor scored(const Tensor& attn, const EdgeIndex& /*edges*/) const { return attn; }
+
  private:
+  std::string_view op_;
   Options options_;
 };
 
