@@ -1,6 +1,7 @@
 #include <gnn/data/data_loader.h>
 
 #include "data/internal/fields.h"
+#include "data/src/loaders/graph_plan.h"
 
 namespace gnn {
 namespace {
@@ -13,15 +14,25 @@ Batch transformed_graphs(const Batch& graphs, const Tensor& chosen, const Transf
 
 }  // namespace
 
+detail::LoaderPlan detail::plan_for_graphs(const char* op, const Batch& graphs,
+                                           const DataLoaderOptions& options) {
+  const auto make = [graphs, transform = options.transform,
+                     device = options.device.value_or(device_of(graphs))](const Tensor& chosen,
+                                                                          uint64_t) {
+    return transformed_graphs(graphs, chosen, transform).to(device);
+  };
+  return {op,
+          graphs.num_graphs(),
+          options.batch_size,
+          options.shuffle,
+          options.drop_last,
+          options.shuffle || options.transform.defined() ? options.seed : 0,
+          options.num_workers,
+          options.distributed,
+          [make] { return make; }};
+}
+
 DataLoader::DataLoader(const Batch& graphs, const DataLoaderOptions& options)
-    : Loader({"DataLoader", graphs.num_graphs(), options.batch_size, options.shuffle,
-              options.drop_last, options.shuffle || options.transform.defined() ? options.seed : 0,
-              options.num_workers, options.distributed,
-              [graphs, transform = options.transform,
-               device = options.device.value_or(detail::device_of(graphs))] {
-                return [=](const Tensor& chosen, uint64_t) {
-                  return transformed_graphs(graphs, chosen, transform).to(device);
-                };
-              }}) {}
+    : Loader(detail::plan_for_graphs("DataLoader", graphs, options)) {}
 
 }  // namespace gnn
