@@ -59,7 +59,7 @@ TEST(MakeModel, NamesEachMistake) {
       {config("GCN", R"(, "aggr_kwargs": {"t": 2})"), "aggr_kwargs"},
       {config("GCN", R"(, "aggr": ["sum", "max"])"), "one aggregation"},
       {config("GCN", R"(, "aggr": [])"), "aggr"},
-      {config("GCN", R"(, "aggr": "median")"), "median"},
+      {config("GCN", R"(, "aggr": "middle")"), "middle"},
       {config("GCN", R"(, "act": "prelu")"), "prelu"},
       {config("GCN", R"(, "act_kwargs": {"alpha": 2})"), "act_kwargs: unknown key 'alpha'"},
       {config("GCN", R"(, "norm": "pair_norm")"), "pair_norm"},

@@ -8,7 +8,7 @@ namespace gnn {
 using namespace conv;
 
 APPNP::APPNP(int64_t hops, double alpha, const Options& options)
-    : MessagePassing({.flow = options.flow}),
+    : MessagePassing(one_aggregation("APPNP", options.aggr, options.flow)),
       hops_(hops),
       alpha_(require_fraction("APPNP", "alpha", alpha)),
       options_(options) {
@@ -23,7 +23,8 @@ Tensor APPNP::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edg
   const Tensor restart = alpha_ * x;
   Tensor h = x;
   for (int64_t hop = 0; hop < hops_; ++hop) {
-    h = aggregate_neighbours(*this, {graph, dropout(weights, options_.dropout, training())}, h) +
+    h = damped_neighbours(*this, {graph, dropout(weights, options_.dropout, training())}, alpha_,
+                          h) +
         restart;
   }
   return h;

@@ -27,7 +27,8 @@ Tensor largest_eigenvalue(const WeightedEdges& laplacian, const Tensor& batch,
 }  // namespace
 
 ChebConv::ChebConv(int64_t in_channels, int64_t out_channels, int64_t terms, const Options& options)
-    : MessagePassing({.flow = options.flow}), normalization_(options.normalization) {
+    : MessagePassing(one_aggregation("ChebConv", options.aggr, options.flow)),
+      normalization_(options.normalization) {
   for (int64_t k = 0; k < require_positive("ChebConv", "K", terms); ++k) {
     lins.push_back(
         &add<Linear>("lins." + std::to_string(k), in_channels, out_channels, kGlorotWithoutBias));

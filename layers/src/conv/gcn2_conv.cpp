@@ -23,7 +23,7 @@ double beta_of(const GCN2ConvOptions& options) {
 }  // namespace
 
 GCN2Conv::GCN2Conv(int64_t channels, double alpha, const Options& options)
-    : MessagePassing({.flow = options.flow}),
+    : MessagePassing(one_aggregation("GCN2Conv", options.aggr, options.flow)),
       weight1(add_parameter(
           "weight1", glorot_init({require_positive("GCN2Conv", "channels", channels), channels}))),
       weight2(options.shared_weights ? Parameter()
@@ -43,8 +43,8 @@ Tensor GCN2Conv::forward(const Tensor& x, const Tensor& x_0, const EdgeIndex& ed
     const Tensor identity = eye(channels, accumulator_of(weight.dtype()), weight.device());
     return matmul(h, ((1 - beta_) * identity + beta_ * upcast(weight)).to(weight.dtype()));
   };
-  const Tensor spread =
-      aggregate_neighbours(*this, damped_edges(edges, edge_weight, alpha_, options_, x.dtype()), x);
+  const Tensor spread = damped_neighbours(
+      *this, damped_edges(edges, edge_weight, alpha_, options_, x.dtype()), alpha_, x);
   const Tensor restart = alpha_ * x_0;
   if (!weight2.defined()) return mapped(spread + restart, weight1);
   return mapped(spread, weight1) + mapped(restart, weight2);

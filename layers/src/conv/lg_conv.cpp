@@ -5,6 +5,10 @@
 
 namespace gnn {
 
+LGConv::LGConv(const Options& options)
+    : MessagePassing(conv::one_aggregation("LGConv", options.aggr, Flow::SourceToTarget)),
+      normalize_(options.normalize) {}
+
 Tensor LGConv::forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_weight) const {
   require_rows("LGConv", x, edges.num_nodes(), kAnyChannels);
   require_edge_weights("LGConv", edges, edge_weight);

@@ -36,7 +36,7 @@ Tensor project_neighbours(const MessagePassing& layer, const WeightedEdges& grap
 
 Tensor neighbours_and_root(const MessagePassing& layer, const WeightedEdges& graph,
                            const FeaturePair& x, const Linear& neighbours, const Linear* root) {
-  neighbours.materialize(x.senders.size(1) * layer.aggr().count());
+  neighbours.materialize(layer.aggr().out_channels(x.senders.size(1)));
   if (root == nullptr || !x.receivers.defined()) {
     return project_neighbours(layer, graph, x.senders, neighbours.weight, neighbours.bias);
   }

@@ -12,8 +12,8 @@ inline constexpr LinearOptions kGlorotWithoutBias = {false, WeightInit::Glorot};
 
 inline MessagePassingOptions one_aggregation(std::string_view op, const Aggregation& aggr,
                                              Flow flow) {
-  require(aggr.count() == 1, op, "takes one aggregation, got {}; SAGEConv and PNAConv take several",
-          aggr);
+  require(aggr.count() == 1, op,
+          "takes one aggregation, got {}; a MultiAggregation can combine them into one", aggr);
   return {aggr, flow};
 }
 

@@ -97,7 +97,7 @@ PNAConv::PNAConv(int64_t in_channels, int64_t out_channels, const Options& optio
                                 options.act)));
     post_nns.push_back(
         &adopt("post_nns." + std::to_string(tower),
-               stack_of_linears((aggr().count() * std::ssize(scalers_) + 1) * in, out,
+               stack_of_linears(aggr().out_channels(in) * std::ssize(scalers_) + in, out,
                                 require_positive("PNAConv", "post_layers", options.post_layers),
                                 options.act)));
   }

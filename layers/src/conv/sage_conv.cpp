@@ -18,10 +18,6 @@ Tensor unit_rows(const Tensor& x) {
   return (wide / sqrt(clamp(squares, kShortest * kShortest))).to(x.dtype());
 }
 
-int64_t aggregated_channels(int64_t channels, const Aggregation& aggr) {
-  return channels == kDeferred ? kDeferred : channels * aggr.count();
-}
-
 int64_t projected(int64_t channels) {
   require(channels != kDeferred, "SAGEConv", "project needs in_channels, which is -1");
   return channels;
@@ -33,7 +29,7 @@ SAGEConv::SAGEConv(const ChannelPair& in_channels, int64_t out_channels, const O
     : MessagePassing({options.aggr, options.flow}),
       lin(options.project ? &add<Linear>("lin", in_channels.senders, projected(in_channels.senders))
                           : nullptr),
-      lin_l(add<Linear>("lin_l", aggregated_channels(in_channels.senders, aggr()), out_channels,
+      lin_l(add<Linear>("lin_l", aggr().out_channels(in_channels.senders), out_channels,
                         {.bias = options.bias})),
       lin_r(options.root_weight
                 ? &add<Linear>("lin_r", in_channels.receivers, out_channels, {.bias = false})

@@ -8,7 +8,7 @@ namespace gnn {
 using namespace conv;
 
 SGConv::SGConv(int64_t in_channels, int64_t out_channels, const Options& options)
-    : MessagePassing({.flow = options.flow}),
+    : MessagePassing(one_aggregation("SGConv", options.aggr, options.flow)),
       lin(add<Linear>("lin", in_channels, out_channels, {.bias = options.bias})),
       options_(options) {
   require(options.K >= 0, "SGConv", "K must not be negative, got {}", options.K);
@@ -24,7 +24,7 @@ Tensor SGConv::forward(const Features& x, const EdgeIndex& edges, const Tensor& 
     for (int64_t hop = 0; hop < options_.K; ++hop) h = aggregate_neighbours(*this, graph, h);
     return h;
   };
-  if (!projects_first(x, lin.weight)) return lin(spread(x));
+  if (!aggr().is_linear() || !projects_first(x, lin.weight)) return lin(spread(x));
   return plus_bias(spread(linear(x, lin.weight)), lin.bias);
 }
 

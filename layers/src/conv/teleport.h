@@ -8,7 +8,7 @@
 
 namespace gnn::conv {
 
-/// The edges of APPNP or GCN2Conv, whose weights carry the factor 1 - alpha.
+/// The edges of APPNP or GCN2Conv. With a sum or a mean, their weights carry the factor 1 - alpha.
 template <class Options>
 WeightedEdges damped_edges(const EdgeIndex& edges, const Tensor& edge_weight, double alpha,
                            const Options& options, DType dtype) {
@@ -16,10 +16,18 @@ WeightedEdges damped_edges(const EdgeIndex& edges, const Tensor& edge_weight, do
       options.normalize
           ? gcn_norm(edges, edge_weight, {false, options.add_self_loops, options.flow, dtype})
           : WeightedEdges{edges, edge_weight};
+  const double share = options.aggr.is_linear() ? 1 - alpha : 1;
   const DType wide = promote_types(dtype, DType::Float32);
-  if (weights.defined())
-    return {graph, weights.to(promote_types(weights.dtype(), wide)) * (1 - alpha)};
-  return {graph, full({graph.num_edges()}, 1 - alpha, wide, graph.device())};
+  if (weights.defined()) return {graph, weights.to(promote_types(weights.dtype(), wide)) * share};
+  return {graph, full({graph.num_edges()}, share, wide, graph.device())};
+}
+
+/// 1 - alpha times the aggregation over such edges.
+inline Tensor damped_neighbours(const MessagePassing& layer, const WeightedEdges& graph,
+                                double alpha, const Tensor& x) {
+  Tensor received = aggregate_neighbours(layer, graph, x);
+  if (layer.aggr().is_linear()) return received;
+  return (1 - alpha) * received;
 }
 
 }  // namespace gnn::conv

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gnn/layers/aggregation.h>
 #include <gnn/layers/feature_layer.h>
 
 namespace gnn {
@@ -20,12 +21,17 @@ Tensor global_max_pool(const Tensor& x, const Tensor& batch = {}, std::optional<
 ///     r_g = sum over the nodes n of g of softmax_n(gate_nn(x_n)) nn(x_n)
 ///
 /// gate_nn gives [N, 1], or a gate for each feature of nn;  nn may be null.
-class AttentionalAggregation : public Module, public Callable<AttentionalAggregation> {
+class AttentionalAggregation : public AggregationModule, public Callable<AttentionalAggregation> {
  public:
   explicit AttentionalAggregation(const FeatureLayerPtr& gate_network,
                                   const FeatureLayerPtr& network = nullptr);
 
   Tensor forward(const Tensor& x, const Tensor& batch = {}, std::optional<int64_t> size = {}) const;
+  using Callable<AttentionalAggregation>::operator();
+  /// It stores the messages.
+  Tensor aggregate(const Edges& e, const Message& m) const override {
+    return forward(m, e.index().target(), e.index().num_targets());
+  }
 
   FeatureLayer& gate_nn;
   FeatureLayer* const nn;

@@ -11,6 +11,7 @@ struct APPNPOptions {
   bool add_self_loops = true;
   bool normalize = true;
   Flow flow = Flow::SourceToTarget;
+  Aggregation aggr = Reduce::Sum;
 };
 
 /// Gasteiger, Bojchevski and Günnemann's personalised PageRank, which has no parameters:

@@ -11,6 +11,7 @@ struct ChebConvOptions {
   LaplacianNorm normalization = LaplacianNorm::Sym;
   bool bias = true;
   Flow flow = Flow::SourceToTarget;
+  Aggregation aggr = Reduce::Sum;
 };
 
 /// Defferrard, Bresson and Vandergheynst's spectral convolution. With L' = 2 L / lambda_max - I:

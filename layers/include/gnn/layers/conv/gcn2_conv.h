@@ -16,6 +16,7 @@ struct GCN2ConvOptions {
   bool add_self_loops = true;
   bool normalize = true;
   Flow flow = Flow::SourceToTarget;
+  Aggregation aggr = Reduce::Sum;
 };
 
 /// Chen et al.'s GCNII. With P = D^-1/2 (A + I) D^-1/2:

@@ -7,6 +7,7 @@ namespace gnn {
 struct LGConvOptions {
   /// Otherwise the edges' weights are taken as they are.
   bool normalize = true;
+  Aggregation aggr = Reduce::Sum;
 };
 
 /// LightGCN's layer, with no parameter and no self-loop:  x'_i = sum_j w_ji x_j / sqrt(d_i d_j).
@@ -15,7 +16,7 @@ struct LGConvOptions {
 class LGConv : public MessagePassing, public Callable<LGConv> {
  public:
   using Options = LGConvOptions;
-  explicit LGConv(const Options& options = {}) : normalize_(options.normalize) {}
+  explicit LGConv(const Options& options = {});
 
   Tensor forward(const Tensor& x, const EdgeIndex& edges, const Tensor& edge_weight = {}) const;
 

@@ -11,6 +11,7 @@ struct SGConvOptions {
   bool add_self_loops = true;
   bool bias = true;
   Flow flow = Flow::SourceToTarget;
+  Aggregation aggr = Reduce::Sum;
 };
 
 /// Wu et al.'s simple graph convolution:  X' = lin((D^-1/2 (A + I) D^-1/2)^K X).
