@@ -93,6 +93,10 @@ Tensor PowerMeanAggregation::aggregate(const Edges& e, const Message& m) const {
   return where(is_zero, 0, pow(clamp(mean + is_zero, {}, kLargest), 1 / power));
 }
 
+MedianAggregation::MedianAggregation(double fill_value) : fill_value_(fill_value) {
+  add_statistic("q", full({1, 1}, 0.5));  // PyG's state_dict has the quantile
+}
+
 Tensor MedianAggregation::aggregate(const Edges& e, const Message& m) const {
   const EdgeIndex& edges = e.index();
   const auto [values, order] = sort(Tensor(m).reshape({edges.num_edges(), width_of(m)}), 0);

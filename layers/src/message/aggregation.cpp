@@ -72,7 +72,7 @@ std::vector<std::pair<std::string, std::shared_ptr<AggregationModule>>> Aggregat
     const {
   std::vector<std::pair<std::string, std::shared_ptr<AggregationModule>>> modules;
   for (int64_t i = 0; i < count(); ++i) {
-    if (parts_[i].kind != Kind::Module) continue;
+    if (parts_[i].module == nullptr) continue;
     modules.emplace_back(count() == 1 ? "aggr_module" : fmt::format("aggr_module.aggrs.{}", i),
                          parts_[i].module);
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gnn/core/guards.h>
+#include <gnn/core/require.h>
 #include <gnn/layers/conv/appnp.h>
 #include <gnn/layers/conv/gcn2_conv.h>
 #include <gnn/layers/conv/gin_conv.h>
@@ -49,10 +50,14 @@ struct CompressedGINConv : MessagePassing {
 // A first Linear narrows the sparse features, which GINConv would sum at their full width.
 std::unique_ptr<NodeModel> gin(const Architecture& architecture, int64_t in, int64_t out) {
   const int64_t hidden = architecture.hidden;
+  require(architecture.mlp_layers == 1 || architecture.mlp_layers == 2, "gin",
+          "mlp_layers must be 1 or 2, got {}", architecture.mlp_layers);
   const Dropout drop{architecture.dropout};
   const auto with_layer = [&]<class Conv>(std::type_identity<Conv>) {
     const auto conv = [&](int64_t width) {
-      return std::make_shared<Conv>(mlp({hidden, hidden, width}, {.norm = {}}));
+      std::vector<int64_t> widths(architecture.mlp_layers, hidden);
+      widths.push_back(width);
+      return std::make_shared<Conv>(mlp(widths, {.norm = {}}));
     };
     return std::make_unique<Steps>(Sequential::Options{drop, std::make_shared<Linear>(in, hidden),
                                                        conv(hidden), "relu", drop, conv(out)});

@@ -30,6 +30,10 @@ struct Architecture {
   int64_t embedding_width = 64;
   /// Whether it is trained on sampled batches, and so has row-sparse embeddings.
   bool is_sampled = false;
+  /// Of gin on one graph: the Linears in each layer's network.
+  int64_t mlp_layers = 2;
+  /// The parameters under "convs." have this many times the run's weight decay.
+  double conv_decay_factor = 1;
 };
 
 /// What the data asks of a model.
@@ -58,6 +62,8 @@ struct ModelRecipe {
   bool takes_degrees = false;
   /// Whether `forward` does the same work in each call, so that a GPU may replay a captured step.
   bool is_static = false;
+  /// In place of the usual number, for training on the whole of one graph.
+  std::optional<int> epochs = {};
 };
 
 /// Adds a model for this process, under a new name of lower-case letters, digits and '_'. A program

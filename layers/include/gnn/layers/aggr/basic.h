@@ -72,7 +72,7 @@ class PowerMeanAggregation : public AggregationModule {
 class MedianAggregation : public AggregationModule {
  public:
   /// A group with no row gets `fill_value`.
-  explicit MedianAggregation(double fill_value = 0) : fill_value_(fill_value) {}
+  explicit MedianAggregation(double fill_value = 0);
 
   Tensor aggregate(const Edges& e, const Message& m) const override;
 
