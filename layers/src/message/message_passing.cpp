@@ -132,20 +132,27 @@ Tensor reduced(const MessageNode& node, const EdgeIndex& edges, const Aggregatio
   }
 }
 
-Tensor aggregated(MessageNode node, const EdgeIndex& edges, const Aggregation& aggr) {
-  if (!aggr.is_linear() && !is_chain(node) && !has_chains_as_parts(node))
-    node = node.stored(kNoSum);
-  std::vector<Tensor> results;
-  for (const Aggregation::Part& part : aggr.parts()) {
-    results.push_back(reduced(node, edges, part, autocast_type(node.dtype)));
-  }
-  if (results.size() == 1) return results.front();
-  return node.shape.empty() ? stack(results, -1) : cat(results, -1);
-}
-
 Tensor for_each_edge(const MessageNode& node, const EdgeIndex& edges) {
   const Tensor values = node.evaluate(node.dtype);
   return node.rows ? values : values.expand(with_rows(values.shape(), edges.num_edges()));
+}
+
+Tensor aggregated(MessageNode node, const EdgeIndex& edges, const Aggregation& aggr, DType dtype) {
+  const bool has_kernel =
+      std::ranges::any_of(aggr.parts(), [](const auto& part) { return part.module == nullptr; });
+  if (has_kernel && !aggr.is_linear() && !is_chain(node) && !has_chains_as_parts(node))
+    node = node.stored(kNoSum);
+  std::vector<Tensor> results;
+  for (const Aggregation::Part& part : aggr.parts()) {
+    if (part.module == nullptr) {
+      results.push_back(reduced(node, edges, part, dtype));
+    } else {
+      const Message message = node.rows ? node.wrapped() : Message(for_each_edge(node, edges));
+      results.push_back(part.module->aggregate(Edges(edges), message).to(dtype));
+    }
+  }
+  if (results.size() == 1) return results.front();
+  return node.shape.empty() ? stack(results, -1) : cat(results, -1);
 }
 
 /// Computes all messages that are not stored, in one pass. The first ones fill `sums`, if the
@@ -177,6 +184,12 @@ void compute_together(std::vector<MessageNode>& nodes, std::span<Tensor> sums,
 
 }  // namespace
 
+Tensor AggregationModule::reduce(const Edges& e, const Message& m, const Aggregation& how) {
+  GNN_CHECK(is_floating(m.dtype()), "reduce", "needs a floating message, got {}",
+            to_string(m.dtype()));
+  return aggregated(node_of(m).over("reduce", e.index()), e.index(), how, m.dtype());
+}
+
 Propagated MessagePassing::run(std::string_view op, const EdgeIndex& edges,
                                const std::function<Messages(const Edges&)>& function) const {
   PathNote path;
@@ -198,7 +211,7 @@ Propagated MessagePassing::run(std::string_view op, const EdgeIndex& edges,
     if (i >= out.aggregated.size()) {
       out.per_edge.push_back(for_each_edge(nodes[i], edges));
     } else if (!out.aggregated[i].defined()) {
-      out.aggregated[i] = aggregated(nodes[i], edges, aggr());
+      out.aggregated[i] = aggregated(nodes[i], edges, aggr(), autocast_type(nodes[i].dtype));
     }
   }
   if (path.is_read()) {

@@ -50,10 +50,12 @@ Recipes built_in_recipes() {
        .first_root = true});
   add("gat", 0.005, attention);
   add("gatv2", 0.005, attention);
-  add("gin", 0.01, {.compresses_sums = true});
+  add("gin", 0.01, {.compresses_sums = true, .mlp_layers = 1});
   add("gine", 0.001, {});
   add("appnp", 0.01, {.layers = 10, .alpha = 0.1});
-  add("gcn2", 0.01, {.layers = 8, .dropout = 0.6, .alpha = 0.1, .theta = 0.5});
+  add("gcn2", 0.01,
+      {.layers = 16, .dropout = 0.6, .alpha = 0.1, .theta = 0.5, .conv_decay_factor = 20});
+  recipes["gcn2"].epochs = 800;
   for (const char* name : {"gcn", "sage", "edge_sage", "gat", "gatv2"})
     recipes[name].has_layer_per_hop = true;
   recipes["gcn"].takes_edge_weights = true;

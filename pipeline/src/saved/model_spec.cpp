@@ -16,7 +16,8 @@ namespace gnn {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Architecture, name, hidden, layers, dropout,
                                                 activation, heads, attention_dropout, alpha, theta,
                                                 compresses_sums, edge_channels, both_directions,
-                                                first_root, embedding_width, is_sampled)
+                                                first_root, embedding_width, is_sampled, mlp_layers,
+                                                conv_decay_factor)
 
 }  // namespace gnn
 

@@ -36,12 +36,24 @@ bool any_rank_stops(const TrainingOptions& options) {
   return amax(all_gather(tensor({stops}))).item<int64_t>() != 0;
 }
 
+void set_conv_decay(const Job& job, const Module& model, Optimizer& optimizer) {
+  const double factor = job.problem.spec().architecture.conv_decay_factor;
+  if (factor == 1) return;
+  std::vector<Parameter> convs;
+  for (const auto& [name, parameter] : model.named_parameters()) {
+    if (name.starts_with("convs.")) convs.push_back(parameter);
+  }
+  const double decay = job.config.json()["optimizer"]["weight_decay"];
+  optimizer.add_group(convs, {.weight_decay = factor * decay});
+}
+
 void train_once(const Job& job, uint64_t seed, TrainingProgress& progress, RunScores& results) {
   const Score score = job.problem.score();
   manual_seed(seed);
   Module& model = job.problem.new_model();
   model.to(job.device);
   Trainer trainer(model, job.config.make_optimizer(score.goal), {.precision = job.precision});
+  set_conv_decay(job, model, trainer.optimizer());
   History history = job.checkpoint.resume(trainer, score);
   progress.done += std::ssize(history.epochs);
   report(job.options, progress);

@@ -8,6 +8,8 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/ranks/ranks.h>
 
+#include "pipeline/src/models/registered.h"
+
 namespace gnn::pipeline {
 namespace {
 
@@ -93,6 +95,9 @@ ConfigLayer defaults_for(const GraphDataset& dataset, const RunConfig& given) {
     if (!given.names("model") && has_table_features(dataset)) values["model"]["name"] = "edge_sage";
     if (model == "gcn" || model == "sage") values["model"]["hidden"] = 64;
     if (samples) values["batch_size"] = 1024;
+  }
+  if (!dataset.has_many_graphs() && !samples && is_registered(model)) {
+    if (const std::optional<int> epochs = model_recipe(model).epochs) values["epochs"] = *epochs;
   }
   return {"the defaults", values};
 }

@@ -3,6 +3,8 @@
 #include <gnn/ops/in_place.h>
 #include <gnn/sparse/edge_index.h>
 
+#include <optional>
+
 namespace gnn {
 
 namespace detail {
@@ -30,6 +32,10 @@ class Message {
   Message reshape(const Shape& shape) const;
   /// A part of the last dimension.
   Message slice(int64_t begin, int64_t end) const;
+  /// The sum along a dimension of one edge's value: `sum(0)` makes [E, 3, F] into [E, F].
+  Message sum(int dim) const;
+  /// As the op on tensors. Either bound may be `{}`.
+  Message clamp(std::optional<double> min, std::optional<double> max = {}) const;
   /// Sets the type of the result. Within a fused message, only a Linear's input and its
   /// products for each node may be rounded to a half type.
   Message to(DType dtype) const;

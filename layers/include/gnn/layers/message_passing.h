@@ -34,7 +34,9 @@ struct Propagated {
 /// scattered. The result has the autocast type, or else that of the node features.
 class MessagePassing : public Module {
  public:
-  explicit MessagePassing(MessagePassingOptions options = {}) : options_(std::move(options)) {}
+  explicit MessagePassing(MessagePassingOptions options = {}) : options_(std::move(options)) {
+    for (const auto& [name, module] : aggr().named_modules()) adopt(name, module);
+  }
 
   /// `message` takes Edges, and returns a Message or a tensor with a row for each edge.
   template <class Function>
