@@ -1,0 +1,1 @@
+gnn_program(ethanol_schnet gnn::gnn ethanol_schnet.cpp)
