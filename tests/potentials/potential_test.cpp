@@ -61,7 +61,8 @@ TEST_P(Potentials, GiveTheResultsAndGradientsOfTheirOriginals) {
   for (const std::string name : kPotentials) {
     const double allowed = dtype() != DType::Float64 ? share : name == "painn" ? 1e-6 : 1e-11;
     const auto matches = [&](const Tensor& actual, const std::string& part) {
-      return is_close(actual, Array(potential_fixture(std::string(name).append(".") += part)), allowed)
+      return is_close(actual, Array(potential_fixture(std::string(name).append(".") += part)),
+                      allowed)
              << name << " " << part;
     };
     const auto model = tiny_potential(name, device(), dtype());
@@ -117,9 +118,11 @@ TEST_P(PotentialCases, AMoleculeMayBeTurnedShiftedAndRenumbered) {
     // Positions in float64 keep their digits, however far from the origin.
     const auto model = tiny_potential(name, device(), dtype());
     const PotentialResult before = model->forward(atoms);
-    const PotentialResult after = model->forward({atoms.z[order], matmul(atoms.pos, turn)[order] + 1e4});
+    const PotentialResult after =
+        model->forward({atoms.z[order], matmul(atoms.pos, turn)[order] + 1e4});
     EXPECT_TRUE(is_close(after.energy, Array(before.energy), 1e-5));
-    EXPECT_TRUE(is_close(after.forces, Array(matmul(before.forces.to(DType::Float64), turn)[order])));
+    EXPECT_TRUE(
+        is_close(after.forces, Array(matmul(before.forces.to(DType::Float64), turn)[order])));
     EXPECT_LT(amax(abs(sum(after.forces, 0))).item(), 1e-6 * amax(abs(after.forces)).item());
   }
 }
@@ -153,10 +156,12 @@ TEST_P(PotentialCases, OddStructuresStayFinite) {
     const auto model = tiny_potential(name, device(), dtype());
     const PotentialResult alone = model->forward({indices({6}), zeros({1, 3}, dtype(), device())});
     EXPECT_TRUE(has_values(alone.forces, {0, 0, 0}));
-    EXPECT_TRUE(has_values(model->forward({indices({}), zeros({0, 3}, dtype(), device())}).energy, {0}));
+    EXPECT_TRUE(
+        has_values(model->forward({indices({}), zeros({0, 3}, dtype(), device())}).energy, {0}));
     model->train();
     const PotentialResult result = model->forward(odd, {.stress = true});
-    EXPECT_TRUE(is_close(result.energy.slice(0, 1, 3), Array({2}, {alone.energy.item<double>(), 0}), 1e-5));
+    EXPECT_TRUE(
+        is_close(result.energy.slice(0, 1, 3), Array({2}, {alone.energy.item<double>(), 0}), 1e-5));
     EXPECT_FALSE(any(result.stress).item<bool>());
     const Tensor loss = sum(square(result.forces)) + sum(result.energy);
     loss.backward();
@@ -235,7 +240,8 @@ TEST(SlowPotentials, TheTrainedPaiNNOfSchNetPackGivesItsOwnResults) {
   const PotentialResult own = PaiNN::from_schnetpack(state)->forward(atoms_of(frames));
   EXPECT_LT(amax(abs(own.energy - potential_fixture("ethanol.energy"))).item(), 1e-4);
   EXPECT_TRUE(is_close(own.forces, Array(potential_fixture("ethanol.forces"))));
-  const PotentialResult in_ev = PaiNN::from_schnetpack(state, kKcalPerMol)->forward(atoms_of(frames));
+  const PotentialResult in_ev =
+      PaiNN::from_schnetpack(state, kKcalPerMol)->forward(atoms_of(frames));
   EXPECT_TRUE(is_close(in_ev.energy, Array(own.energy * kKcalPerMol), 1e-10));
   EXPECT_LT(l1_loss(in_ev.forces, frames.node("forces")).item(), 0.02);
 }

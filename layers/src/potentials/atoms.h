@@ -4,8 +4,8 @@
 
 namespace gnn::detail {
 
-/// An offset is kept as a sum of this many fp32 numbers. They hold all bits of a double, and no cast
-/// of the model and no file of fp32 weights rounds them.
+/// An offset is kept as a sum of this many fp32 numbers. They hold all bits of a double, and no
+/// cast of the model and no file of fp32 weights rounds them.
 inline constexpr int64_t kOffsetTerms = 3;
 
 /// Checks the shapes and the device of `z`, `batch` and `cell`.

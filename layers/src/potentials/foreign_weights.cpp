@@ -25,8 +25,8 @@ class ForeignWeights {
 
   const Tensor& matrix(const std::string& name) const {
     const Tensor& value = get(name);
-    GNN_CHECK(value.dim() == 2 && value.is_floating(), op_, "'{}' must be a floating matrix, got {}",
-              name, describe(value));
+    GNN_CHECK(value.dim() == 2 && value.is_floating(), op_,
+              "'{}' must be a floating matrix, got {}", name, describe(value));
     return value;
   }
 
@@ -99,8 +99,8 @@ std::unique_ptr<SchNet> SchNet::from_pyg(const StateDict& state) {
   const Shape table = weights.matrix("embedding.weight").shape();
   const Shape filter = weights.matrix("interactions.0.mlp.0.weight").shape();
   const std::vector<double> centres = weights.take("distance_expansion.offset");
-  auto model = std::make_unique<SchNet>(
-      Options{table[1], filter[0], weights.count_interactions("lin.weight"), filter[1], centres.back()});
+  auto model = std::make_unique<SchNet>(Options{
+      table[1], filter[0], weights.count_interactions("lin.weight"), filter[1], centres.back()});
   // These are second names of `mlp`.
   for (int64_t i = 0; i < model->num_layers(); ++i)
     weights.drop(fmt::format("interactions.{}.conv.nn.", i));

@@ -25,8 +25,8 @@ Tensor checked_energies(const Atoms& atoms, const Tensor& energies) {
   Tensor exact = energies.detach().to(Device()).to(DType::Float64).reshape({atoms.num_graphs});
   const std::vector<double> values = exact.to_vector<double>();
   const auto bad = std::ranges::find_if_not(values, [](double e) { return std::isfinite(e); });
-  GNN_CHECK(bad == values.end(), "fit_offsets", "the energy of graph {} is {}", bad - values.begin(),
-            *bad);
+  GNN_CHECK(bad == values.end(), "fit_offsets", "the energy of graph {} is {}",
+            bad - values.begin(), *bad);
   return exact;
 }
 
@@ -66,7 +66,8 @@ void require_atomic_number(int64_t number, int64_t elements) {
 void Potential::fit_offsets(const Atoms& atoms, const Tensor& energies) {
   require_atoms({.z = atoms.z, .batch = atoms.batch, .num_graphs = atoms.num_graphs},
                 atoms.z.defined() ? atoms.z.device() : Device());
-  for (const int64_t number : atoms.z.to_vector<int64_t>()) require_atomic_number(number, kElements);
+  for (const int64_t number : atoms.z.to_vector<int64_t>())
+    require_atomic_number(number, kElements);
   set_offsets(least_squares(atoms, checked_energies(atoms, energies)));
 }
 

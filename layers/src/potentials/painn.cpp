@@ -32,14 +32,15 @@ class PaiNN::Interaction : public MessagePassing {
                             const Tensor& basis, const Tensor& directions,
                             std::span<const Tensor> weights) const {
     std::vector<Tensor> context = chunk(second_(silu(first_(atoms.q))), 3, 1);
-    const std::vector<Tensor> sums = propagate_all(edges, [&](const Edges& e) {
-      const auto filtered = [&](int i) {
-        return linear(e.edge(basis), weights[i]) * e.source(context[i]);
-      };
-      Message vectors = filtered(1).unsqueeze(0) * e.edge(directions);
-      if (atoms.mu.defined()) vectors = vectors + filtered(2).unsqueeze(0) * e.source(atoms.mu);
-      return Messages{.aggregated = {filtered(0), vectors}};
-    }).aggregated;
+    const std::vector<Tensor> sums =
+        propagate_all(edges, [&](const Edges& e) {
+          const auto filtered = [&](int i) {
+            return linear(e.edge(basis), weights[i]) * e.source(context[i]);
+          };
+          Message vectors = filtered(1).unsqueeze(0) * e.edge(directions);
+          if (atoms.mu.defined()) vectors = vectors + filtered(2).unsqueeze(0) * e.source(atoms.mu);
+          return Messages{.aggregated = {filtered(0), vectors}};
+        }).aggregated;
     return {atoms.q + sums[0], atoms.mu.defined() ? atoms.mu + sums[1] : sums[1]};
   }
 
@@ -61,7 +62,8 @@ class PaiNN::Mixing : public Module {
     const Tensor &v = mixed[0], &w = mixed[1];
     const DType dtype = atoms.q.dtype();
     const Tensor lengths = sqrt(sum(square(upcast(v)), 1) + kEpsilon).to(dtype);
-    const std::vector<Tensor> gates = chunk(second_(silu(first_(cat({atoms.q, lengths}, 1)))), 3, 1);
+    const std::vector<Tensor> gates =
+        chunk(second_(silu(first_(cat({atoms.q, lengths}, 1)))), 3, 1);
     return {atoms.q + gates[0] + gates[2] * sum(v * w, 1).to(dtype),
             atoms.mu + gates[1].unsqueeze(1) * w};
   }
@@ -91,8 +93,9 @@ Tensor PaiNN::network_energies(const Tensor& z, const EdgeIndex& edges,
   const Tensor distances = lengths_of(vectors), directions = directions_of(vectors, distances);
   // (W g + b) c = [W, b] [g c, c], so the cutoff scales the narrow basis and not the wide filters.
   const Message envelope(cosine_cutoff(distances, cutoff()));
-  const Tensor basis = concat(
-      {gaussian_basis(Message(distances), 0, cutoff(), options_.num_gaussians) * envelope, envelope});
+  const Tensor basis =
+      concat({gaussian_basis(Message(distances), 0, cutoff(), options_.num_gaussians) * envelope,
+              envelope});
   const std::vector<Tensor> weights =
       split(cat({filter_net_->weight, filter_net_->bias.data().unsqueeze(1)}, 1),
             options_.hidden_channels);

@@ -47,7 +47,8 @@ Tensor sum_by_graph(const Tensor& of_atoms, const Atoms& atoms) {
 
 Tensor stress_of(const Tensor& virial, const Tensor& cell) {
   const Tensor rows = cell.to(virial.dtype()).reshape({cell.numel() / 9, 3, 3});
-  const Tensor volume = abs(sum(cross(rows.select(1, 0), rows.select(1, 1)) * rows.select(1, 2), 1));
+  const Tensor volume =
+      abs(sum(cross(rows.select(1, 0), rows.select(1, 1)) * rows.select(1, 2), 1));
   const Tensor is_flat = volume == 0;
   return virial * where(is_flat, 0, -1 / where(is_flat, 1, volume)).reshape({rows.size(0), 1, 1});
 }
@@ -98,7 +99,8 @@ PotentialResult Potential::forward(const Atoms& atoms, const EdgeIndex& edges,
     given = (records ? vectors : vectors.detach()).to(scale_.dtype());
     if (differentiates && !given.requires_grad()) given = given.detach().requires_grad_();
     result.atom_energies = atom_energies(atoms.z, edges, given, list);
-    if (differentiates) gradient = grad(sum(result.atom_energies), given, {.create_graph = records});
+    if (differentiates)
+      gradient = grad(sum(result.atom_energies), given, {.create_graph = records});
   }
   const GradModeGuard recording(records);
   if (!records) result.atom_energies = result.atom_energies.detach();

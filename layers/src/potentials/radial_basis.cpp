@@ -70,10 +70,10 @@ Tensor as_message(std::string_view op, const Tensor& distances, const Function& 
 }  // namespace
 
 Message gaussian_basis(const Message& distances, double start, double stop, int64_t count) {
-  GNN_CHECK(count >= 2 && count <= kMostBasisFunctions && start < stop &&
-                std::isfinite(stop - start),
-            "gaussian_basis", "needs 2 to {} centres and a finite start < stop, got {} from {} to {}",
-            kMostBasisFunctions, count, start, stop);
+  GNN_CHECK(
+      count >= 2 && count <= kMostBasisFunctions && start < stop && std::isfinite(stop - start),
+      "gaussian_basis", "needs 2 to {} centres and a finite start < stop, got {} from {} to {}",
+      kMostBasisFunctions, count, start, stop);
   // Far below this, a vectorised exp falls back to one element at a time.
   constexpr double kLargestExponent = 40;
   constexpr double kStep = 1 / std::numbers::sqrt2;

@@ -20,9 +20,9 @@ using namespace detail;
 Tensor spherical_harmonics(const Tensor& vectors, int64_t max_degree,
                            const SphericalHarmonicsOptions& options) {
   constexpr int64_t kMaxDegree = 32;
-  GNN_CHECK(vectors.defined() && vectors.is_floating() && vectors.dim() > 0 &&
-                vectors.size(-1) == 3,
-            "spherical_harmonics", "needs floating vectors [..., 3], got {}", describe(vectors));
+  GNN_CHECK(
+      vectors.defined() && vectors.is_floating() && vectors.dim() > 0 && vectors.size(-1) == 3,
+      "spherical_harmonics", "needs floating vectors [..., 3], got {}", describe(vectors));
   GNN_CHECK(max_degree >= 0 && max_degree <= kMaxDegree, "spherical_harmonics",
             "max_degree must be from 0 to {}, got {}", kMaxDegree, max_degree);
   Tensor given = upcast(vectors);
