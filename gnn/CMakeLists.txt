@@ -70,6 +70,16 @@ gnn_unity_group(gnn_tensor_objects indexing
   src/linalg/norm.cpp
   src/linalg/spectra.cpp)
 
+gnn_unity_group(gnn_tensor_objects parts
+  src/autograd/on_parts.cpp
+  src/core/part.cpp
+  src/indexing/part_rows.cpp
+  src/ops/random/drop_rows.cpp
+  src/ranks/exchange.cpp
+  src/ranks/parts.cpp
+  src/ranks/row_route.cpp
+  src/ranks/row_set.cpp)
+
 gnn_unity_group(gnn_tensor_objects nn
   src/backprop/composed_gradient.cpp
   src/backprop/engine.cpp
@@ -88,6 +98,7 @@ target_sources(gnn_tensor_objects PRIVATE
   src/backend/tiles.cpp
   src/indexing/gather_cpu.cpp
   src/indexing/index_cpu.cpp
+  src/indexing/put_rows_cpu.cpp
   src/indexing/sort_cpu.cpp
   src/indexing/spmm_cpu.cpp
   src/indexing/spmm_double_cpu.cpp
@@ -100,6 +111,7 @@ target_sources(gnn_tensor_objects PRIVATE
   src/ops/matmul/matmul_cpu.cpp
   src/ops/matmul/matmul_double_cpu.cpp
   src/ops/matmul/transpose_cpu.cpp
+  src/ops/random/drop_rows_cpu.cpp
   src/ops/random/random_cpu.cpp
   src/ops/reduce/reduce_cpu.cpp
   src/ops/reduce/softmax_cpu.cpp)
@@ -114,6 +126,7 @@ gnn_cuda_kernels(gnn_tensor_objects
   src/backend/probe_cuda.cu
   src/indexing/gather_cuda.cu
   src/indexing/index_cuda.cu
+  src/indexing/put_rows_cuda.cu
   src/indexing/spmm_cuda.cu
   src/linalg/distance_cuda.cu
   src/ops/elementwise/map_cuda.cu
@@ -122,6 +135,7 @@ gnn_cuda_kernels(gnn_tensor_objects
   src/ops/loss/class_loss_cuda.cu
   src/ops/matmul/blas_epilogue_cuda.cu
   src/ops/matmul/matmul_cuda.cu
+  src/ops/random/drop_rows_cuda.cu
   src/ops/random/random_cuda.cu
   src/ops/reduce/reduce_cuda.cu
   src/ops/reduce/softmax_cuda.cu)

@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "gnn/internal/ranks/communicator.h"
+
 namespace gnn::detail {
 
 using Bytes = std::span<std::byte>;
@@ -19,11 +21,15 @@ class Collectives {
   virtual void start_all_reduce(const Tensor& values) = 0;
   virtual void finish_all_reduces() = 0;
   virtual void broadcast(const Tensor& values, int root) = 0;
+  /// Starts to send outgoing[r] to rank r, and to fill incoming[r] from it. Both sides know the
+  /// sizes, and the memory must outlive the result.
+  virtual std::unique_ptr<Transfer> start_exchange(const std::vector<Bytes>& outgoing,
+                                                   const std::vector<Bytes>& incoming) = 0;
 };
 
 class HostCollectives : public Collectives {
  public:
-  /// Sends outgoing[r] to rank r, and fills incoming[r] from it. Both sides know the sizes.
+  /// The same, and waits. It may be called while other exchanges are under way.
   virtual void exchange(const std::vector<Bytes>& outgoing, const std::vector<Bytes>& incoming) = 0;
 };
 

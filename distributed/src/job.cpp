@@ -15,6 +15,7 @@ const char* activity(Handshake kind) {
     case Handshake::Statistics: return "in a BatchNorm";
     case Handshake::AllReduce: return "in all_reduce";
     case Handshake::AllGather: return "in all_gather";
+    case Handshake::Exchange: return "exchanging rows";
     case Handshake::Broadcast: return "in a broadcast";
     case Handshake::Barrier: return "at a barrier";
     case Handshake::ChangeTable: return "making or changing a sharded table";
@@ -35,6 +36,48 @@ std::vector<Bytes> bytes_in_each(const std::vector<Tensor>& tensors, int ranks) 
 int64_t subject_of(const Shape& shape, const Tensor& values) {
   return fingerprint(shape, static_cast<int>(values.dtype()) * 2 + values.device().is_cuda());
 }
+
+std::vector<Bytes> bytes_in_pieces(const Tensor& rows, const std::vector<int64_t>& counts) {
+  std::vector<Bytes> pieces;
+  pieces.reserve(counts.size());
+  for (int64_t first = 0; const int64_t count : counts) {
+    pieces.push_back(bytes_in(rows.slice(0, first, first + count)));
+    first += count;
+  }
+  return pieces;
+}
+
+/// Keeps the memory of an exchange for as long as that is under way.
+class RowTransfer final : public Transfer {
+ public:
+  /// The rows arrive in `arriving`, which is `received` or stands in for it on the host.
+  RowTransfer(Job& job, Tensor sent, Tensor arriving, Tensor received,
+              std::unique_ptr<Transfer> messages)
+      : job_(job),
+        sent_(std::move(sent)),
+        arriving_(std::move(arriving)),
+        received_(std::move(received)),
+        messages_(std::move(messages)) {}
+  ~RowTransfer() override {
+    try {
+      if (messages_ && current_communicator() == &job_) messages_->wait();
+    } catch (const Error& error) {
+      std::fprintf(stderr, "gnn: %s\n", error.what());
+    }
+  }
+  RowTransfer(const RowTransfer&) = delete;
+  RowTransfer& operator=(const RowTransfer&) = delete;
+
+  void wait() override {
+    running_job().without_failing([&] { std::exchange(messages_, nullptr)->wait(); });
+    if (arriving_.device() != received_.device()) received_.copy_(arriving_);
+  }
+
+ private:
+  Job& job_;
+  Tensor sent_, arriving_, received_;
+  std::unique_ptr<Transfer> messages_;
+};
 
 }  // namespace
 
@@ -115,9 +158,16 @@ std::vector<Job::Announcement> Job::round(std::vector<Announcement> announced,
 }
 
 std::vector<int64_t> Job::handshake(Handshake kind, int64_t subject, int64_t count) {
-  std::vector<Announcement> announced;
+  return handshake_each(kind, subject, std::vector(size_, count));
+}
+
+std::vector<int64_t> Job::handshake_each(Handshake kind, int64_t subject,
+                                         const std::vector<int64_t>& own_counts) {
+  std::vector<Announcement> own, announced;
+  own.reserve(size_);
+  for (const int64_t count : own_counts) own.push_back({kind, subject, count});
   do {
-    announced = round(std::vector(size_, Announcement{kind, subject, count}), {}, {});
+    announced = round(own, {}, {});
   } while (std::ranges::any_of(announced, [](const Announcement& each) {
     return each.kind == Handshake::ReadRows || each.kind == Handshake::Statistics;
   }));
@@ -247,6 +297,29 @@ Tensor Job::broadcast(const Tensor& values, int root) {
     copy.copy_(on_host);
   });
   return copy;
+}
+
+Job::Exchange Job::start_exchange(const Tensor& rows, const std::vector<int64_t>& send_counts) {
+  Exchange started{handshake_each(Handshake::Exchange, subject_of(with_rows(rows.shape(), 0), rows),
+                                  send_counts),
+                   {},
+                   {}};
+  const std::vector<int64_t>& counts = started.receive_counts;
+  without_failing([&] {
+    const Shape shape = with_rows(rows.shape(), std::reduce(counts.begin(), counts.end()));
+    started.received = empty(shape, rows.dtype(), rows.device());
+    Collectives* nccl = rows.device().is_cuda() ? device_collectives(rows.device()) : nullptr;
+    const Tensor sent = nccl != nullptr ? rows : rows.to(Device::cpu());
+    const Tensor arriving =
+        sent.device() == rows.device() ? started.received : empty(shape, rows.dtype());
+    const std::vector<Bytes> outgoing = bytes_in_pieces(sent, send_counts);
+    bytes_sent_ += std::ssize(bytes_in(sent)) - std::ssize(outgoing[rank_]);
+    Collectives& carrier = nccl != nullptr ? *nccl : *host_;
+    started.transfer = std::make_unique<RowTransfer>(
+        *this, sent, arriving, started.received,
+        carrier.start_exchange(outgoing, bytes_in_pieces(arriving, counts)));
+  });
+  return started;
 }
 
 Tensor Job::all_to_all(const std::vector<Tensor>& parts) {

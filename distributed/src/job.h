@@ -20,6 +20,7 @@ enum class Handshake : int64_t {
   Statistics,
   AllReduce,
   AllGather,
+  Exchange,
   Broadcast,
   Barrier,
   ChangeTable,
@@ -50,6 +51,7 @@ class Job final : public Communicator {
   Tensor all_gather(const Tensor& rows) override;
   Tensor broadcast(const Tensor& values, int root) override;
   void barrier() override { handshake(Handshake::Barrier); }
+  Exchange start_exchange(const Tensor& rows, const std::vector<int64_t>& send_counts) override;
   Gathered gather_from_present(const Tensor& values, int64_t count) override;
   std::unique_ptr<TableShard> shard_table(const Tensor& rows, int64_t whole_rows) override;
   void wait_for_readers() override { handshake(Handshake::ChangeTable); }
@@ -84,6 +86,9 @@ class Job final : public Communicator {
     int64_t subject, count;
   };
 
+  /// A handshake that tells each rank a count of its own.
+  std::vector<int64_t> handshake_each(Handshake kind, int64_t subject,
+                                      const std::vector<int64_t>& own_counts);
   std::vector<Announcement> round(std::vector<Announcement> announced,
                                   const std::vector<Tensor>& ids, const std::vector<Tensor>& rows);
   void exchange(const std::vector<Bytes>& outgoing, const std::vector<Bytes>& incoming);

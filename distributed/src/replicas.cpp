@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "distributed/src/gradient_buckets.h"
+#include "gnn/internal/autograd/on_parts.h"
 #include "gnn/internal/core/generator.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/nn/parameter_state.h"
@@ -84,7 +85,13 @@ Tensor compute_mean_gradients(const std::vector<Parameter>& trained,
   GradientBuckets buckets(job, parameters);
   const int64_t rows = batch_share();
   Tensor value;
-  if (const OwnRandomNumbers own; rows > 0) value = loss();
+  // On parts, all ranks draw what one process would, and each uses the numbers of its own rows.
+  const bool is_on_parts = is_step_on_parts();
+  if (is_on_parts) {
+    value = loss();
+  } else if (const OwnRandomNumbers own; rows > 0) {
+    value = loss();
+  }
   GNN_CHECK(with_gradients(trained).size() == parameters.size(), "step",
             "a parameter was created or frozen during the step, and the ranks would disagree in "
             "it; call initialize() with a pass that reaches every layer");
@@ -100,6 +107,10 @@ Tensor compute_mean_gradients(const std::vector<Parameter>& trained,
       mean.copy_(value.detach().reshape({}));
       value = scale_loss(value);
     }
+  });
+  // That backward pass talks to the other ranks, so the buckets wait for its end.
+  if (is_on_parts) backward_own_share(std::exchange(value, {}));
+  job.without_failing([&] {
     job.start_all_reduce(mean);
     buckets.sum_gradients_of(value);
   });

@@ -22,6 +22,8 @@ struct Attention {
   double negative_slope = 1;
   /// Of the weights.
   std::optional<DropMask> mask = {};
+  /// If the entries are some of a larger graph's, their places there, by which the mask goes.
+  Tensor entry_ids = {};
 };
 
 /// [rows, heads, width]: the values, weighed by the softmax of the scores over each row. It keeps

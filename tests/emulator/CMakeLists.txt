@@ -17,6 +17,7 @@ add_library(gnn_emulator OBJECT
   cub.cpp
   driver.cpp
   nccl.cpp
+  peers.cpp
   processor.cpp
   runtime.cpp
   warps.cpp
@@ -43,6 +44,7 @@ gnn_emulator_options(gnn-emulated-tests)
 gnn_unity_group(gnn-emulated-tests emulator
   tests/kernels_test.cpp
   tests/machine_test.cpp
+  tests/peers_test.cpp
   tests/rules_test.cpp
   tests/waits_test.cpp)
 target_compile_options(gnn-emulated-tests PRIVATE -O0)

@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "tests/emulator/driver.h"
+#include "tests/emulator/peers.h"
+#include <unistd.h>
 
 using namespace emulator;
 
@@ -95,11 +97,14 @@ cudaError_t cudaSetDevice(int device) {
   return cudaSuccess;
 }
 
-// The devices have one UUID, so ranks take them for one GPU, and sum through the host.
+// The devices have one UUID, so ranks take them for one GPU, and sum through the host. Peers each
+// have their own.
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   require_device(device);
   const int capability = LockedDriver()->gpus[device].capability;
   *properties = {.name = "emulated GPU", .major = capability / 10, .minor = capability % 10};
+  const pid_t process = has_peers() ? getpid() : 0;
+  std::memcpy(&properties->uuid, &process, sizeof process);
   return cudaSuccess;
 }
 

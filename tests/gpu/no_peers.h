@@ -9,6 +9,10 @@ struct NoPeers : detail::Collectives {
   void start_all_reduce(const Tensor&) override {}
   void finish_all_reduces() override {}
   void broadcast(const Tensor&, int) override {}
+  std::unique_ptr<detail::Transfer> start_exchange(const std::vector<detail::Bytes>&,
+                                                   const std::vector<detail::Bytes>&) override {
+    return nullptr;
+  }
 };
 
 }  // namespace gnn::test

@@ -44,6 +44,10 @@ struct Node {
   PrecisionSettings precision;
   /// A dropout may then take this node over.
   bool is_relu = false;
+  /// Its result is the same on all ranks, and comes from the parts of all.
+  bool joins_ranks = false;
+  /// A leaf that is the local rows of a part, so that no other rank has a share of its gradient.
+  bool holds_part = false;
   /// Set on a lookup in a leaf with a row-sparse gradient. backward() hands it the result's
   /// gradient, and makes no dense one.
   std::function<void(const Tensor&)> push_rows;

@@ -19,6 +19,13 @@ class TableShard {
   virtual Tensor read(const Tensor& distinct_ids) const = 0;
 };
 
+/// Messages on their way. Its destructor waits for them too.
+class Transfer {
+ public:
+  virtual ~Transfer() = default;
+  virtual void wait() = 0;
+};
+
 class Communicator {
  public:
   virtual ~Communicator() = default;
@@ -34,6 +41,15 @@ class Communicator {
   virtual Tensor all_gather(const Tensor& rows) = 0;
   virtual Tensor broadcast(const Tensor& values, int root) = 0;
   virtual void barrier() = 0;
+
+  struct Exchange {
+    std::vector<int64_t> receive_counts;
+    /// Filled once the transfer has been waited for.
+    Tensor received;
+    std::unique_ptr<Transfer> transfer;
+  };
+  /// As RowExchange, with contiguous rows.
+  virtual Exchange start_exchange(const Tensor& rows, const std::vector<int64_t>& send_counts) = 0;
 
   struct Gathered {
     Tensor values;  ///< stacked
@@ -63,5 +79,7 @@ RandomKey broadcast_key(const RandomKey& key);
 
 /// For a step: the count of the innermost BatchShareGuard, or 1.
 int64_t batch_share();
+/// Whether a step now would be one on a partitioned graph: there are parts, and no BatchShareGuard.
+bool is_step_on_parts();
 
 }  // namespace gnn::detail

@@ -1,6 +1,8 @@
 #include <atomic>
 
 #include "gnn/internal/autograd/node.h"
+#include "gnn/internal/autograd/on_parts.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
@@ -22,6 +24,11 @@ void delete_iteratively(Node* node) {
   waiting = nullptr;
 }
 
+uint64_t version_of(const Tensor& tensor) {
+  const bool has_rows = is_part(tensor) && PartStorage::of(tensor).local.defined();
+  return storage_of(has_rows ? PartStorage::of(tensor).local : tensor).version;
+}
+
 }  // namespace
 
 std::shared_ptr<Node> Node::create() {
@@ -36,11 +43,11 @@ std::shared_ptr<Node> Node::create() {
 using namespace detail;
 
 Saved::Saved(Tensor tensor) : tensor_(std::move(tensor)) {
-  if (tensor_.defined()) version_ = storage_of(tensor_).version;
+  if (tensor_.defined()) version_ = version_of(tensor_);
 }
 
 const Tensor& Saved::get() const {
-  GNN_CHECK(!tensor_.defined() || storage_of(tensor_).version == version_, "backward",
+  GNN_CHECK(!tensor_.defined() || version_of(tensor_) == version_, "backward",
             "a tensor that the gradient needs ({}) was changed in place after the forward pass; "
             "change a clone() of it, or call backward() first",
             describe(tensor_));
@@ -52,6 +59,8 @@ Tensor record(std::string_view op, const Tensor& result, std::vector<Gradient> g
   if (!grad_enabled() || gradients.empty() || !result.is_floating()) {
     return result.requires_grad() ? result.detach() : result;
   }
+  if (is_part(result) || std::ranges::any_of(gradients, is_part, &Gradient::input))
+    return record_on_parts(op, result, std::move(gradients));
   const auto node = Node::create();
   node->op = op;
   node->precision = precision_settings();
@@ -69,8 +78,11 @@ Tensor detail::record_jointly(std::string_view op, const Tensor& result,
                               const std::vector<Tensor>& inputs, JointGradient gradient) {
   std::vector<Gradient> gradients;
   gradients.reserve(inputs.size());
-  for (const Tensor& input : inputs)
+  require_plain(op, result);
+  for (const Tensor& input : inputs) {
+    require_plain(op, input);
     gradients.emplace_back(input, [](const Tensor&) { return Tensor(); });
+  }
   Tensor recorded = record(op, result, std::move(gradients));
   if (!recorded.requires_grad()) return recorded;
   Node& node = *TensorImpl::of(recorded).node;
@@ -106,7 +118,10 @@ std::vector<Tensor> detail::record_outputs_jointly(std::string_view op, std::vec
                                                    const std::vector<Tensor>& inputs,
                                                    JointOutputGradient gradient,
                                                    bool uses_results) {
-  for (Tensor& result : results) result = result.detach();
+  for (Tensor& result : results) {
+    require_plain(op, result);
+    result = result.detach();
+  }
   const auto floating = std::ranges::find_if(results, &Tensor::is_floating);
   if (floating == results.end()) return results;
   const auto node = TensorImpl::of(record_jointly(op, *floating, inputs, {})).node;
@@ -121,6 +136,11 @@ std::vector<Tensor> detail::record_outputs_jointly(std::string_view op, std::vec
 }
 
 Tensor Tensor::requires_grad_(bool required) {
+  if (is_part(*this)) {
+    const Tensor own = local_rows(*this).requires_grad_(required);
+    if (required) TensorImpl::of(own).node->holds_part = true;
+    return *this;
+  }
   std::shared_ptr<Node>& node = TensorImpl::of(*this).node;
   if (required) {
     require_floating("requires_grad_", *this);
@@ -135,6 +155,11 @@ Tensor Tensor::requires_grad_(bool required) {
   return *this;
 }
 
-Tensor Tensor::grad() const { return requires_grad() ? impl_->node->grad : Tensor(); }
+Tensor Tensor::grad() const {
+  if (!requires_grad()) return {};
+  if (!is_part(*this)) return impl_->node->grad;
+  const Tensor own = local_rows(*this).grad();
+  return own.defined() ? make_part(rows_of(*this), own) : own;
+}
 
 }  // namespace gnn

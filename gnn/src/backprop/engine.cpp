@@ -6,7 +6,9 @@
 #include <unordered_map>
 
 #include "gnn/internal/autograd/node.h"
+#include "gnn/internal/autograd/on_parts.h"
 #include "gnn/internal/backend/stream.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/in_place.h"
 #include "gnn/internal/ops/reduce.h"
@@ -66,22 +68,43 @@ Tensor seed_for(const Tensor& output, const Tensor& seed, bool shared) {
   return seed.to(output.dtype());
 }
 
+/// Whether this thread is in a backward pass, whose closures may start passes of their own.
+thread_local bool is_in_pass = false;
+
+const std::shared_ptr<Node>& node_behind(const Tensor& x) {
+  return TensorImpl::of(is_part(x) ? PartStorage::of(x).local : x).node;
+}
+
 /// One walk from the outputs towards the leaves, without recursion.
 class BackwardPass {
  public:
   /// With no `wanted` tensors, gradients are added to the leaves.
   BackwardPass(const std::vector<Tensor>& outputs, const std::vector<Tensor>& wanted,
-               const GradOptions& options)
+               const GradOptions& options, bool keeps_shares = false)
       : fills_leaves_(wanted.empty()), retains_(options.retain_graph || options.create_graph) {
     const GradModeGuard mode(options.create_graph);
     const EpilogueGuard epilogues;
+    keeps_shares |= is_in_pass && !rows_of_any(outputs);
+    const auto leave = [outer = is_in_pass](bool* flag) { *flag = outer; };
+    const std::unique_ptr<bool, decltype(leave)> scope(&(is_in_pass = true), leave);
+    for (const Tensor& output : outputs) {
+      if (output.requires_grad()) discover(node_behind(output));
+      sums_shares_ |= is_part(output);
+    }
+    sums_shares_ &= !keeps_shares;
     for (size_t i = 0; i < outputs.size(); ++i) {
       Tensor seed =
           seed_for(outputs[i], options.seeds.empty() ? Tensor() : options.seeds[i], fills_leaves_);
-      accumulate(discover(TensorImpl::of(outputs[i]).node).grad, std::move(seed));
+      if (is_part(outputs[i])) {
+        seed = rows_in("backward", seed, *rows_of(outputs[i]));
+      } else {
+        require_plain("backward", seed);
+        if (sums_shares_) seed = own_share(seed);
+      }
+      accumulate(visits_[node_behind(outputs[i]).get()].grad, std::move(seed));
     }
     for (const Tensor& input : wanted) {
-      const auto visit = visits_.find(TensorImpl::of(input).node.get());
+      const auto visit = visits_.find(node_behind(input).get());
       if (visit != visits_.end()) visit->second.wanted = true;
     }
     schedule();
@@ -93,9 +116,11 @@ class BackwardPass {
   }
 
   Tensor gradient_of(const Tensor& input) const {
-    const auto visit = visits_.find(TensorImpl::of(input).node.get());
+    const auto visit = visits_.find(node_behind(input).get());
     const bool reached = visit != visits_.end() && visit->second.grad.defined();
-    return reached ? visit->second.grad : zeros_like(input);
+    if (!reached) return zeros_like(input);
+    if (is_part(input)) return make_part(rows_of(input), visit->second.grad);
+    return sums_shares_ ? sum_of_ranks(visit->second.grad) : visit->second.grad;
   }
 
  private:
@@ -118,7 +143,7 @@ class BackwardPass {
     }
   };
 
-  Visit& discover(const std::shared_ptr<Node>& root) {
+  void discover(const std::shared_ptr<Node>& root) {
     std::vector<const std::shared_ptr<Node>*> stack = {&root};
     while (!stack.empty()) {
       const std::shared_ptr<Node>& node = *stack.back();
@@ -126,9 +151,9 @@ class BackwardPass {
       Visit& visit = visits_[node.get()];
       if (visit.node) continue;
       visit.node = node;
+      sums_shares_ |= node->joins_ranks;
       for (const Node::Input& input : node->inputs) stack.push_back(&input.node);
     }
-    return visits_[root.get()];
   }
 
   void schedule() {
@@ -159,6 +184,7 @@ class BackwardPass {
     Tensor grad = visit.wanted ? visit.grad : std::move(visit.grad);
     if (node.is_leaf()) {
       if (!fills_leaves_ || !(grad.defined() || visit.got_rows)) return;
+      if (grad.defined() && sums_shares_ && !node.holds_part) grad = sum_of_ranks(grad);
       if (grad.defined()) add_to_leaf(node, std::move(grad));
       if (node.on_grad_ready) node.on_grad_ready();
       return LeafObserver::notify(node);
@@ -174,6 +200,8 @@ class BackwardPass {
       Visit& earlier = visits_[input.node.get()];
       if (!earlier.needed) continue;
       if (grad.defined() && fills_leaves_ && node.push_rows) {
+        GNN_CHECK(!sums_shares_, "backward",
+                  "on a partitioned graph, a table with a row-sparse gradient needs a Trainer");
         node.push_rows(grad);
         earlier.got_rows = true;
       } else if (has_grad) {
@@ -253,6 +281,8 @@ class BackwardPass {
 
   const bool fills_leaves_;
   const bool retains_;
+  /// The outputs come from parts, so each rank computes a share of a plain tensor's gradient.
+  bool sums_shares_ = false;
   std::unordered_map<Node*, Visit> visits_;
   std::priority_queue<Visit*, std::vector<Visit*>, RunsLater> ready_;
 };
@@ -261,6 +291,10 @@ class BackwardPass {
 
 void Tensor::backward(const Tensor& seed, bool retain_graph) const {
   const BackwardPass pass({*this}, {}, {.seeds = {seed}, .retain_graph = retain_graph});
+}
+
+void detail::backward_own_share(const Tensor& loss) {
+  const BackwardPass pass({loss}, {}, {}, /*keeps_shares=*/true);
 }
 
 std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
@@ -277,6 +311,7 @@ std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<T
   const BackwardPass pass(outputs, inputs, options);
   std::vector<Tensor> gradients;
   gradients.reserve(inputs.size());
+  const GradModeGuard mode(options.create_graph);
   for (const Tensor& input : inputs) gradients.push_back(pass.gradient_of(input));
   return gradients;
 }

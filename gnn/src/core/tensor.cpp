@@ -1,7 +1,9 @@
 #include <cstring>
+#include <functional>
 
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/backend/gpu_runtime.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/src/core/deferred.h"
 #include "gnn/src/core/profiler.h"
@@ -40,6 +42,7 @@ bool TensorImpl::is_sole_owner(const Tensor& tensor, int other_views) {
 
 Tensor restride(const Tensor& tensor, Shape shape, Shape strides, int64_t shift) {
   const TensorImpl& impl = TensorImpl::of(tensor);
+  if (impl.offset == PartStorage::kNoOffset) refuse_part("view", tensor);
   return TensorImpl::make(impl.storage, impl.dtype, std::move(shape), std::move(strides),
                           impl.offset + shift);
 }
@@ -55,13 +58,14 @@ void mark_modified(std::string_view op, const Tensor& tensor) {
 
 Tensor freeze(Tensor tensor) {
   storage_of(tensor).frozen = true;
+  if (is_part(tensor) && PartStorage::of(tensor).local.defined()) freeze(PartStorage::of(tensor).local);
   return tensor;
 }
 
 std::string describe(const Tensor& tensor) {
   if (!tensor.defined()) return "an undefined tensor";
-  return fmt::format("{} {} on {}", to_string(tensor.dtype()), to_string(tensor.shape()),
-                     to_string(tensor.device()));
+  return fmt::format("{} {} on {}{}", to_string(tensor.dtype()), to_string(tensor.shape()),
+                     to_string(tensor.device()), is_part(tensor) ? " in parts" : "");
 }
 
 void require_floating(std::string_view op, const Tensor& tensor) {
@@ -110,8 +114,17 @@ int64_t Tensor::size(int dim) const { return shape()[wrap_dim("size", dim, this-
 int64_t Tensor::numel() const { return TensorImpl::of(*this).numel; }
 DType Tensor::dtype() const { return TensorImpl::of(*this).dtype; }
 Device Tensor::device() const { return storage_of(*this).device(); }
-bool Tensor::requires_grad() const { return defined() && impl_->node != nullptr; }
-Tensor Tensor::detach() const { return restride(*this, shape(), strides()); }
+
+bool Tensor::requires_grad() const {
+  if (!defined()) return false;
+  return impl_->offset == PartStorage::kNoOffset ? PartStorage::of(*this).local.requires_grad()
+                                          : impl_->node != nullptr;
+}
+
+Tensor Tensor::detach() const {
+  if (!is_part(*this)) return restride(*this, shape(), strides());
+  return is_floating() ? by_rows(*this, std::mem_fn(&Tensor::detach)) : *this;
+}
 
 bool Tensor::is_contiguous() const {
   if (numel() == 0) return true;
@@ -125,6 +138,7 @@ bool Tensor::is_contiguous() const {
 
 const void* Tensor::raw_data() const {
   const TensorImpl& impl = TensorImpl::of(*this);
+  if (impl.offset == PartStorage::kNoOffset) refuse_part("Tensor", *this);
   return static_cast<char*>(impl.storage->use()) + impl.offset * size_of(impl.dtype);
 }
 

@@ -8,6 +8,7 @@
 
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/indexing/index_kernel.h"
+#include "gnn/internal/indexing/part_rows.h"
 #include "gnn/internal/indexing/sum_rows.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/src/indexing/gather_kernel.h"
@@ -93,6 +94,10 @@ Tensor index_select(const Tensor& x, int dim, const Tensor& index) {
   const int along = wrap_dim("index_select", dim, x.dim());
   GNN_CHECK(x.dim() > 0, "index_select", "{} has no dimension", describe(x));
   require_same_device("index_select", x, index);
+  if (along == 0 && (is_part(x) || is_part(index))) return gather_on_parts(x, index);
+  require_plain("index_select", index);
+  if (is_part(x))
+    return by_rows(x, [&](const Tensor& own) { return index_select(own, along, index); });
   const GroupsPtr groups = Groups::of("index_select", index, x.size(along));
   if (along == 0) return gather_groups(x, groups);
   return gather_groups(x.transpose(0, along), groups).transpose(0, along);
@@ -101,6 +106,7 @@ Tensor index_select(const Tensor& x, int dim, const Tensor& index) {
 Tensor gather(const Tensor& x, const Tensor& index) {
   GNN_CHECK(x.dim() > 0, "gather", "{} has no rows", describe(x));
   require_same_device("gather", x, index);
+  if (is_part(x) || is_part(index)) return gather_on_parts(x, index);
   return gather_groups(x, Groups::of("gather", index, x.size(0)));
 }
 
@@ -108,6 +114,11 @@ Tensor gather(const Tensor& x, int dim, const Tensor& index) {
   require_index("gather", index);
   require_same_device("gather", x, index);
   dim = wrap_dim("gather", dim, x.dim());
+  if (const RowSetPtr rows = rows_of(is_part(x) ? x : index)) {
+    if (dim == 0) refuse_part("gather", is_part(x) ? x : index);
+    const Tensor own = rows_in("gather", x, *rows);
+    return make_part(rows, gather(own, dim, rows_in("gather", index, *rows)));
+  }
   Tensor covered = x;
   for (int d = 0; d < x.dim(); ++d) {
     GNN_CHECK(index.dim() == x.dim() && (d == dim || index.size(d) <= x.size(d)), "gather",
@@ -129,6 +140,7 @@ Tensor index_to_mask(const Tensor& index, int64_t size) {
 }
 
 Tensor mask_to_index(const Tensor& mask) {
+  require_plain("mask_to_index", mask);
   GNN_CHECK(mask.dtype() == DType::Bool && mask.dim() == 1, "mask_to_index",
             "needs a bool vector, got {}", describe(mask));
   GNN_CHECK(mask.numel() <= kMaxIndex, "mask_to_index",
@@ -151,6 +163,7 @@ Tensor Tensor::operator[](const Tensor& rows) const {
   GNN_CHECK(dim() > 0 && rows.shape() == Shape{size(0)}, "operator[]",
             "the mask, {}, needs one element for each row of {}", describe(rows), describe(*this));
   require_same_device("operator[]", *this, rows);
+  if (is_part(*this) || is_part(rows)) return select_on_parts(*this, rows);
   return gather(*this, cached_mask_index(rows));
 }
 

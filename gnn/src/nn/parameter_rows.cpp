@@ -4,6 +4,7 @@
 
 #include "gnn/internal/autograd/node.h"
 #include "gnn/internal/backend/stream.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/nn/parameter_state.h"
 
@@ -45,6 +46,8 @@ Tensor Parameter::operator[](const Tensor& rows) const {
 Tensor Parameter::row_sparse_data(const Tensor& row_ids) const {
   const ParameterState& state = ParameterState::of(*this);
   if (!state.store) return gather(data(), row_ids.to(device()));
+  if (is_part(row_ids))
+    return by_rows(row_ids, [&](const Tensor& own) { return row_sparse_data(own); });
   const Tensor ids = checked_host_ids(state, row_ids);
   const Device home = state.value.device();
   const auto dense_gradient = [ids, home, rows = state.value.size(0),

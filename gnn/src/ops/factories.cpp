@@ -2,6 +2,7 @@
 #include <gnn/ops/factories.h>
 
 #include "gnn/internal/base/check.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/ops/map.h"
 
 namespace gnn {
@@ -21,13 +22,13 @@ Tensor ones(Shape shape, DType dtype, Device device) {
 }
 
 Tensor full_like(const Tensor& other, double value) {
-  return full(other.shape(), value, other.dtype(), other.device());
+  Tensor result = detail::empty_like(other, other.dtype());
+  result.fill_(value);
+  return result;
 }
 
-Tensor zeros_like(const Tensor& other) {
-  return zeros(other.shape(), other.dtype(), other.device());
-}
-Tensor ones_like(const Tensor& other) { return ones(other.shape(), other.dtype(), other.device()); }
+Tensor zeros_like(const Tensor& other) { return full_like(other, 0); }
+Tensor ones_like(const Tensor& other) { return full_like(other, 1); }
 
 Tensor arange(int64_t count, Device device) {
   Tensor result = empty({count}, DType::Int64, device);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ostream>
 
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
@@ -79,6 +80,7 @@ class Printer {
 
 std::ostream& operator<<(std::ostream& out, const Tensor& x) {
   if (!x.defined()) return out << kOpening << "undefined)";
+  if (is_part(x)) return out << kOpening << describe(x) << ")";
   return out << kOpening << (x.numel() == 0 ? "[]" : Printer(x).block(0)) << ", " << describe(x)
              << (x.requires_grad() ? ", requires_grad)" : ")");
 }

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ranks/communicator.h"
@@ -51,17 +52,20 @@ RowRange own_rows(int64_t rows) {
 }
 
 Tensor all_reduce(const Tensor& values) {
+  require_plain("all_reduce", values);
   GNN_CHECK(values.dtype() != DType::Bool, "all_reduce", "cannot sum {}; cast it to an integer",
             describe(values));
   return is_joined() ? current_communicator()->all_reduce(values) : values.detach().clone();
 }
 
 Tensor all_gather(const Tensor& rows) {
+  require_plain("all_gather", rows);
   GNN_CHECK(rows.dim() > 0, "all_gather", "{} has no rows; reshape it to [1]", describe(rows));
   return is_joined() ? current_communicator()->all_gather(rows) : rows.detach().clone();
 }
 
 Tensor broadcast(const Tensor& values, int root) {
+  require_plain("broadcast", values);
   GNN_CHECK(root >= 0 && root < world_size(), "broadcast",
             "there is no rank {}; they are numbered 0 to {}", root, world_size() - 1);
   return is_joined() ? current_communicator()->broadcast(values, root) : contiguous(values).clone();
@@ -88,6 +92,11 @@ BatchShareGuard::~BatchShareGuard() {
   const std::lock_guard lock(shares_mutex);
   std::erase(shares, &rows_);
   has_lost_share |= steps == steps_before_ && grad_enabled() && world_size() > 1;
+}
+
+bool detail::is_step_on_parts() {
+  const std::lock_guard lock(shares_mutex);
+  return parts_exist() && shares.empty();
 }
 
 int64_t detail::batch_share() {

@@ -1,9 +1,9 @@
 #include <gnn/layers/conv/gcn_norm.h>
-#include <gnn/ops/factories.h>
 #include <gnn/sparse/scatter.h>
 
 #include "sparse/internal/degree.h"
 #include "sparse/internal/pattern.h"
+#include "gnn/internal/core/part.h"
 
 namespace gnn {
 namespace {
@@ -39,7 +39,9 @@ WeightedEdges gcn_norm(const EdgeIndex& edges, const Tensor& edge_weight,
                   static_cast<int>(options.flow), to_string(dtype));
   return {looped, derived_from<Tensor>(edges.adjacency(), key, [&] {
             const auto unit = [&](const EdgeIndex& of) {
-              return ones({of.num_edges()}, dtype, of.device());
+              Tensor weights = empty_like(of.source(), dtype);
+              weights.fill_(1);
+              return weights;
             };
             const Tensor weights =
                 options.improved ? with_loops(edges, unit(edges), options).edge_attr : unit(looped);

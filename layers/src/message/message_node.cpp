@@ -7,6 +7,7 @@
 #include "gnn/internal/indexing/gather.h"
 #include "layers/src/message/chain.h"
 #include "layers/src/message/path.h"
+#include "layers/src/message/on_parts.h"
 
 namespace gnn::detail {
 namespace {
@@ -88,6 +89,7 @@ void MessageNode::join(const MessageNode& other) {
 
 Tensor MessageNode::evaluate(DType as) const {
   if (is_stored()) return in_shape(value->tensor, whole_shape()).to(as);
+  if (is_on_parts(*this)) return evaluate_on_parts(*this, as);
   if (is_operand()) {
     const Tensor index = value->side == Side::Row ? edges.target() : edges.source();
     return in_shape(gather(value->tensor, index), whole_shape()).to(as);

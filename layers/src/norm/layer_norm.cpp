@@ -5,12 +5,15 @@
 #include "layers/internal/row_messages.h"
 #include "layers/src/layer_checks.h"
 #include "layers/src/norm/standardize.h"
+#include "gnn/internal/core/part.h"
 
 namespace gnn {
 
 using namespace detail;
 
 Tensor detail::layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, double eps) {
+  if (is_part(x) && x.dim() > 1)
+    return by_rows(x, [&](const Tensor& own) { return layer_norm(own, weight, bias, eps); });
   Affine affine{weight, bias, eps};
   if (weight.defined() && !bias.defined()) affine.bias = zeros_like(weight);
   if (bias.defined() && !weight.defined()) affine.weight = ones_like(bias);

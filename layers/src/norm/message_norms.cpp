@@ -14,6 +14,7 @@
 #include "layers/internal/row_messages.h"
 #include "layers/src/message/message_node.h"
 #include "layers/src/norm/standardize.h"
+#include "layers/src/message/on_parts.h"
 
 namespace gnn {
 namespace {
@@ -83,6 +84,7 @@ bool is_better_stored(const MessageNode& node) {
   return node.value->has_product && node.width() > 64 &&
          node.rows.value_or(0) * node.width() <= 1 << 24;
 }
+constexpr const char* kAllRanks = "statistics of a partitioned graph";
 constexpr const char* kWideStatistics =
     "statistics of over 64 features, which is faster at this size";
 
@@ -111,6 +113,7 @@ Message LayerNorm::forward_edges(const Message& x) const {
   if (!can_normalize(node, channels_, weight) || node.rows == 0)
     return FeatureLayer::forward_edges(node.wrapped());
   if (fuses_on_rows()) return layer_norm(node.wrapped(), weight, bias, options_.eps);
+  if (is_on_parts(node)) return FeatureLayer::forward_edges(node.stored(kAllRanks).wrapped());
   if (is_better_stored(node))
     return FeatureLayer::forward_edges(node.stored(kWideStatistics).wrapped());
   const EdgeMoments moments(node, /*of_all_features=*/true);
@@ -148,6 +151,7 @@ Message BatchNorm::forward_edges(const Message& x) const {
         node, node.value - for_all_edges(mean, channels_), "batch_norm",
         times_weight(rsqrt(*module.running_var + options_.eps), module.weight), module.bias);
   }
+  if (is_on_parts(node)) return FeatureLayer::forward_edges(node.stored(kAllRanks).wrapped());
   const Communicator* ranks = current_communicator();
   if (options_.across_ranks && training() && ranks != nullptr && ranks->has_others())
     return FeatureLayer::forward_edges(node.stored("a BatchNorm across ranks").wrapped());

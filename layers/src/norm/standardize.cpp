@@ -19,6 +19,7 @@
 #include "gnn/internal/ranks/communicator.h"
 #include "layers/src/norm/graph_mean.h"
 #include "layers/src/norm/standardize_kernel.h"
+#include "gnn/internal/core/part.h"
 
 namespace gnn::detail {
 namespace {
@@ -219,6 +220,7 @@ void blend_into(const BatchNorm::State& running, const BatchMoments& moments,
 }
 
 BatchMoments batch_moments(const Tensor& x, bool across_ranks) {
+  if (is_part(x)) return batch_moments(local_rows(x), true);
   const Tensor own = column_moments(x);
   Communicator* ranks = current_communicator();
   if (!across_ranks || ranks == nullptr || !ranks->has_others())
@@ -238,6 +240,9 @@ BatchMoments batch_moments(const Tensor& x, bool across_ranks) {
 
 Tensor standardize_batch(const Tensor& x, const BatchMoments& moments, const Affine& affine,
                          const BatchNorm::State* running, std::optional<double> momentum) {
+  if (is_part(x)) {
+    return by_rows(x, [&](const Tensor& own) { return standardize_batch(own, moments, affine, running, momentum); });
+  }
   Standardization norm(NormAxis::Columns, x, affine);
   norm.mean = moments.mean;
   norm.variance = moments.variance;
@@ -264,6 +269,9 @@ Tensor standardize_batch(const Tensor& x, const BatchMoments& moments, const Aff
 
 Tensor standardize_columns(const Tensor& x, const Tensor& mean, const Tensor& variance,
                            const Affine& affine) {
+  if (is_part(x)) {
+    return by_rows(x, [&](const Tensor& own) { return standardize_columns(own, mean, variance, affine); });
+  }
   require_same_device("BatchNorm", x, mean);
   Standardization norm(NormAxis::Columns, x, affine);
   // Training may change them before the backward pass.
@@ -277,6 +285,7 @@ Tensor standardize_columns(const Tensor& x, const Tensor& mean, const Tensor& va
 }
 
 Tensor standardize_rows(const Tensor& x, const Affine& affine) {
+  if (is_part(x)) return by_rows(x, [&](const Tensor& own) { return standardize_rows(own, affine); });
   Standardization norm(NormAxis::Rows, x, affine);
   norm.mean = floats_beside(x, {x.size(0)});
   norm.variance = floats_beside(x, {x.size(0)});
@@ -285,8 +294,9 @@ Tensor standardize_rows(const Tensor& x, const Affine& affine) {
 
 Tensor standardize_graphs(const Tensor& x, const Tensor& batch, const Affine& affine) {
   Standardization norm(NormAxis::Graphs, x, affine);
+  require_plain("LayerNorm", batch);
   if (batch.defined()) norm.graphs = Groups::of("LayerNorm", batch, size_covering(batch));
-  if (is_double(x)) return standardize(std::move(norm));
+  if (is_double(x) || is_part(x)) return norm.composed(norm.inputs());
   const Tensor moments = norm.row_moments({}, {});
   norm.mean = moments[0];
   norm.variance = moments[1];

@@ -17,6 +17,8 @@
 #include "sparse/internal/spmm.h"
 #include "sparse/src/attention/edge_softmax_kernel.h"
 #include "sparse/src/attention/node_scores_kernel.h"
+#include "sparse/internal/divided_graph.h"
+#include "gnn/internal/ops/drop_rows.h"
 
 namespace gnn::detail {
 namespace {
@@ -87,7 +89,7 @@ struct NodeScores {
 class AttentionPass {
  public:
   AttentionPass(SparsePattern pattern, const Attention& in)
-      : pattern_(std::move(pattern)), negative_slope_(in.negative_slope), mask_(in.mask) {
+      : pattern_(std::move(pattern)), negative_slope_(in.negative_slope), mask_(in.mask), entry_ids_(in.entry_ids) {
     for (const Tensor& input : inputs_of(in)) saved_.emplace_back(input);
     const Device device = pattern_.device();
     of_edges_ = in_fp32(in.of_edges);
@@ -99,9 +101,14 @@ class AttentionPass {
     }
     weights_ = empty({pattern_.nnz(), in.values.size(1)}, DType::Float32, device);
     kept_ = mask_ ? empty(weights_.shape(), DType::Float32, device) : weights_;
+    const bool drops = mask_ && !entry_ids_.defined();
     run(device, EdgeSoftmaxKernel{scores(), address<float>(weights_),
-                                  mask_ ? address<float>(kept_) : nullptr, mask_.has_value(),
+                                  drops ? address<float>(kept_) : nullptr, drops,
                                   mask_.value_or(DropMask())});
+    if (!mask_ || drops) return;
+    const Tensor& order = row_groups(pattern_)->order();
+    drop_rows_into(kept_, weights_, *mask_,
+                   order.defined() ? take_rows(entry_ids_, order) : entry_ids_);
   }
 
   static Tensors inputs_of(const Attention& in) {
@@ -124,7 +131,7 @@ class AttentionPass {
 
  private:
   Attention operands(const Tensors& in) const {
-    return {in[0], in[1], in[2], in[3], in[4], negative_slope_, mask_};
+    return {in[0], in[1], in[2], in[3], in[4], negative_slope_, mask_, entry_ids_};
   }
 
   static NodeScores sources(const Attention& in) {
@@ -178,14 +185,49 @@ class AttentionPass {
   SparsePattern pattern_;
   double negative_slope_;
   std::optional<DropMask> mask_;
+  Tensor entry_ids_;
   std::vector<Saved> saved_;
   Tensor of_edges_, of_columns_, of_rows_;
   Tensor weights_, kept_;
 };
 
+/// `op` of the inner nodes, while the halo is on its way, and then of the boundary.
+std::array<Tensor, 2> attention_on_parts(const DividedGraph& graph, const Attention& whole,
+                                         Tensor (*op)(const SparsePattern&, const Attention&)) {
+  constexpr std::string_view kOp = "attend";
+  Attention inner = whole, boundary = whole;
+  if (whole.of_edges.defined()) {
+    const std::array halves = graph.halves(kOp, whole.of_edges);
+    inner.of_edges = halves[0];
+    boundary.of_edges = halves[1];
+  }
+  if (whole.mask) {
+    const std::array ids = graph.edge_ids();
+    inner.entry_ids = ids[0];
+    boundary.entry_ids = ids[1];
+  }
+  RowFetch senders(rows_in(kOp, whole.values, graph.nodes()), graph.senders);
+  inner.values = senders.own();
+  if (whole.target_vector.defined()) {
+    Tensor& targets = whole.targets.defined() ? inner.targets : inner.values;
+    RowFetch receivers(whole.targets.defined() ? rows_in(kOp, targets, graph.nodes()) : targets,
+                       graph.receivers);
+    targets = receivers.own();
+    boundary.targets = receivers.finish();
+  }
+  Tensor of_inner = op(graph.inner.adjacency(), inner);
+  boundary.values = senders.finish();
+  return {std::move(of_inner), op(graph.boundary.adjacency(), boundary)};
+}
+
 }  // namespace
 
 Tensor attend(const SparsePattern& pattern, const Attention& attention) {
+  if (is_partitioned(pattern)) {
+    const DividedGraph& graph = DividedGraph::of("attend", pattern);
+    auto [inner, boundary] = attention_on_parts(graph, attention, attend);
+    return graph.joined_nodes(std::move(inner), boundary, /*is_sum=*/true);
+  }
   // The kernels compute in fp32.
   if (attention.values.dtype() == DType::Float64) return composed_attention(pattern, attention);
   const auto pass = std::make_shared<const AttentionPass>(pattern, attention);
@@ -197,6 +239,11 @@ Tensor attend(const SparsePattern& pattern, const Attention& attention) {
 }
 
 Tensor attention_weights(const SparsePattern& pattern, const Attention& in) {
+  if (is_partitioned(pattern)) {
+    const DividedGraph& graph = DividedGraph::of("attend", pattern);
+    const auto [inner, boundary] = attention_on_parts(graph, in, attention_weights);
+    return graph.joined_edges(inner, boundary);
+  }
   const auto of_nodes = [](const Tensor& x, const Tensor& vector) {
     return sum(upcast(x) * vector.reshape({x.size(1), x.size(2)}), -1);
   };
@@ -213,7 +260,9 @@ Tensor attention_weights(const SparsePattern& pattern, const Attention& in) {
   scores = scores.then(Opcode::LeakyRelu, {.constant = in.negative_slope});
   const DType dtype = promote_types(scores.accumulator(), in.values.dtype());
   const Tensor weights = row_softmax(map_entries(scores, dtype), row_groups(pattern), dtype);
-  return in.mask ? drop(weights, *in.mask) : weights;
+  if (!in.mask) return weights;
+  return in.entry_ids.defined() ? drop_rows(weights, *in.mask, in.entry_ids)
+                                : drop(weights, *in.mask);
 }
 
 }  // namespace gnn::detail

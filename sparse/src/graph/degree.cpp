@@ -4,8 +4,10 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/laplacian.h>
+#include <gnn/ops/factories.h>
 
 #include "gnn/internal/indexing/gather.h"
+#include "sparse/internal/divided_graph.h"
 
 namespace gnn {
 
@@ -13,6 +15,10 @@ using namespace detail;
 
 Tensor degree(const Tensor& index, std::optional<int64_t> num_nodes, DType dtype) {
   require_index("degree", index);
+  if (is_part(index)) {
+    const int64_t size = num_nodes ? *num_nodes : size_covering(index);
+    return scatter_on_parts(ones_like(index), index, size, Reduce::Sum).to(dtype);
+  }
   const Tensor counts =
       Groups::of("degree", index, num_nodes ? *num_nodes : size_covering(index))->lengths();
   return counts.to(dtype);

@@ -13,6 +13,7 @@
 #include "sparse/internal/row_statistics.h"
 #include "sparse/internal/scatter.h"
 #include "sparse/src/scatter/integer_scatter_kernel.h"
+#include "sparse/internal/divided_graph.h"
 
 namespace gnn {
 
@@ -28,6 +29,8 @@ class Scattering {
       : dim_(wrap_dim(op, options.dim, src.dim())), moved_(src.transpose(0, dim_)) {
     const Tensor& index = given.index();
     require_index(op, index);
+    require_plain(op, src);
+    require_plain(op, index);
     require_same_device(op, src, index);
     const bool is_vector = index.dim() == 1;
     const Tensor aligned = is_vector ? index : as_column(index, src.dim());
@@ -117,6 +120,13 @@ Tensor detail::scatter_groups(const Tensor& values, const GroupsPtr& groups, Red
 }
 
 Tensor scatter(const Tensor& src, const GroupIndex& index, const ScatterOptions& options) {
+  if (const Tensor& groups = index.index(); is_part(src) || is_part(groups)) {
+    require_index("scatter", groups);
+    if (groups.dim() != 1 || wrap_dim("scatter", options.dim, src.dim()) != 0)
+      refuse_part("scatter", is_part(src) ? src : groups);
+    const std::optional<int64_t> size = options.dim_size ? options.dim_size : index.size();
+    return scatter_on_parts(src, groups, size ? *size : size_covering(groups), options.reduce);
+  }
   const Scattering scattering("scatter", src, index, {options.dim, options.dim_size});
   return scattering.of_groups(
       scatter_groups(scattering.rows(), scattering.groups(), options.reduce));

@@ -3,6 +3,7 @@
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/indexing/index_check.h"
 #include "gnn/internal/indexing/index_kernel.h"
+#include "sparse/internal/divided_graph.h"
 
 namespace gnn {
 namespace detail {
@@ -18,6 +19,8 @@ SparsePattern PatternSide::make_pattern(std::string_view op, const Tensor& row_i
                                         const Groups::ReportBadIndex& report) {
   require_index(op, row_indices);
   require_index(op, col_indices);
+  require_plain(op, row_indices);
+  require_plain(op, col_indices);
   require_same_device(op, row_indices, col_indices);
   GNN_CHECK(row_indices.shape() == col_indices.shape(), op,
             "the row and column indices, {} and {}, differ in shape", describe(row_indices),
@@ -91,6 +94,7 @@ SparsePattern SparsePattern::t() const {
 
 SparsePattern SparsePattern::to(Device device) const {
   if (device == this->device()) return *this;
+  if (is_partitioned(*this)) return partitioned_to(*this, device);
   return {freeze(row_indices().to(device)), freeze(col_indices().to(device)), rows(), cols()};
 }
 

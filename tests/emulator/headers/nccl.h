@@ -25,6 +25,12 @@ ncclResult_t ncclCommInitRank(ncclComm_t* ranks, int size, ncclUniqueId id, int 
 ncclResult_t ncclCommDestroy(ncclComm_t ranks);
 ncclResult_t ncclCommAbort(ncclComm_t ranks);
 ncclResult_t ncclCommGetAsyncError(ncclComm_t ranks, ncclResult_t* error);
+ncclResult_t ncclGroupStart();
+ncclResult_t ncclGroupEnd();
+ncclResult_t ncclSend(const void* from, size_t count, ncclDataType_t type, int peer,
+                      ncclComm_t ranks, cudaStream_t stream);
+ncclResult_t ncclRecv(void* to, size_t count, ncclDataType_t type, int peer, ncclComm_t ranks,
+                      cudaStream_t stream);
 ncclResult_t ncclAllReduce(const void* from, void* to, size_t count, ncclDataType_t type,
                            ncclRedOp_t operation, ncclComm_t ranks, cudaStream_t stream);
 ncclResult_t ncclBroadcast(const void* from, void* to, size_t count, ncclDataType_t type, int root,

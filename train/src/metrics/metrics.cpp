@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/core/part.h"
 
 namespace gnn {
 
@@ -32,12 +33,29 @@ bool holds_nan(const Tensor& scores) {
   return scores.is_floating() && std::isnan(amax(scores.detach()).item());
 }
 
+/// The rows of two tensors that this rank counts, which are all unless one is a part.
+class CountedRows {
+ public:
+  CountedRows(const Tensor& a, const Tensor& b) : rows_(rows_of(is_part(a) ? a : b)) {}
+
+  template <class T>
+  std::vector<T> read(std::string_view op, const Tensor& x) const {
+    return (rows_ ? rows_in(op, x.detach(), *rows_) : x).to_vector<T>();
+  }
+  Tensor total(const Tensor& own) const { return rows_ ? sum_of_ranks(own) : own; }
+  double total(double own) const { return rows_ ? total(tensor<double>({own})).item<double>() : own; }
+
+ private:
+  RowSetPtr rows_;
+};
+
 template <class Visit>
 void each_prediction(std::string_view op, const Tensor& scores, const Tensor& labels,
                      const Visit& visit) {
   require_classes(op, scores, labels);
-  const std::vector<int64_t> predicted = argmax(scores, 1).to_vector<int64_t>();
-  const std::vector<int64_t> actual = labels.to_vector<int64_t>();
+  const CountedRows rows(scores, labels);
+  const std::vector<int64_t> predicted = rows.read<int64_t>(op, argmax(scores, 1));
+  const std::vector<int64_t> actual = rows.read<int64_t>(op, labels);
   for (size_t i = 0; i < actual.size(); ++i) {
     GNN_CHECK(actual[i] >= 0 && actual[i] < scores.size(1), op,
               "label {} in row {} is outside [0, {})", actual[i], i, scores.size(1));
@@ -66,8 +84,9 @@ std::vector<ClassCounts> count_each_of_many(const Tensor& scores, const Tensor& 
   require_pairs("f1_score", scores, labels);
   require_floating("f1_score", scores);
   std::vector<ClassCounts> classes(scores.dim() > 1 ? scores.size(-1) : 1);
-  const std::vector<double> logits = scores.to_vector<double>();
-  const std::vector<double> actual = labels.to_vector<double>();
+  const CountedRows rows(scores, labels);
+  const std::vector<double> logits = rows.read<double>("f1_score", scores);
+  const std::vector<double> actual = rows.read<double>("f1_score", labels);
   for (size_t i = 0; i < actual.size(); ++i) {
     GNN_CHECK(actual[i] == 0 || actual[i] == 1, "f1_score",
               "labels of the scores' shape must be 0 or 1, got {}", actual[i]);
@@ -79,15 +98,28 @@ std::vector<ClassCounts> count_each_of_many(const Tensor& scores, const Tensor& 
   return classes;
 }
 
+std::vector<ClassCounts> count_classes(const Tensor& scores, const Tensor& labels) {
+  std::vector<ClassCounts> classes = scores.dim() == labels.dim()
+                                         ? count_each_of_many(scores, labels)
+                                         : count_one_of_many(scores, labels);
+  std::vector<double> own;
+  for (const ClassCounts& counts : classes)
+    own.insert(own.end(), {counts.right, counts.actual, counts.predicted});
+  const std::vector all = CountedRows(scores, labels).total(tensor(own)).to_vector<double>();
+  for (size_t i = 0; i < classes.size(); ++i) classes[i] = {all[3 * i], all[3 * i + 1], all[3 * i + 2]};
+  return classes;
+}
+
 template <class Term>
 double mean_of_errors(std::string_view op, const Tensor& predicted, const Tensor& target,
                       const Term& term) {
   require_pairs(op, predicted, target);
-  const std::vector<double> a = predicted.to_vector<double>();
-  const std::vector<double> b = target.to_vector<double>();
+  const CountedRows rows(predicted, target);
+  const std::vector<double> a = rows.read<double>(op, predicted);
+  const std::vector<double> b = rows.read<double>(op, target);
   double total = 0;
   for (size_t i = 0; i < a.size(); ++i) total += term(static_cast<double>(a[i]) - b[i]);
-  return total / static_cast<double>(a.size());
+  return rows.total(total) / static_cast<double>(target.numel());
 }
 
 }  // namespace
@@ -97,7 +129,7 @@ double accuracy(const Tensor& scores, const Tensor& labels) {
   each_prediction("accuracy", scores, labels,
                   [&](int64_t actual, int64_t predicted) { right += actual == predicted ? 1 : 0; });
   if (holds_nan(scores)) return NAN;
-  return static_cast<double>(right) / static_cast<double>(labels.numel());
+  return CountedRows(scores, labels).total(static_cast<double>(right)) / static_cast<double>(labels.numel());
 }
 
 Tensor confusion_matrix(const Tensor& scores, const Tensor& labels) {
@@ -109,16 +141,14 @@ Tensor confusion_matrix(const Tensor& scores, const Tensor& labels) {
   each_prediction("confusion_matrix", scores, labels, [&](int64_t actual, int64_t predicted) {
     ++cells[actual * classes + predicted];
   });
-  return counts;
+  return CountedRows(scores, labels).total(counts);
 }
 
 double f1_score(const Tensor& scores, const Tensor& labels, Average average) {
   ClassCounts all;
   double total = 0;
   double weights = 0;
-  for (const ClassCounts& counts : scores.dim() == labels.dim()
-                                       ? count_each_of_many(scores, labels)
-                                       : count_one_of_many(scores, labels)) {
+  for (const ClassCounts& counts : count_classes(scores, labels)) {
     all = {all.right + counts.right, all.actual + counts.actual, all.predicted + counts.predicted};
     const double occurs = counts.actual + counts.predicted > 0 ? 1 : 0;
     const double weight = average == Average::Weighted ? counts.actual : occurs;

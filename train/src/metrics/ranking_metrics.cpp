@@ -1,4 +1,5 @@
 #include <gnn/train/metrics.h>
+#include <gnn/ranks/parts.h>
 
 #include <cmath>
 
@@ -64,8 +65,8 @@ std::vector<ScoresByLabel> split_by_label(std::string_view op, const Tensor& sco
   GNN_CHECK(scores.shape() == labels.shape() && (scores.dim() == 1 || scores.dim() == 2), op,
             "needs scores and labels of one shape, [n] or [n, tasks], got {} and {}",
             describe(scores), describe(labels));
-  const std::vector<double> values = scores.to_vector<double>();
-  const std::vector<double> actual = labels.to_vector<double>();
+  const std::vector<double> values = gather_whole(scores).to_vector<double>();
+  const std::vector<double> actual = gather_whole(labels).to_vector<double>();
   std::vector<ScoresByLabel> tasks(scores.dim() == 2 ? scores.size(1) : 1);
   for (size_t i = 0; i < actual.size(); ++i) {
     if (std::isnan(actual[i])) continue;

@@ -1,5 +1,6 @@
 #include <gnn/ops/arithmetic.h>
 
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/map.h"
@@ -23,7 +24,7 @@ Tensor extremum(std::string_view op, const functor::Any& pick, const Operand& a,
                                                                   const Tensor& result) {
       // Compared in the result's type, to which a number has been rounded.
       const auto won = [&](const Operand& side) {
-        const Tensor rounded = empty(result.shape(), result.dtype(), result.device());
+        const Tensor rounded = empty_like(result, result.dtype());
         map_into(rounded, functor::Copy(), {side});
         return rounded == result;
       };

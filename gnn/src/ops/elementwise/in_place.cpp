@@ -5,7 +5,9 @@
 #include <gnn/ops/arithmetic.h>
 
 #include "gnn/internal/autograd/node.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
+#include "gnn/internal/ops/drop_rows.h"
 #include "gnn/internal/ops/epilogue.h"
 #include "gnn/internal/ops/map.h"
 #include "gnn/internal/ops/random.h"
@@ -55,9 +57,43 @@ Tensor record_relu(const Tensor& out, const Tensor& x) {
   return result;
 }
 
+/// `ids` is defined for the local rows of a part.
+void apply_mask(const Tensor& x, const DropMask& mask, const Tensor& ids) {
+  ids.defined() ? drop_rows_into(x, x, mask, ids) : append_step(x, {.mask = mask});
+}
+
+// After a ReLU, the result is positive exactly where both ops let an element through. So the ReLU's
+// node serves for the two, and the mask is not drawn again.
+Tensor drop_temporary(Tensor&& x, const DropMask& mask, const Tensor& ids) {
+  if (can_overwrite(x)) {
+    const Tensor own = std::move(x);
+    apply_mask(own, mask, ids);
+    return record("dropout", own, {{own, [mask, ids](const Tensor& grad) {
+                                      return ids.defined() ? drop_rows(grad, mask, ids)
+                                                           : drop_in_place(grad, mask);
+                                    }}});
+  }
+  if (!is_unshared_relu(x)) return ids.defined() ? drop_rows(x, mask, ids) : drop(x, mask);
+  apply_mask(x, mask, ids);
+  Node& node = *TensorImpl::of(x).node;
+  node.op = "relu and dropout";
+  node.is_relu = false;
+  node.inputs[0].compute = [scale = mask.scale](const Tensor& grad, const Tensor& gate) {
+    return pass_if_positive(grad, gate, scale);
+  };
+  return std::move(x);
+}
+
 }  // namespace
 
 Tensor add_into(Tensor a, Tensor b) {
+  if (is_part(a) && broadcast_shapes(a.shape(), b.shape()) == a.shape()) {
+    const RowSetPtr rows = rows_of(a);
+    b = broadcast_rows_in("add", b, *rows, a.dim());
+    a = take_local_rows(std::move(a));
+    return make_part(rows, add_into(std::move(a), std::move(b)));
+  }
+  if (is_part(b)) return a + b;
   if (a.dtype() != b.dtype() || a.device() != b.device()) return a + b;
   if (a.shape() == b.shape() && can_overwrite(b) && (awaits_epilogue(b) || !can_overwrite(a))) {
     std::swap(a, b);
@@ -81,36 +117,27 @@ Tensor detail::drop_in_place(const Tensor& x, const DropMask& mask) {
   return x;
 }
 
-Tensor relu(const Tensor& x) { return record_relu(map("relu", functor::Relu(), {x}), x); }
+Tensor relu(const Tensor& x) {
+  if (is_part(x)) return by_rows(x, [](const Tensor& own) { return relu(own); });
+  return record_relu(map("relu", functor::Relu(), {x}), x);
+}
 
 Tensor relu(Tensor&& x) {
+  if (const RowSetPtr rows = rows_of(x))
+    return make_part(rows, relu(take_local_rows(std::move(x))));
   if (!can_overwrite(x)) return relu(x);
   const Tensor own = std::move(x);
   append_step(own, {.relu = true});
   return record_relu(own, own);
 }
 
-// After a ReLU, the result is positive exactly where both ops let an element through. So the ReLU's
-// node serves for the two, and the mask is not drawn again.
 Tensor dropout(Tensor&& x, double p, bool training) {
-  const bool drops = training && p > 0 && p <= 1;
-  if (drops && can_overwrite(x)) {
-    const Tensor own = std::move(x);
-    const DropMask mask = next_drop_mask(p);
-    append_step(own, {.mask = mask});
-    return record("dropout", own,
-                  {{own, [mask](const Tensor& grad) { return drop_in_place(grad, mask); }}});
-  }
-  if (!drops || !is_unshared_relu(x)) return dropout(x, p, training);
-  const DropMask mask = next_drop_mask(p);
-  append_step(x, {.mask = mask});
-  Node& node = *TensorImpl::of(x).node;
-  node.op = "relu and dropout";
-  node.is_relu = false;
-  node.inputs[0].compute = [scale = mask.scale](const Tensor& grad, const Tensor& gate) {
-    return pass_if_positive(grad, gate, scale);
-  };
-  return std::move(x);
+  const bool drops = training && p > 0 && p <= 1 && x.defined() && x.is_floating();
+  if (!drops) return dropout(x, p, training);
+  const RowSetPtr rows = rows_of(x);
+  if (!rows) return drop_temporary(std::move(x), next_drop_mask(p), {});
+  const Tensor& ids = rows->ids(x.device());
+  return make_part(rows, drop_temporary(take_local_rows(std::move(x)), next_drop_mask(p), ids));
 }
 
 }  // namespace gnn

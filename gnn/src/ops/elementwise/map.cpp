@@ -1,6 +1,9 @@
 #include "gnn/internal/ops/map.h"
 
+#include <gnn/core/guards.h>
+
 #include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/src/ops/elementwise/map_kernel.h"
 
@@ -108,9 +111,22 @@ MapLayout layout_of(const Tensor& out, Operands inputs) {
   return layout;
 }
 
+void map_into_part(std::string_view op, const Tensor& out, const functor::Any& functor,
+                   Operands inputs) {
+  const NoGradGuard no_grad;
+  std::vector<Operand> own(inputs);
+  for (Operand& input : own) {
+    if (!input.is_number()) input = broadcast_rows_in(op, input.tensor(), *rows_of(out), out.dim());
+  }
+  if (own.size() == 1) return map_into(local_rows(out), functor, {own[0]});
+  if (own.size() == 2) return map_into(local_rows(out), functor, {own[0], own[1]});
+  map_into(local_rows(out), functor, {own[0], own[1], own[2]});
+}
+
 }  // namespace
 
 void map_into(const Tensor& out, const functor::Any& functor, Operands inputs) {
+  if (is_part(out)) return map_into_part("copy_", out, functor, inputs);
   if (out.numel() == 0) return;
   Work work = updating(out, inputs.begin()->tensor());
   if (active_profiler != nullptr) {
@@ -154,6 +170,14 @@ Tensor map(std::string_view op, const functor::Any& functor, Operands inputs) {
         if (kIsPredicate<F>) dtype = DType::Bool;
       },
       functor);
+  for (const Operand& input : inputs) {
+    const RowSetPtr rows = rows_of(input.tensor());
+    if (!rows) continue;
+    if (shape[0] != rows->total()) refuse_part(op, input.tensor());
+    Tensor part = make_part(rows, empty(with_rows(shape, rows->count()), dtype, first->device()));
+    map_into_part(op, part, functor, inputs);
+    return part;
+  }
   Tensor out = empty(std::move(shape), dtype, first->device());
   map_into(out, functor, inputs);
   return out;

@@ -3,6 +3,7 @@
 #include <gnn/autograd/record.h>
 #include <gnn/core/guards.h>
 
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/map.h"
 
@@ -13,12 +14,13 @@ using namespace detail;
 namespace {
 
 Tensor converted_copy(std::string_view op, const Tensor& x, DType dtype) {
-  const Tensor copy = empty(x.shape(), dtype, x.device());
+  const Tensor copy = empty_like(x, dtype);
   map_into(copy, functor::Copy(), {x});
   return record(op, copy, {{x, [](const Tensor& grad) { return grad; }}});
 }
 
 void prepare_in_place(std::string_view op, const Tensor& target, const Tensor& source) {
+  if (is_part(target)) return prepare_in_place(op, local_rows(target), source);
   GNN_CHECK(!grad_enabled() || !(target.requires_grad() || source.requires_grad()), op,
             "changes in place have no gradient; use a NoGradGuard, or detach()");
   for (int d = 0; d < target.dim(); ++d) {
@@ -50,7 +52,11 @@ DType detail::wide_result_type(const Tensor& x) {
 }
 
 Tensor Tensor::clone() const { return converted_copy("clone", *this, dtype()); }
-Tensor Tensor::contiguous() const { return is_contiguous() ? *this : clone(); }
+
+Tensor Tensor::contiguous() const {
+  const bool is_in_order = is_part(*this) ? local_rows(*this).is_contiguous() : is_contiguous();
+  return is_in_order ? *this : clone();
+}
 
 Tensor Tensor::to(DType dtype) const {
   return dtype == this->dtype() ? *this : converted_copy("to", *this, dtype);
@@ -59,6 +65,7 @@ Tensor Tensor::to(DType dtype) const {
 Tensor Tensor::to(Device device) const {
   const Device home = this->device();
   if (device == home) return *this;
+  if (is_part(*this)) return by_rows(*this, [&](const Tensor& own) { return own.to(device); });
   return record("to", transfer(detail::contiguous(*this), device),
                 {{*this, [home](const Tensor& grad) { return grad.to(home); }}});
 }
@@ -86,6 +93,7 @@ void Tensor::fill_(double value) {
 
 template <class T>
 std::vector<T> Tensor::read_all() const {
+  require_plain("to_vector", *this);
   const Tensor host = detail::contiguous(detach().to(Device::cpu()), dtype_of<T>());
   const auto* first = static_cast<const T*>(host.raw_data());
   return std::vector<T>(first, first + host.numel());

@@ -2,6 +2,7 @@
 #include <gnn/ops/join.h>
 
 #include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/map.h"
 #include "gnn/src/ops/layout/join_kernel.h"
@@ -40,6 +41,17 @@ void copy_parts(const Tensor& joined, const std::vector<Tensor>& parts, int dim)
   flush();
 }
 
+Tensor cat_on_parts(std::vector<Tensor> tensors, RowSetPtr rows, int dim) {
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    Tensor& x = tensors[i];
+    GNN_CHECK(dim > 0 || is_part(x), "cat", "cannot join the rows of a part and of the whole {}",
+              describe(x));
+    if (dim == 0 && i > 0) rows = joined_rows(rows, rows_of(x));
+    x = dim == 0 ? local_rows(x) : rows_in("cat", x, *rows);
+  }
+  return make_part(rows, cat(tensors, dim));
+}
+
 }  // namespace
 
 Tensor cat(const std::vector<Tensor>& parts, int dim) {
@@ -59,6 +71,7 @@ Tensor cat(const std::vector<Tensor>& parts, int dim) {
     dtype = promote_types(dtype, part.dtype());
     length += part.size(dim);
   }
+  if (const RowSetPtr rows = rows_of_any(parts)) return cat_on_parts(parts, rows, dim);
   shape[dim] = length;
   const Tensor joined = empty(std::move(shape), dtype, first.device());
   copy_parts(joined, parts, dim);

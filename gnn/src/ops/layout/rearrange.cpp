@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
@@ -16,6 +17,12 @@ namespace {
 /// As slices of their own, n parts would each have a gradient of the whole tensor's size.
 std::vector<Tensor> parts_of(const Tensor& x, const std::vector<int64_t>& sizes, int dim) {
   std::vector<Tensor> parts;
+  if (is_part(x)) {
+    if (dim == 0) refuse_part("split", x);
+    parts = parts_of(local_rows(x), sizes, dim);
+    for (Tensor& part : parts) part = make_part(rows_of(x), part);
+    return parts;
+  }
   parts.reserve(sizes.size());
   const Tensor whole = x.detach();
   for (int64_t begin = 0; const int64_t size : sizes) {
@@ -50,6 +57,10 @@ Tensor permute(const Tensor& x, const std::vector<int>& dims) {
     inverse[source] = d;
     sizes.push_back(x.shape()[source]);
     steps.push_back(x.strides()[source]);
+  }
+  if (is_part(x)) {
+    if (inverse[0] != 0) refuse_part("permute", x);
+    return by_rows(x, [&](const Tensor& own) { return permute(own, dims); });
   }
   return record("permute", restride(x, std::move(sizes), std::move(steps)),
                 {{x, [inverse](const Tensor& grad) { return permute(grad, inverse); }}});

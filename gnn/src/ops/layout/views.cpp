@@ -1,6 +1,7 @@
 #include <gnn/autograd/record.h>
 #include <gnn/ops/factories.h>
 
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/map.h"
@@ -24,6 +25,13 @@ Tensor record_reshape(const Tensor& x, const Tensor& view) {
                 {{x, [shape = x.shape()](const Tensor& grad) { return grad.reshape(shape); }}});
 }
 
+/// A view of a part's local rows. It is refused unless it `keeps_rows` as the first dimension.
+template <class View>
+Tensor view_of_part(std::string_view op, const Tensor& x, bool keeps_rows, const View& view) {
+  if (!keeps_rows) refuse_part(op, x);
+  return by_rows(x, view);
+}
+
 }  // namespace
 
 Tensor Tensor::reshape(Shape shape) const {
@@ -37,6 +45,11 @@ Tensor Tensor::reshape(Shape shape) const {
   GNN_CHECK(element_count(shape) == numel() && (free == shape.end() || known > 0), "reshape",
             "{} cannot take shape {}", describe(*this), to_string(asked));
   if (shape == this->shape()) return *this;
+  if (is_part(*this)) {
+    return view_of_part(
+        "reshape", *this, !shape.empty() && shape[0] == size(0),
+        [&](const Tensor& own) { return own.reshape(with_rows(shape, own.size(0))); });
+  }
   return record_reshape(*this,
                         restride(detail::contiguous(*this), shape, contiguous_strides(shape)));
 }
@@ -45,6 +58,10 @@ Tensor Tensor::transpose(int dim0, int dim1) const {
   dim0 = wrap_dim("transpose", dim0, dim());
   dim1 = wrap_dim("transpose", dim1, dim());
   if (dim0 == dim1) return *this;
+  if (is_part(*this)) {
+    return view_of_part("transpose", *this, dim0 > 0 && dim1 > 0,
+                        [&](const Tensor& own) { return own.transpose(dim0, dim1); });
+  }
   Shape sizes = shape();
   Shape steps = strides();
   std::swap(sizes[dim0], sizes[dim1]);
@@ -60,6 +77,10 @@ Tensor Tensor::t() const {
 
 Tensor Tensor::unsqueeze(int dim) const {
   dim = wrap_dim("unsqueeze", dim, this->dim() + 1);
+  if (is_part(*this)) {
+    return view_of_part("unsqueeze", *this, dim > 0,
+                        [&](const Tensor& own) { return own.unsqueeze(dim); });
+  }
   Shape sizes = shape();
   Shape steps = strides();
   sizes.insert(sizes.begin() + dim, 1);
@@ -71,6 +92,10 @@ Tensor Tensor::unsqueeze(int dim) const {
 Tensor Tensor::squeeze(int dim) const {
   dim = wrap_dim("squeeze", dim, this->dim());
   if (size(dim) != 1) return *this;
+  if (is_part(*this)) {
+    return view_of_part("squeeze", *this, dim > 0,
+                        [&](const Tensor& own) { return own.squeeze(dim); });
+  }
   Shape sizes = shape();
   Shape steps = strides();
   sizes.erase(sizes.begin() + dim);
@@ -82,6 +107,11 @@ Tensor Tensor::squeeze(int dim) const {
 Tensor Tensor::expand(const Shape& shape) const {
   GNN_CHECK(broadcast_shapes(this->shape(), shape) == shape, "expand",
             "{} does not broadcast to {}", describe(*this), to_string(shape));
+  if (is_part(*this)) {
+    return view_of_part(
+        "expand", *this, std::ssize(shape) == dim() && shape[0] == size(0),
+        [&](const Tensor& own) { return own.expand(with_rows(shape, own.size(0))); });
+  }
   Shape steps(shape.size(), 0);
   for (int d = 1; d <= dim(); ++d) {
     if (size(-d) != 1) steps[shape.size() - d] = strides()[dim() - d];
@@ -97,6 +127,11 @@ Tensor Tensor::slice(int dim, int64_t begin, int64_t end, int64_t step) const {
   begin = std::clamp<int64_t>(begin < 0 ? begin + length : begin, 0, length);
   end = std::clamp<int64_t>(end < 0 ? end + length : end, begin, length);
   step = std::min(step, length + 1);
+  if (is_part(*this)) {
+    if (end - begin == length && step == 1) return *this;
+    return view_of_part("slice", *this, dim > 0,
+                        [&](const Tensor& own) { return own.slice(dim, begin, end, step); });
+  }
   Shape sizes = shape();
   Shape steps = strides();
   sizes[dim] = ceil_div(end - begin, step);

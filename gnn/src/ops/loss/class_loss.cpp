@@ -7,6 +7,7 @@
 #include <gnn/ops/softmax.h>
 
 #include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/grid_scratch.h"
@@ -131,11 +132,31 @@ Tensor composed_class_loss(std::string_view op, const Tensor& scores, const Tens
   return options.reduction == Reduction::Sum ? sum(losses) : sum(losses) / total_weight;
 }
 
+/// What the mean over these labels divides by.
+Tensor weight_of_labels(const Tensor& labels, const ClassLossOptions& options, DType dtype) {
+  const Tensor counts = labels != options.ignore_index;
+  if (!options.weight.defined()) return sum(counts).to(dtype);
+  const Tensor classes = arange(options.weight.numel(), labels.device());
+  return sum(where((labels.unsqueeze(1) == classes) & counts.unsqueeze(1),
+                   options.weight.detach().to(dtype), 0));
+}
+
 Tensor class_loss(std::string_view op, const Tensor& scores, const Tensor& labels,
                   const ClassLossOptions& options, bool with_softmax) {
   require_labelled_scores(op, scores, labels);
   GNN_CHECK(options.reduction != Reduction::BatchMean, op,
             "takes Mean, Sum or None as its reduction");
+  if (const RowSetPtr rows = rows_of(is_part(scores) ? scores : labels)) {
+    ClassLossOptions on_rank = options;
+    if (options.reduction == Reduction::Mean) on_rank.reduction = Reduction::Sum;
+    const Tensor own_labels = rows_in(op, labels, *rows);
+    const Tensor own =
+        class_loss(op, rows_in(op, scores, *rows), own_labels, on_rank, with_softmax);
+    if (options.reduction == Reduction::None) return make_part(rows, own);
+    Tensor total = sum_of_ranks(own);
+    if (options.reduction == Reduction::Sum) return total;
+    return total / sum_of_ranks(weight_of_labels(own_labels, options, own.dtype()));
+  }
   if (scores.dtype() == DType::Float64)
     return composed_class_loss(op, scores, labels, options, with_softmax);
   const Device device = scores.device();

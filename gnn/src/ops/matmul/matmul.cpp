@@ -8,6 +8,7 @@
 #include <map>
 
 #include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/epilogue.h"
@@ -137,6 +138,12 @@ Tensor product(std::string_view op, const Tensor& a, const Tensor& b, const Tens
 
 // Every leading dimension of `a` counts as rows.
 Tensor times_matrix(std::string_view op, const Tensor& a, const Tensor& b, const Tensor& bias) {
+  require_plain(op, b);
+  require_plain(op, bias);
+  if (is_part(a)) {
+    if (a.dim() == 1) refuse_part(op, a);
+    return by_rows(a, [&](const Tensor& own) { return times_matrix(op, own, b, bias); });
+  }
   Shape shape = a.shape();
   shape.pop_back();
   const Tensor rows = a.reshape({element_count(shape), a.size(-1)});
@@ -155,6 +162,11 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   if (b.dim() == 1) return matmul(a, b.unsqueeze(1)).squeeze(-1);
   if (b.dim() == 2) return times_matrix("matmul", autocast_input(a), autocast_input(b), {});
   if (a.dim() == 1) return matmul(a.unsqueeze(0), b).squeeze(-2);
+  if (const RowSetPtr rows = rows_of(is_part(a) ? a : b)) {
+    const int dims = std::max(a.dim(), b.dim());
+    return make_part(rows, matmul(broadcast_rows_in("matmul", a, *rows, dims),
+                                  broadcast_rows_in("matmul", b, *rows, dims)));
+  }
   const auto batched = [&](const Tensor& x) {
     return autocast_input(x)
         .expand(with_matrix_shape(*batch, x.size(-2), x.size(-1)))

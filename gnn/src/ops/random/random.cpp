@@ -6,8 +6,10 @@
 
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/core/generator.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
+#include "gnn/internal/ops/drop_rows.h"
 #include "gnn/internal/ops/in_place.h"
 #include "gnn/internal/ops/random_kernel.h"
 
@@ -31,6 +33,8 @@ DropMask detail::next_drop_mask(double p) {
 }
 
 Tensor detail::drop(const Tensor& x, const DropMask& mask) {
+  if (const RowSetPtr rows = rows_of(x))
+    return make_part(rows, drop_rows(local_rows(x), mask, rows->ids(x.device())));
   if (x.dtype() == DType::Float64) {
     const Tensor is_kept = drop(ones(x.shape(), DType::Float32, x.device()), mask) != 0;
     return x * is_kept * mask.exact_scale;

@@ -6,6 +6,7 @@
 
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/backend/tiles.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/epilogue.h"
@@ -17,9 +18,13 @@ namespace {
 
 using namespace detail;
 
+Tensor reduce_part(const Join& join, const Tensor& x, const Shape& kept, DType dtype,
+                   double divisor, bool adds_squares);
+
 // Reduces the dimensions in which `kept` is 1, a run of neighbouring ones at a time. No gradient.
 Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype, double divisor,
               bool adds_squares = false) {
+  if (is_part(x)) return reduce_part(join, x, kept, dtype, divisor, adds_squares);
   Tensor values = contiguous(x);
   const int64_t results = element_count(kept);
   if (results == 0) return empty(kept, dtype, x.device());
@@ -58,8 +63,26 @@ Tensor reduce(const Join& join, const Tensor& x, const Shape& kept, DType dtype,
   } while (true);
 }
 
+Tensor reduce_part(const Join& join, const Tensor& x, const Shape& kept, DType dtype,
+                   double divisor, bool adds_squares) {
+  const Tensor own = local_rows(x);
+  const bool keeps_rows = kept[0] != 1;
+  const Shape shape = keeps_rows || own.size(0) == 0 ? with_rows(kept, own.size(0)) : kept;
+  const Tensor reduced = reduce(join, own, shape, dtype, divisor, adds_squares);
+  return keeps_rows ? make_part(rows_of(x), reduced)
+                    : reduce(join, rows_of_ranks(reduced), kept, dtype, 1);
+}
+
 Tensor divided_sum(std::string_view op, const Tensor& x, const Shape& kept, DType dtype,
                    double divisor) {
+  if (is_part(x) && kept[0] == 1)
+    return sum_of_ranks(divided_sum(op, local_rows(x), kept, accumulator_of(dtype), divisor))
+        .to(dtype);
+  if (is_part(x)) {
+    return by_rows(x, [&](const Tensor& own) {
+      return divided_sum(op, own, with_rows(kept, own.size(0)), dtype, divisor);
+    });
+  }
   const Tensor total = x.numel() == 0 ? full(kept, divisor == 0 ? NAN : 0, dtype, x.device())
                                       : reduce(functor::Add(), x, kept, dtype, divisor);
   return record(op, total, {{x, [divisor, shape = x.shape(), own = x.dtype()](const Tensor& grad) {

@@ -6,6 +6,7 @@
 #include <gnn/ops/softmax.h>
 
 #include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/map.h"
@@ -48,6 +49,12 @@ Tensor softmax_as(const Tensor& x, DType dtype) {
 
 Tensor along(std::string_view op, Tensor (*rows)(const Tensor&, DType), const Tensor& x, int dim) {
   require_floating(op, x);
+  if (is_part(x)) {
+    if (wrap_dim(op, dim, x.dim()) > 0)
+      return by_rows(x, [&](const Tensor& own) { return along(op, rows, own, dim); });
+    const Tensor logs = upcast(x) - logsumexp(upcast(x), 0, true);
+    return (rows == softmax_as ? exp(logs) : logs).to(wide_result_type(x));
+  }
   if (wrap_dim(op, dim, x.dim()) == x.dim() - 1) return rows(x, wide_result_type(x));
   return rows(x.transpose(dim, -1), wide_result_type(x)).transpose(dim, -1);
 }

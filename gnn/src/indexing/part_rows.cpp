@@ -1,0 +1,118 @@
+#include "gnn/internal/indexing/part_rows.h"
+
+#include <gnn/ops/arithmetic.h>
+#include <gnn/ops/join.h>
+
+#include "gnn/internal/backend/dispatch.h"
+#include "gnn/internal/indexing/gather.h"
+#include "gnn/internal/indexing/id_map.h"
+#include "gnn/internal/ops/copy.h"
+#include "gnn/src/indexing/put_rows_kernel.h"
+
+namespace gnn::detail {
+namespace {
+
+/// Some rows of a part, and where they are among its local ones.
+struct RowSelection {
+  RowSetPtr rows;
+  Tensor index;
+};
+
+Tensor selected_rows(const Tensor& x, const RowSet& rows, const RowSelection& selection) {
+  return make_part(selection.rows, gather(rows_in("operator[]", x, rows), selection.index));
+}
+
+RowSelection selection_by_ids(const RowSet& rows, const Tensor& index) {
+  const IdMap own(ids_in(rows.ids()));
+  std::vector<int64_t> places, positions;
+  for (int64_t place = 0; const int64_t id : index.to_vector<int64_t>()) {
+    GNN_CHECK(id >= 0 && id < rows.total(), "gather", "index {} at position {} is outside [0, {})",
+              id, place, rows.total());
+    if (const int32_t position = own.find(id); position != IdMap::kAbsent) {
+      places.push_back(place);
+      positions.push_back(position);
+    }
+    ++place;
+  }
+  return {RowSet::of_places("gather", "the rows that the index picks on each rank", tensor(places)),
+          freeze(tensor(positions).to(index.device()))};
+}
+
+/// Where each row of `to` is among the local ones of `from`. Undefined unless every rank holds the
+/// same rows of both.
+Tensor positions_among(const RowSet& from, const RowSet& to, Device device) {
+  const IdMap own(ids_in(from.ids()));
+  std::vector<int64_t> positions;
+  positions.reserve(to.count());
+  for (const int64_t id : ids_in(to.ids())) positions.push_back(own.find(id));
+  const int64_t absent = std::ranges::count(positions, IdMap::kAbsent);
+  if (sum_of_ranks(tensor({absent})).item<int64_t>() > 0) return {};
+  return freeze(tensor(positions).to(device));
+}
+
+}  // namespace
+
+Tensor rows_in(std::string_view op, const Tensor& x, const RowSet& rows) {
+  GNN_CHECK(x.dim() > 0 && x.size(0) == rows.total(), op, "needs {} rows, got {}", rows.total(),
+            describe(x));
+  const RowSetPtr own = rows_of(x);
+  if (!own) return gather(x, rows.ids(x.device()));
+  if (own->fingerprint() == rows.fingerprint()) return local_rows(x);
+  const auto positions = own->derived.get<Tensor>(
+      fmt::format("as {} on {}", rows.fingerprint(), to_string(x.device())), x.device(),
+      [&] { return positions_among(*own, rows, x.device()); });
+  GNN_CHECK(positions->defined(), op,
+            "the ranks have divided the rows of {} in another way than those that it meets; they "
+            "belong to different graphs, or to different nodes or edges",
+            describe(x));
+  return gather(local_rows(x), *positions);
+}
+
+Tensor broadcast_rows_in(std::string_view op, const Tensor& x, const RowSet& rows, int dims) {
+  if (!is_part(x) && (x.dim() < dims || x.size(0) == 1)) return x;
+  if (x.dim() != dims) refuse_part(op, x);
+  return rows_in(op, x, rows);
+}
+
+RowSetPtr joined_rows(const RowSetPtr& first, const RowSetPtr& second) {
+  return first->derived.get<RowSet>(fmt::format("before {}", second->fingerprint()), {}, [&] {
+    const Tensor& before = first->ids();
+    return RowSet(cat({before, second->ids() + first->total()}));
+  });
+}
+
+Tensor gather_on_parts(const Tensor& x, const Tensor& index) {
+  require_index("gather", index);
+  GNN_CHECK(index.dim() == 1, "gather", "the index must be a vector, got {}", describe(index));
+  if (!is_part(index)) {
+    const RowSet& rows = *rows_of(x);
+    return selected_rows(
+        x, rows, *derived_from<RowSelection>(index, fmt::format("in {}", rows.fingerprint()), [&] {
+          return selection_by_ids(rows, index);
+        }));
+  }
+  if (const PartStorage& part = PartStorage::of(index); part.index)
+    return make_part(part.rows, part.index->gather(x));
+  require_plain("gather", x);
+  return by_rows(index, [&](const Tensor& own) { return gather(x, own); });
+}
+
+Tensor select_on_parts(const Tensor& x, const Tensor& mask) {
+  const RowSetPtr rows = rows_of(is_part(mask) ? mask : x);
+  const auto selection = derived_from<RowSelection>(
+      local_rows(mask), fmt::format("among {}", rows->fingerprint()), [&] {
+        const Tensor index = freeze(mask_to_index(rows_in("operator[]", mask, *rows)));
+        return RowSelection{
+            std::make_shared<const RowSet>(take_rows(rows->ids(), index.to(Device::cpu()))), index};
+      });
+  return selected_rows(x, *rows, *selection);
+}
+
+void put_rows(const Tensor& out, const Tensor& index, const Tensor& rows, bool adds) {
+  if (rows.numel() == 0) return;
+  const Tensor values = contiguous(rows, out.dtype());
+  run(out.device(), PutRowsKernel{address(values), address<int64_t>(index), address(out),
+                                  out.dtype(), index.numel(), row_width(out.shape()), adds});
+}
+
+}  // namespace gnn::detail
