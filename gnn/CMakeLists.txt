@@ -111,7 +111,6 @@ target_sources(gnn_tensor_objects PRIVATE
   src/ops/matmul/matmul_cpu.cpp
   src/ops/matmul/matmul_double_cpu.cpp
   src/ops/matmul/transpose_cpu.cpp
-  src/ops/random/drop_rows_cpu.cpp
   src/ops/random/random_cpu.cpp
   src/ops/reduce/reduce_cpu.cpp
   src/ops/reduce/softmax_cpu.cpp)

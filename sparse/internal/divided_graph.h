@@ -3,8 +3,8 @@
 // What stands behind a partitioned EdgeIndex, whose source() and target() are parts.
 //
 // A rank holds the edges that end at its own nodes. A node is on the boundary if one of its sources
-// is another rank's, and else it is inner. So the rank has two plain graphs: it works on that of the
-// inner nodes while the rows for that of the boundary are on their way.
+// is another rank's, and else it is inner. So the rank has two plain graphs: it works on that of
+// the inner nodes while the rows for that of the boundary are on their way.
 
 #include <gnn/sparse/edge_index.h>
 #include <gnn/sparse/reduce.h>

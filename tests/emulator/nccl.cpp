@@ -73,8 +73,9 @@ void sum_of_peers(Peers& peers, int size, Array array) {
 Group& group_on(ncclComm_t ranks, cudaStream_t stream, int peer) {
   if (!open_group) stop("NCCL: outside of a group, a send may wait for its receive for ever");
   require(peer >= 0 && peer < ranks->size, "NCCL: there is no such peer");
-  require(open_group->ranks == nullptr || (open_group->ranks == ranks && open_group->stream == stream),
-          "NCCL: only groups on one communicator and stream are emulated");
+  require(
+      open_group->ranks == nullptr || (open_group->ranks == ranks && open_group->stream == stream),
+      "NCCL: only groups on one communicator and stream are emulated");
   open_group->ranks = ranks;
   open_group->stream = stream;
   return *open_group;

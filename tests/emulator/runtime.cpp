@@ -8,9 +8,9 @@
 #include <string_view>
 #include <utility>
 
+#include <unistd.h>
 #include "tests/emulator/driver.h"
 #include "tests/emulator/peers.h"
-#include <unistd.h>
 
 using namespace emulator;
 

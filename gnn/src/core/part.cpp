@@ -16,7 +16,9 @@ Tensor with_whole_shape(std::shared_ptr<PartStorage> part, DType dtype, const Sh
 
 }  // namespace
 
-bool is_part(const Tensor& x) { return x.defined() && TensorImpl::of(x).offset == PartStorage::kNoOffset; }
+bool is_part(const Tensor& x) {
+  return x.defined() && TensorImpl::of(x).offset == PartStorage::kNoOffset;
+}
 
 Tensor local_rows(const Tensor& x) {
   if (!is_part(x)) return x;
@@ -40,7 +42,9 @@ Tensor detail::make_index_part(RowSetPtr rows, Device device,
   return with_whole_shape(part, DType::Int64, {0});
 }
 
-RowSetPtr detail::rows_of(const Tensor& x) { return is_part(x) ? PartStorage::of(x).rows : nullptr; }
+RowSetPtr detail::rows_of(const Tensor& x) {
+  return is_part(x) ? PartStorage::of(x).rows : nullptr;
+}
 
 RowSetPtr detail::rows_of_any(std::span<const Tensor> tensors) {
   const auto found = std::ranges::find_if(tensors, is_part);

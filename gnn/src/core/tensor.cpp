@@ -58,7 +58,8 @@ void mark_modified(std::string_view op, const Tensor& tensor) {
 
 Tensor freeze(Tensor tensor) {
   storage_of(tensor).frozen = true;
-  if (is_part(tensor) && PartStorage::of(tensor).local.defined()) freeze(PartStorage::of(tensor).local);
+  if (is_part(tensor) && PartStorage::of(tensor).local.defined())
+    freeze(PartStorage::of(tensor).local);
   return tensor;
 }
 
@@ -118,7 +119,7 @@ Device Tensor::device() const { return storage_of(*this).device(); }
 bool Tensor::requires_grad() const {
   if (!defined()) return false;
   return impl_->offset == PartStorage::kNoOffset ? PartStorage::of(*this).local.requires_grad()
-                                          : impl_->node != nullptr;
+                                                 : impl_->node != nullptr;
 }
 
 Tensor Tensor::detach() const {

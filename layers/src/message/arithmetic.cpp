@@ -8,6 +8,7 @@
 #include "gnn/internal/indexing/gather.h"
 #include "layers/internal/row_messages.h"
 #include "layers/src/message/chain.h"
+#include "layers/src/message/on_parts.h"
 #include "sparse/internal/spmm.h"
 
 namespace gnn {
@@ -161,7 +162,8 @@ Message detail::sum_of_features(const Message& x) {
 Message dot(const Message& a, const Message& b) {
   const MessageNode product = node_of(a * b);
   GNN_CHECK(!product.shape.empty(), "dot", "the messages have no feature dimension");
-  if (!product.can_grow() || !product.value->reads_nodes || !is_chain(product))
+  if (!product.can_grow() || !product.value->reads_nodes || !is_chain(product) ||
+      is_on_parts(product))
     return summed_along_last(product).wrapped();
   const auto endpoints = as_endpoints(node_of(a), node_of(b));
   const Expression products = as_chain(product, product.edges);

@@ -1,9 +1,9 @@
 #include <gnn/layers/conv/gcn_norm.h>
 #include <gnn/sparse/scatter.h>
 
+#include "gnn/internal/core/part.h"
 #include "sparse/internal/degree.h"
 #include "sparse/internal/pattern.h"
-#include "gnn/internal/core/part.h"
 
 namespace gnn {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "gnn/internal/indexing/gather.h"
 #include "layers/src/message/chain.h"
-#include "layers/src/message/path.h"
 #include "layers/src/message/on_parts.h"
+#include "layers/src/message/path.h"
 
 namespace gnn::detail {
 namespace {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "gnn/internal/ops/drop_rows.h"
+#include "layers/src/message/edge_watch.h"
 #include "sparse/internal/divided_graph.h"
 
 namespace gnn::detail {
@@ -36,7 +37,8 @@ class LocalMessages {
         count_(count),
         rows_for_(std::move(rows_for)),
         ids_(std::move(ids)),
-        rewrite_([](const expr::Node&) { return true; }, [this](expr::Node& node) { change(node); }) {}
+        rewrite_([](const expr::Node&) { return true; },
+                 [this](expr::Node& node) { change(node); }) {}
   LocalMessages(const LocalMessages&) = delete;
   LocalMessages& operator=(const LocalMessages&) = delete;
 
@@ -148,6 +150,7 @@ Tensor evaluate_on_parts(const MessageNode& node, DType as) {
 Propagated propagate_on_parts(std::string_view op, const Messages& messages, const EdgeIndex& edges,
                               const Aggregation& aggr, const PropagateOnRank& on_rank) {
   const DividedGraph& graph = DividedGraph::of(op, edges.adjacency());
+  GNN_CHECK(!are_edges_watched(), op, "an explanation needs the whole graph, and not its parts");
   Messages whole = messages;
   for (Message& message : whole.aggregated) message = node_of(message).over(op, edges).wrapped();
   for (Message& message : whole.per_edge) message = node_of(message).over(op, edges).wrapped();

@@ -4,6 +4,7 @@
 // tensors become this rank's rows, and its sources' rows come from their owners.
 
 #include <gnn/layers/message_passing.h>
+#include <gnn/sparse/partitioned_graph.h>
 
 #include "layers/src/message/message_node.h"
 

@@ -2,10 +2,10 @@
 #include <gnn/ops/factories.h>
 #include <gnn/ops/rearrange.h>
 
+#include "gnn/internal/core/part.h"
 #include "layers/internal/row_messages.h"
 #include "layers/src/layer_checks.h"
 #include "layers/src/norm/standardize.h"
-#include "gnn/internal/core/part.h"
 
 namespace gnn {
 

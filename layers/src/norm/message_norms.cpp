@@ -13,8 +13,8 @@
 #include "gnn/internal/ranks/communicator.h"
 #include "layers/internal/row_messages.h"
 #include "layers/src/message/message_node.h"
-#include "layers/src/norm/standardize.h"
 #include "layers/src/message/on_parts.h"
+#include "layers/src/norm/standardize.h"
 
 namespace gnn {
 namespace {

@@ -12,6 +12,7 @@
 #include "gnn/internal/autograd/joint_gradient.h"
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/backprop/composed_gradient.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/indexing/groups.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/epilogue.h"
@@ -19,7 +20,6 @@
 #include "gnn/internal/ranks/communicator.h"
 #include "layers/src/norm/graph_mean.h"
 #include "layers/src/norm/standardize_kernel.h"
-#include "gnn/internal/core/part.h"
 
 namespace gnn::detail {
 namespace {
@@ -241,7 +241,9 @@ BatchMoments batch_moments(const Tensor& x, bool across_ranks) {
 Tensor standardize_batch(const Tensor& x, const BatchMoments& moments, const Affine& affine,
                          const BatchNorm::State* running, std::optional<double> momentum) {
   if (is_part(x)) {
-    return by_rows(x, [&](const Tensor& own) { return standardize_batch(own, moments, affine, running, momentum); });
+    return by_rows(x, [&](const Tensor& own) {
+      return standardize_batch(own, moments, affine, running, momentum);
+    });
   }
   Standardization norm(NormAxis::Columns, x, affine);
   norm.mean = moments.mean;
@@ -270,7 +272,8 @@ Tensor standardize_batch(const Tensor& x, const BatchMoments& moments, const Aff
 Tensor standardize_columns(const Tensor& x, const Tensor& mean, const Tensor& variance,
                            const Affine& affine) {
   if (is_part(x)) {
-    return by_rows(x, [&](const Tensor& own) { return standardize_columns(own, mean, variance, affine); });
+    return by_rows(
+        x, [&](const Tensor& own) { return standardize_columns(own, mean, variance, affine); });
   }
   require_same_device("BatchNorm", x, mean);
   Standardization norm(NormAxis::Columns, x, affine);
@@ -285,7 +288,8 @@ Tensor standardize_columns(const Tensor& x, const Tensor& mean, const Tensor& va
 }
 
 Tensor standardize_rows(const Tensor& x, const Affine& affine) {
-  if (is_part(x)) return by_rows(x, [&](const Tensor& own) { return standardize_rows(own, affine); });
+  if (is_part(x))
+    return by_rows(x, [&](const Tensor& own) { return standardize_rows(own, affine); });
   Standardization norm(NormAxis::Rows, x, affine);
   norm.mean = floats_beside(x, {x.size(0)});
   norm.variance = floats_beside(x, {x.size(0)});

@@ -11,14 +11,14 @@
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/indexing/sum_rows.h"
 #include "gnn/internal/ops/copy.h"
+#include "gnn/internal/ops/drop_rows.h"
 #include "gnn/internal/ops/grid_scratch.h"
 #include "gnn/internal/ops/random.h"
+#include "sparse/internal/divided_graph.h"
 #include "sparse/internal/row_statistics.h"
 #include "sparse/internal/spmm.h"
 #include "sparse/src/attention/edge_softmax_kernel.h"
 #include "sparse/src/attention/node_scores_kernel.h"
-#include "sparse/internal/divided_graph.h"
-#include "gnn/internal/ops/drop_rows.h"
 
 namespace gnn::detail {
 namespace {
@@ -89,7 +89,10 @@ struct NodeScores {
 class AttentionPass {
  public:
   AttentionPass(SparsePattern pattern, const Attention& in)
-      : pattern_(std::move(pattern)), negative_slope_(in.negative_slope), mask_(in.mask), entry_ids_(in.entry_ids) {
+      : pattern_(std::move(pattern)),
+        negative_slope_(in.negative_slope),
+        mask_(in.mask),
+        entry_ids_(in.entry_ids) {
     for (const Tensor& input : inputs_of(in)) saved_.emplace_back(input);
     const Device device = pattern_.device();
     of_edges_ = in_fp32(in.of_edges);

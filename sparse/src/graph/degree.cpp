@@ -1,10 +1,10 @@
 #include "sparse/internal/degree.h"
 
 #include <gnn/ops/arithmetic.h>
+#include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/sparse/laplacian.h>
-#include <gnn/ops/factories.h>
 
 #include "gnn/internal/indexing/gather.h"
 #include "sparse/internal/divided_graph.h"

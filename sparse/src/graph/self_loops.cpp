@@ -6,8 +6,8 @@
 #include <gnn/sparse/self_loops.h>
 
 #include "gnn/internal/indexing/gather.h"
-#include "sparse/internal/edge_values.h"
 #include "sparse/internal/divided_graph.h"
+#include "sparse/internal/edge_values.h"
 
 namespace gnn {
 namespace {
@@ -49,7 +49,8 @@ Tensor with_filled_rows(const Tensor& values, int64_t rows, double fill_value) {
 
 WeightedEdges add_self_loops(const EdgeIndex& edges, const Tensor& edge_attr, double fill_value) {
   require_row_for_each_edge("add_self_loops", edges, edge_attr);
-  if (is_partitioned(edges.adjacency())) return edit_partitioned_loops(edges, edge_attr, LoopEdit::Add, fill_value);
+  if (is_partitioned(edges.adjacency()))
+    return edit_partitioned_loops(edges, edge_attr, LoopEdit::Add, fill_value);
   const auto& looped = derived_from<EdgeIndex>(edges.adjacency(), "more loops", [&] {
     return with_loops_after(edges.source(), edges.target(), edges);
   });
@@ -60,7 +61,8 @@ WeightedEdges add_self_loops(const EdgeIndex& edges, const Tensor& edge_attr, do
 WeightedEdges add_remaining_self_loops(const EdgeIndex& edges, const Tensor& edge_attr,
                                        double fill_value) {
   require_row_for_each_edge("add_remaining_self_loops", edges, edge_attr);
-  if (is_partitioned(edges.adjacency())) return edit_partitioned_loops(edges, edge_attr, LoopEdit::AddRemaining, fill_value);
+  if (is_partitioned(edges.adjacency()))
+    return edit_partitioned_loops(edges, edge_attr, LoopEdit::AddRemaining, fill_value);
   const SparsePattern& pattern = edges.adjacency();
   const auto& looped = derived_from<EdgeIndex>(pattern, "one loop each", [&] {
     const Tensor kept = mask_to_index(~loop_mask(edges));
@@ -75,7 +77,8 @@ WeightedEdges add_remaining_self_loops(const EdgeIndex& edges, const Tensor& edg
 WeightedEdges remove_self_loops(const EdgeIndex& edges, const Tensor& edge_attr) {
   require_row_for_each_edge("remove_self_loops", edges, edge_attr);
   if (!contains_self_loops(edges)) return {edges, edge_attr};
-  if (is_partitioned(edges.adjacency())) return edit_partitioned_loops(edges, edge_attr, LoopEdit::Remove);
+  if (is_partitioned(edges.adjacency()))
+    return edit_partitioned_loops(edges, edge_attr, LoopEdit::Remove);
   const Tensor& kept = other_than_loops(edges);
   const auto& rest = derived_from<EdgeIndex>(edges.adjacency(), "no loops", [&] {
     return edges_between(take_rows(edges.source(), kept), take_rows(edges.target(), kept),
@@ -85,10 +88,10 @@ WeightedEdges remove_self_loops(const EdgeIndex& edges, const Tensor& edge_attr)
 }
 
 bool contains_self_loops(const EdgeIndex& edges) {
-  return derived_from<bool>(edges.adjacency(), "has loops",
-                            [&] {
+  return derived_from<bool>(edges.adjacency(), "has loops", [&] {
     if (is_partitioned(edges.adjacency())) return has_partitioned_loops(edges);
-    return any(loop_mask(edges)).item<bool>(); });
+    return any(loop_mask(edges)).item<bool>();
+  });
 }
 
 }  // namespace gnn

@@ -102,7 +102,8 @@ DividedEdges divide_edges(std::shared_ptr<const Halo> halo, const LocalEdges& ed
     const int64_t source = edges.sources[edge], target = edges.targets[edge];
     const bool is_inner = !is_on_boundary[target];
     (is_inner ? inner : boundary).sources.push_back(is_inner ? source : fetched_row(source));
-    (is_inner ? inner : boundary).targets.push_back(is_inner ? target : receivers.positions[target]);
+    (is_inner ? inner : boundary)
+        .targets.push_back(is_inner ? target : receivers.positions[target]);
     ordered_keys.push_back(keys[edge]);
   }
   const auto graph_of = [&](const LocalEdges& some, int64_t sources, int64_t targets) {
@@ -163,7 +164,8 @@ std::array<Tensor, 2> DividedGraph::halves(std::string_view op, const Tensor& va
   };
   if (!storage_of(own).frozen) return cut();
   // Products keep forms of a graph's own values with the views.
-  return *derived_from<std::array<Tensor, 2>>(own, fmt::format("cut at {}", inner.num_edges()), cut);
+  return *derived_from<std::array<Tensor, 2>>(own, fmt::format("cut at {}", inner.num_edges()),
+                                              cut);
 }
 
 std::array<Tensor, 2> DividedGraph::edge_ids() const {

@@ -11,7 +11,8 @@ struct EdgeEnds final : PartIndex {
 
   /// Null for any other tensor.
   static const EdgeEnds* of(const Tensor& index) {
-    return is_part(index) ? dynamic_cast<const EdgeEnds*>(PartStorage::of(index).index.get()) : nullptr;
+    return is_part(index) ? dynamic_cast<const EdgeEnds*>(PartStorage::of(index).index.get())
+                          : nullptr;
   }
 
   Tensor gather(const Tensor& x) const override;

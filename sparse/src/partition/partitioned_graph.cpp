@@ -21,7 +21,8 @@ std::vector<int64_t> id_vector(std::string_view name, const Tensor& ids, const T
   GNN_CHECK(ids.numel() == as_long_as.numel(), kPartitioned, "{} must have {} elements, got {}",
             name, as_long_as.numel(), describe(ids));
   GNN_CHECK(ids.numel() <= kMaxIndex, kPartitioned,
-            "{} has {} elements, and a rank's limit is 2^31 - 1; use more ranks", name, ids.numel());
+            "{} has {} elements, and a rank's limit is 2^31 - 1; use more ranks", name,
+            ids.numel());
   return ids.to_vector<int64_t>();
 }
 
@@ -31,9 +32,10 @@ Halo agreed_halo(const GraphPart& part, RowSetPtr nodes, const IdMap& own) {
   const std::vector owners = id_vector("halo_owners", part.halo_owners, part.halo);
   Halo halo{std::move(nodes), ids, std::vector<int64_t>(world_size()), {}, {}};
   for (size_t i = 0; i < ids.size(); ++i) {
-    GNN_CHECK(owners[i] >= 0 && owners[i] < world_size() && owners[i] != rank(), kPartitioned,
-              "node {} in the halo of rank {} has the owner {}, which is not another of the {} ranks",
-              ids[i], rank(), owners[i], world_size());
+    GNN_CHECK(
+        owners[i] >= 0 && owners[i] < world_size() && owners[i] != rank(), kPartitioned,
+        "node {} in the halo of rank {} has the owner {}, which is not another of the {} ranks",
+        ids[i], rank(), owners[i], world_size());
     ++halo.receive_counts[owners[i]];
   }
   std::vector<int64_t> next(world_size());
@@ -81,10 +83,10 @@ LocalEdges numbered_locally(const GraphPart& part, const Halo& halo, const IdMap
 }  // namespace
 
 GraphPart own_part(const EdgeIndex& whole, const Tensor& owners) {
-  GNN_CHECK(owners.defined() && is_integer(owners.dtype()) &&
-                owners.shape() == Shape{whole.num_nodes()},
-            "own_part", "needs the rank of each of the {} nodes, got {}", whole.num_nodes(),
-            describe(owners));
+  GNN_CHECK(
+      owners.defined() && is_integer(owners.dtype()) && owners.shape() == Shape{whole.num_nodes()},
+      "own_part", "needs the rank of each of the {} nodes, got {}", whole.num_nodes(),
+      describe(owners));
   const std::vector owner = owners.to_vector<int64_t>();
   const std::vector all_sources = whole.source().to_vector<int64_t>();
   const std::vector all_targets = whole.target().to_vector<int64_t>();
@@ -124,7 +126,8 @@ PartitionedGraph::PartitionedGraph(const GraphPart& part) {
 
 Tensor PartitionedGraph::node_part(const Tensor& rows) const {
   if (!rows.defined()) return {};
-  return checked_part("node_part", DividedGraph::of_either(edge_index_.adjacency()).halo->nodes, rows);
+  return checked_part("node_part", DividedGraph::of_either(edge_index_.adjacency()).halo->nodes,
+                      rows);
 }
 
 Tensor PartitionedGraph::edge_part(const Tensor& rows) const {

@@ -10,9 +10,9 @@
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/ops/copy.h"
+#include "sparse/internal/divided_graph.h"
 #include "sparse/src/attention/edge_softmax_kernel.h"
 #include "sparse/src/expression/expression_run.h"
-#include "sparse/internal/divided_graph.h"
 
 namespace gnn::detail {
 namespace {
@@ -89,7 +89,8 @@ Tensor row_softmax(const Tensor& scores, const GroupsPtr& groups, DType dtype) {
     const DividedGraph& graph = DividedGraph::of("softmax", *groups);
     const auto [inner, boundary] = graph.halves("softmax", scores);
     const Tensor of_inner = row_softmax(inner, row_groups(graph.inner.adjacency()), dtype);
-    return graph.joined_edges(of_inner, row_softmax(boundary, row_groups(graph.boundary.adjacency()), dtype));
+    return graph.joined_edges(of_inner,
+                              row_softmax(boundary, row_groups(graph.boundary.adjacency()), dtype));
   }
   const auto over = [groups](const Tensor& values) {
     return Expression(EntrySet(groups), {Side::Entry, values});

@@ -10,10 +10,10 @@
 #include "gnn/internal/indexing/sum_rows.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/internal/ops/reduce.h"
+#include "sparse/internal/divided_graph.h"
 #include "sparse/internal/row_statistics.h"
 #include "sparse/internal/scatter.h"
 #include "sparse/src/scatter/integer_scatter_kernel.h"
-#include "sparse/internal/divided_graph.h"
 
 namespace gnn {
 

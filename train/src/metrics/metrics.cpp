@@ -7,8 +7,8 @@
 
 #include <cmath>
 
-#include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/core/part.h"
+#include "gnn/internal/core/tensor_impl.h"
 
 namespace gnn {
 
@@ -43,7 +43,9 @@ class CountedRows {
     return (rows_ ? rows_in(op, x.detach(), *rows_) : x).to_vector<T>();
   }
   Tensor total(const Tensor& own) const { return rows_ ? sum_of_ranks(own) : own; }
-  double total(double own) const { return rows_ ? total(tensor<double>({own})).item<double>() : own; }
+  double total(double own) const {
+    return rows_ ? total(tensor<double>({own})).item<double>() : own;
+  }
 
  private:
   RowSetPtr rows_;
@@ -106,7 +108,8 @@ std::vector<ClassCounts> count_classes(const Tensor& scores, const Tensor& label
   for (const ClassCounts& counts : classes)
     own.insert(own.end(), {counts.right, counts.actual, counts.predicted});
   const std::vector all = CountedRows(scores, labels).total(tensor(own)).to_vector<double>();
-  for (size_t i = 0; i < classes.size(); ++i) classes[i] = {all[3 * i], all[3 * i + 1], all[3 * i + 2]};
+  for (size_t i = 0; i < classes.size(); ++i)
+    classes[i] = {all[3 * i], all[3 * i + 1], all[3 * i + 2]};
   return classes;
 }
 
@@ -129,7 +132,8 @@ double accuracy(const Tensor& scores, const Tensor& labels) {
   each_prediction("accuracy", scores, labels,
                   [&](int64_t actual, int64_t predicted) { right += actual == predicted ? 1 : 0; });
   if (holds_nan(scores)) return NAN;
-  return CountedRows(scores, labels).total(static_cast<double>(right)) / static_cast<double>(labels.numel());
+  return CountedRows(scores, labels).total(static_cast<double>(right)) /
+         static_cast<double>(labels.numel());
 }
 
 Tensor confusion_matrix(const Tensor& scores, const Tensor& labels) {

@@ -1,5 +1,5 @@
-#include <gnn/train/metrics.h>
 #include <gnn/ranks/parts.h>
+#include <gnn/train/metrics.h>
 
 #include <cmath>
 
