@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "distributed/internal/replicas.h"
+#include "gnn/internal/autograd/on_parts.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "train/src/option_checks.h"
 
@@ -73,7 +74,8 @@ Tensor Trainer::compute_gradients(const LossFunction& loss) {
     return optimizer_->loss_;
   }
   const Tensor value = loss();
-  (scaler_ ? scaler_->scale(value) : value).backward();
+  // Of a graph in one part, this process has all of each gradient.
+  detail::backward_own_share(scaler_ ? scaler_->scale(value) : value);
   // The update may overwrite it.
   const bool is_own = detail::TensorImpl::is_sole_owner(value);
   return optimizer_->loss_ = is_own ? value.detach() : value.detach().clone();
