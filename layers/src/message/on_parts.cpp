@@ -148,7 +148,7 @@ Tensor evaluate_on_parts(const MessageNode& node, DType as) {
 }
 
 Propagated propagate_on_parts(std::string_view op, const Messages& messages, const EdgeIndex& edges,
-                              const Aggregation& aggr, const PropagateOnRank& on_rank) {
+                              bool is_sum, const PropagateOnRank& on_rank) {
   const DividedGraph& graph = DividedGraph::of(op, edges.adjacency());
   GNN_CHECK(!are_edges_watched(), op, "an explanation needs the whole graph, and not its parts");
   Messages whole = messages;
@@ -160,7 +160,7 @@ Propagated propagate_on_parts(std::string_view op, const Messages& messages, con
   const Propagated rest = on_rank(for_rank(whole, operands.boundary()), graph.boundary);
   for (size_t i = 0; i < out.aggregated.size(); ++i) {
     out.aggregated[i] =
-        graph.joined_nodes(std::move(out.aggregated[i]), rest.aggregated[i], aggr.is_linear());
+        graph.joined_nodes(std::move(out.aggregated[i]), rest.aggregated[i], is_sum);
   }
   for (size_t i = 0; i < out.per_edge.size(); ++i)
     out.per_edge[i] = graph.joined_edges(out.per_edge[i], rest.per_edge[i]);

@@ -19,7 +19,8 @@ Tensor evaluate_on_parts(const MessageNode& node, DType as);
 using PropagateOnRank = std::function<Propagated(const Messages&, const EdgeIndex&)>;
 
 /// Calls `on_rank` for the inner nodes while the halo is on its way, and then for the boundary.
+/// A mean counts as a sum.
 Propagated propagate_on_parts(std::string_view op, const Messages& messages, const EdgeIndex& edges,
-                              const Aggregation& aggr, const PropagateOnRank& on_rank);
+                              bool is_sum, const PropagateOnRank& on_rank);
 
 }  // namespace gnn::detail
