@@ -11,6 +11,7 @@
 #include "gnn/internal/ops/map.h"
 #include "layers/src/message/chain.h"
 #include "layers/src/message/edge_watch.h"
+#include "layers/src/message/on_parts.h"
 #include "layers/src/message/path.h"
 #include "sparse/internal/reduced_bias.h"
 #include "sparse/internal/row_statistics.h"
@@ -111,6 +112,13 @@ Tensor reduce_before_linear(const MessageNode& node, const EdgeIndex& edges, Kin
 /// The message must be a chain, or a concatenation of chains, unless `how` is a sum or a mean.
 Tensor reduced(const MessageNode& node, const EdgeIndex& edges, const Aggregation::Part& how,
                DType dtype) {
+  if (is_partitioned(edges)) {
+    const auto on_rank = [&](const Messages& own, const EdgeIndex& local) {
+      return Propagated{{reduced(node_of(own.aggregated[0]), local, how, dtype)}, {}};
+    };
+    return propagate_on_parts("reduce", {{node.wrapped()}}, edges, how.kind <= Kind::Mean, on_rank)
+        .aggregated[0];
+  }
   if (node.weight.defined()) return reduce_before_linear(node, edges, how.kind, dtype);
   if (has_chains_as_parts(node)) {
     std::vector<Tensor> parts;
@@ -194,6 +202,14 @@ Propagated MessagePassing::run(std::string_view op, const EdgeIndex& edges,
                                const std::function<Messages(const Edges&)>& function) const {
   PathNote path;
   const Messages messages = masked(function(Edges(edges)), edges, flow());
+  // A module may look across the targets, so it is given the whole graph.
+  if (is_partitioned(edges) &&
+      std::ranges::count(aggr().parts(), Kind::Module, &Aggregation::Part::kind) == 0) {
+    return propagate_on_parts(op, messages, edges, aggr().is_linear(),
+                              [&](const Messages& own, const EdgeIndex& on_rank) {
+                                return run(op, on_rank, [&](const Edges&) { return own; });
+                              });
+  }
   std::vector<MessageNode> given;
   for (const Message& message : messages.aggregated) {
     GNN_CHECK(is_floating(message.dtype()), op, "needs a floating message, got {}",
