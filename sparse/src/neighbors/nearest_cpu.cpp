@@ -6,45 +6,62 @@
 #include "sparse/src/neighbors/fps_kernel.h"
 #include "sparse/src/neighbors/nearest_kernel.h"
 
-namespace gnn::detail {
-namespace {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sparse/src/neighbors/nearest_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
 
-/// Calls visit(i) for each score in (low, high()], where `high` may fall meanwhile.
-template <class High, class Visit>
-void for_scores_between(const float* scores, int64_t count, float low, const High& high,
-                        const Visit& visit) {
-  constexpr int64_t kChunk = 32;
-  float highest = high();
-  for (int64_t first = 0; first < count; first += kChunk) {
-    const int64_t end = std::min(count, first + kChunk);
-    int hits = 0;
-    if (end - first == kChunk) {
-      for (int64_t i = 0; i < kChunk; ++i) {
-        hits += static_cast<int>(scores[first + i] > low) &
-                static_cast<int>(scores[first + i] <= highest);
-      }
-      if (hits == 0) continue;
+HWY_BEFORE_NAMESPACE();
+namespace gnn::detail::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// The first place from `i` on whose score is in (low, high], or `count`.
+int64_t next_score_between(const float* scores, int64_t i, int64_t count, float low, float high) {
+  const hn::ScalableTag<float> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  const auto lows = hn::Set(d, low), highs = hn::Set(d, high);
+  for (; i + lanes <= count; i += lanes) {
+    const auto some = hn::LoadU(d, scores + i);
+    const auto is_between = hn::And(hn::Gt(some, lows), hn::Le(some, highs));
+    if (!hn::AllFalse(d, is_between)) return i + hn::FindFirstTrue(d, is_between);
+  }
+  while (i < count && (scores[i] <= low || scores[i] > high)) ++i;
+  return i;
+}
+
+/// The lowest of each column, with the scores as rows of `groups`, a multiple of 16.
+void lowest_scores(const float* scores, int64_t count, int64_t groups, float* lowest) {
+  const hn::CappedTag<float, 16> d;
+  for (int64_t i = 0; i < groups; i += static_cast<int64_t>(hn::Lanes(d))) {
+    auto least = hn::LoadU(d, scores + i);
+    for (int64_t first = groups; first + groups <= count; first += groups) {
+      least = hn::Min(least, hn::LoadU(d, scores + first + i));
     }
-    for (int64_t i = first; i < end; ++i) {
-      if (scores[i] > highest || scores[i] <= low) continue;
-      visit(i);
-      highest = high();
-    }
+    hn::StoreU(least, d, lowest + i);
   }
 }
+
+}  // namespace gnn::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gnn::detail {
+
+HWY_EXPORT(next_score_between);
+HWY_EXPORT(lowest_scores);
+
+namespace {
 
 /// A score that at least `wanted` reach, and seldom many more: that of the lowest in a few groups.
 float guess_threshold(const float* scores, int64_t count, int64_t wanted,
                       std::vector<float>& room) {
-  const int64_t groups = 16 * ceil_div(wanted, 8);
+  const int64_t groups = 16 * ceil_div(wanted, 6);
   if (count < 2 * groups) return -INFINITY;
-  room.assign(scores, scores + groups);
-  float* lowest = room.data();
-  for (int64_t first = groups; first + groups <= count; first += groups) {
-    for (int64_t i = 0; i < groups; ++i) lowest[i] = std::min(lowest[i], scores[first + i]);
-  }
-  std::nth_element(lowest, lowest + wanted - 1, lowest + groups);
-  return lowest[wanted - 1];
+  room.resize(groups);
+  HWY_DYNAMIC_DISPATCH(lowest_scores)(scores, count, groups, room.data());
+  std::nth_element(room.begin(), room.begin() + wanted - 1, room.end());
+  return room[wanted - 1];
 }
 
 /// The likely nearest are measured first, which leaves few of the others to measure.
@@ -54,16 +71,22 @@ void take_scores(const ScoreTileKernel& tile, int64_t i, std::vector<float>& roo
   if (count <= 0) return;
   const float* scores = tile.scores + i * tile.source_count + (begin - tile.first_source);
   Collector collector(tile.selection, target);
-  const auto measure = [&](int64_t j) { tile.measure(collector, target, begin + j); };
-  // Rounding keeps the order, so no float within the bound is above the rounded bound.
-  const auto highest = [&] { return static_cast<float>(tile.highest_score(collector, target)); };
-  float guess = -INFINITY;
-  if (collector.missing() > 0 && collector.missing() < count) {
-    guess = guess_threshold(scores, count, collector.missing() + 1, room);
-    const auto likely = [&] { return std::min(guess, highest()); };
-    for_scores_between(scores, count, -INFINITY, likely, measure);
-  }
-  for_scores_between(scores, count, guess, highest, measure);
+  const auto measure_between = [&](float low, float high) {
+    for (int64_t j = 0;; ++j) {
+      // Rounding keeps the order, so no float within the bound is above the rounded bound.
+      high = std::min(high, static_cast<float>(tile.highest_score(collector, target)));
+      if (high <= low) return;
+      j = HWY_DYNAMIC_DISPATCH(next_score_between)(scores, j, count, low, high);
+      if (j == count) return;
+      tile.measure(collector, target, begin + j);
+    }
+  };
+  const int64_t missing = collector.missing();
+  const float guess = missing > 0 && missing < count
+                          ? guess_threshold(scores, count, missing + 1, room)
+                          : -INFINITY;
+  measure_between(-INFINITY, guess);
+  measure_between(guess, INFINITY);
   collector.leave(tile.is_last_for(target));
 }
 
@@ -127,3 +150,4 @@ void FpsKernel::run_cpu() const {
 void EdgeVectorsKernel::run_cpu() const { parallel_each(count, *this); }
 
 }  // namespace gnn::detail
+#endif
