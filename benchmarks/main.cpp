@@ -1,5 +1,6 @@
 #include "benchmarks/measure.h"
 #include "benchmarks/workloads.h"
+#include "benchmarks/workloads/neighbors.h"
 #include "cli/program.h"
 
 namespace {
@@ -25,6 +26,9 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"hetero", gnn::bench::hetero},
     {"latency", gnn::bench::latency},
     {"matmul", gnn::bench::square_product},
+    {"neighbors", [](const Setting& setting) { return neighbors(false, setting); }},
+    {"neighbors-periodic", [](const Setting& setting) { return neighbors(true, setting); }},
+    {"neighbors-knn", gnn::bench::nearest_neighbors},
     {"ranks", gnn::bench::ranks},
     {"sampled-sage", gnn::bench::sampled_sage},
     {"sampling", gnn::bench::sampling},

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 #include <gnn/datasets/summary.h>
+#include <gnn/datasets/xyz.h>
 #include <gnn/importer/import_model.h>
 
 #include "cli/commands.h"
 #include "cli/json_output.h"
+#include "cli/xyz_info.h"
 
 namespace gnn::cli {
 namespace {
@@ -101,6 +103,7 @@ std::string plainly(const Json& fact, const GraphDataset& dataset) {
 
 void info(const Flags& flags) {
   const auto& name = std::get<std::string>(flags.settings.values.at("data.name"));
+  if (is_xyz_path(name)) return xyz_info(name, flags);
   if (is_model_file(name)) return model_info(name, flags.json);
   const AnyDataset any = load_any_dataset(flags.settings);
   if (const auto* tables = std::get_if<RelatedTables>(&any)) return typed_info(*tables, flags.json);

@@ -217,6 +217,8 @@ void add_info(CLI::App& program, Flags& flags) {
   CLI::App& app = *program.add_subcommand("info", "Describe a dataset, or a .pt2 or .onnx model");
   add_data_settings(app, flags.settings, "dataset,--dataset")->required();
   app.add_flag("--json", flags.json, kJsonHelp);
+  add_setting<double>(app, flags.settings, "--cutoff", "data.cutoff",
+                      "For an .xyz, count the pairs of atoms below this distance as edges");
   app.callback([&] { info(flags); });
 }
 

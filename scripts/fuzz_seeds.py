@@ -182,6 +182,13 @@ def triples_seeds() -> list[bytes]:
     return [bundle(train, others), bundle(train.encode("cp1252"), others, "e")]
 
 
+def xyz_seeds() -> list[bytes]:
+    written = (TESTS / "files/ase.xyz").read_bytes()
+    plain = "1\r\nBob's water\r\ncu +1 2. .3e1 x\r\n\n1\ni = 3, a= stress={1,2,3,4,5,6}\nH 0 0 0\nVEC1 2 0 0"
+    numbers = "1\nLattice=[[1,0,0], [0,2,0], [0,0,3]] Properties='pos:R:3:Z:I:1' pbc=T\n0 0 0 79"
+    return [written, gzip.compress(written, mtime=0), plain.encode(), numbers.encode()]
+
+
 def graphml_seeds() -> list[bytes]:
     text = """<?xml version="1.0"?><graphml>
 <key id="a" for="node" attr.name="label"><default>x</default></key><key id="w" attr.name="weight"/>
@@ -262,6 +269,7 @@ SEEDS = {
     "cells": cells_seeds,
     "related_tables": related_tables_seeds,
     "triples": triples_seeds,
+    "xyz": xyz_seeds,
     "graphml": graphml_seeds,
     "tu": tu_seeds,
     "ogb": ogb_seeds,

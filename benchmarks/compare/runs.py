@@ -23,6 +23,9 @@ WORKLOADS = [
     "tracking",
     "tracking-train",
     "hetero",
+    "neighbors",
+    "neighbors-periodic",
+    "neighbors-knn",
     "spmm",
     "spgrad",
     "matmul",
@@ -96,7 +99,8 @@ class Sitting:
 
     def workload(self, name: str) -> Result:
         on_cpu = self.device == "cpu"
-        precisions = ["fp32"] if on_cpu and name in FP32_ALONE_ON_CPU else ["fp32", "fp16", "bf16"]
+        has_one_precision = name.startswith("neighbors") or (on_cpu and name in FP32_ALONE_ON_CPU)
+        precisions = ["fp32"] if has_one_precision else ["fp32", "fp16", "bf16"]
         # On a GPU, gnn-bench times cuSPARSE itself, on all three graphs.
         is_own_peer = name == "spmm" and not on_cpu
         flags = ["--graphs", "arxiv,reddit,products"] * is_own_peer

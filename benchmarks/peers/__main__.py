@@ -13,6 +13,7 @@ import operations
 from edge_networks import edge_network
 from hetero import hetero
 from measure import Bench
+from neighbors import nearest_neighbors, neighbors
 
 WORKLOADS: dict[str, Callable[[Bench], None]] = {
     "cora-gcn": partial(full_graph.citation_gcn, "cora"),
@@ -28,6 +29,9 @@ WORKLOADS: dict[str, Callable[[Bench], None]] = {
     "tracking": partial(edge_network, "tracking", False),
     "tracking-train": partial(edge_network, "tracking", True),
     "hetero": hetero,
+    "neighbors": partial(neighbors, False),
+    "neighbors-periodic": partial(neighbors, True),
+    "neighbors-knn": nearest_neighbors,
     "spmm": operations.spmm,
     "sampling": operations.sampling,
     "spgrad": operations.spgrad,

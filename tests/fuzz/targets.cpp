@@ -9,6 +9,7 @@
 #include <gnn/datasets/related_tables.h>
 #include <gnn/datasets/summary.h>
 #include <gnn/datasets/triples.h>
+#include <gnn/datasets/xyz.h>
 #include <gnn/io/npy.h>
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
@@ -200,6 +201,17 @@ void fuzz_triples(const Files& files) {
   });
 }
 
+/// What is read can be written, and is then read and written alike.
+void fuzz_xyz(const Files& files) {
+  std::vector<XyzFrame> frames;
+  parse_or_refuse([&] { frames = read_xyz(files.path); });
+  if (frames.empty()) return;
+  const fs::path first = folder() / "first.out", second = folder() / "second.out";
+  write_xyz(first, frames);
+  write_xyz(second, read_xyz(first));
+  require(read_file(first, UINT32_MAX) == read_file(second, UINT32_MAX), "the frames are kept");
+}
+
 void fuzz_pickle(const Files& files) {
   const bool is_zip = files.first.empty() || files.first.starts_with(kZipMagic);
   const auto read_torch = is_zip ? read_torch_zip : read_torch_legacy;
@@ -247,6 +259,7 @@ constexpr Target kTargets[] = {{"pickle", "weights.pt", fuzz_pickle},
                                {"cells", "edges.csv", fuzz_cells},
                                {"related_tables", "first.csv", fuzz_related_tables},
                                {"triples", "train.txt", fuzz_triples},
+                               {"xyz", "frames.xyz", fuzz_xyz},
                                {"graphml", "graph.xml", fuzz_graph},
                                {"tu", "tu.zip", fuzz_graph},
                                {"ogb", "ogb.zip", fuzz_graph}};

@@ -1,5 +1,7 @@
 #include "datasets/src/formats/other_formats.h"
 
+#include <gnn/datasets/xyz.h>
+
 #include <sstream>
 
 #include "gnn/internal/base/check.h"
@@ -92,6 +94,10 @@ void refuse_other_formats(const std::filesystem::path& path) {
   }
   for (const auto& [magic, format] : kByMagic) {
     if (start.starts_with(magic)) refuse_format(path, format);
+  }
+  if (is_xyz_path(path)) {
+    refuse_format(path, {"an XYZ file of atoms",
+                         "give it to gnn train as the dataset, or call gnn::read_xyz"});
   }
   if (const auto format = format_of_text(text_start(path))) refuse_format(path, *format);
 }
