@@ -106,7 +106,7 @@ TEST_P(GraphHelpers, EncodeAPathByItsCosines) {
   }
   EXPECT_TRUE(is_close(abs(laplacian_eigenvector_pe(to_undirected(path).edge_index, 6)), expected));
   EXPECT_REFUSED(laplacian_eigenvector_pe(path, 2), "to_undirected");
-  EXPECT_REFUSED(laplacian_eigenvector_pe(graph_on(device(), {}, {}, 5000), 2), "2048");
+  EXPECT_REFUSED(laplacian_eigenvector_pe(path, 5000), "2048");
 }
 
 }  // namespace

@@ -24,10 +24,14 @@ WeightedEdges get_laplacian(const EdgeIndex& edges, const Tensor& edge_weight = 
                             LaplacianNorm normalization = LaplacianNorm::None,
                             DType dtype = DType::Float32);
 
-/// A positional encoding: fp32 [nodes, k], the eigenvectors of the symmetric normalised Laplacian
-/// for its k smallest eigenvalues after the first. If the graph has too few nodes for k, the rest
-/// are 0. Each vector's largest element in magnitude is positive. The graph must be undirected,
-/// with at most 2,048 nodes.
-Tensor laplacian_eigenvector_pe(const EdgeIndex& edges, int64_t k, const Tensor& edge_weight = {});
+/// A positional encoding: [nodes, k], the eigenvectors of the symmetric normalised Laplacian for
+/// its k smallest eigenvalues after the first. With `batch`, each graph gets its own. If a graph
+/// has too few nodes for k, the rest are 0. Each vector's largest element in magnitude is positive.
+///
+/// The graph must be undirected, with no negative weight. Each connected component has an
+/// eigenvalue 0, and those of larger components come first. It runs on the host, in double, and the
+/// result is fp32 unless the weights are float64.
+Tensor laplacian_eigenvector_pe(const EdgeIndex& edges, int64_t k, const Tensor& edge_weight = {},
+                                const Tensor& batch = {});
 
 }  // namespace gnn
