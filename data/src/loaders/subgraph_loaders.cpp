@@ -35,9 +35,11 @@ Induced induced_by(const char* op, const EdgeIndex& edges, const Tensor& keys) {
           take_rows(targets, inside)};
 }
 
-Data part_of(const Data& data, const Induced& part, const Tensor& labels, const Tensor& graphs = {}) {
+Data part_of(const Data& data, const Induced& part, const Tensor& labels,
+             const Tensor& graphs = {}) {
   Data taken = take_fields(data, {part.n_id, part.e_id, labels, graphs});
-  taken.edge_index = edges_between(part.sources, part.targets, part.n_id.numel(), part.n_id.numel());
+  taken.edge_index =
+      edges_between(part.sources, part.targets, part.n_id.numel(), part.n_id.numel());
   taken.node("n_id") = part.n_id;
   taken.edge("e_id") = part.e_id;
   return taken;
@@ -60,12 +62,18 @@ LoaderPlan parts_plan(const Data& data, const RandomNodeLoaderOptions& options) 
   const int64_t nodes = data.num_nodes();
   require(options.num_parts >= 1, graph.op, "num_parts must be at least 1, got {}",
           options.num_parts);
-  const auto pick = [device = graph.device](const Tensor& positions) { return positions.to(device); };
-  return {graph.op,        nodes,
+  const auto pick = [device = graph.device](const Tensor& positions) {
+    return positions.to(device);
+  };
+  return {graph.op,
+          nodes,
           std::max<int64_t>(nodes - 1, 0) / options.num_parts + 1,
-          options.shuffle, false,
-          options.seed,    options.num_workers,
-          false,           subgraph_maker(graph.op, data, options, pick)};
+          options.shuffle,
+          false,
+          options.seed,
+          options.num_workers,
+          false,
+          subgraph_maker(graph.op, data, options, pick)};
 }
 
 /// Counts how often the batches that `walk` draws hold each node and edge.
@@ -85,8 +93,8 @@ Data with_norms(const char* op, Data data, int64_t coverage, const std::function
   const Tensor of_nodes = tensor(node_counts).to(edges.device());
   const Tensor of_targets = take_rows(of_nodes, edges.target());
   const Tensor ratios = minimum(of_targets / tensor(edge_counts).to(edges.device()), kLargest);
-  const DType dtype = data.x.defined() && data.x.dtype() == DType::Float64 ? DType::Float64
-                                                                           : DType::Float32;
+  const DType dtype =
+      data.x.defined() && data.x.dtype() == DType::Float64 ? DType::Float64 : DType::Float32;
   data.edge("edge_norm") = where(of_targets == 0, kUnseen, ratios).to(dtype);
   data.node("node_norm") = (batches / maximum(of_nodes, kUnseen) / nodes).to(dtype);
   return data;
@@ -110,9 +118,15 @@ LoaderPlan saint_plan(Data data, const GraphSAINTOptions& options) {
     if (options.seed) own_draws.emplace(*options.seed);
     data = with_norms(graph.op, data, options.sample_coverage, walk);
   }
-  return {graph.op, options.num_steps, 1,
-          false,    false,             options.seed,
-          options.num_workers, false,  subgraph_maker(graph.op, data, options, walk)};
+  return {graph.op,
+          options.num_steps,
+          1,
+          false,
+          false,
+          options.seed,
+          options.num_workers,
+          false,
+          subgraph_maker(graph.op, data, options, walk)};
 }
 
 Batch graphs_around(const char* op, const Data& data, const Tensor& roots,
@@ -148,15 +162,22 @@ LoaderPlan shadow_plan(const Data& data, const ShaDowOptions& options) {
       std::nullopt);
   const auto new_maker = [=, device = options.device.value_or(graph.device),
                           transform = options.transform] {
-    return [=, sampler = std::make_shared<Sampler>(sampling)](const Tensor& positions,
-                                                              uint64_t seed) {
-      const Tensor own = take_rows(roots, positions.to(roots.device()));
-      const Sample sample = sampler->around_nodes(0, own, {}, seed);
-      return transform(graphs_around(op, data, own, sample.nodes[0]).to(device));
-    };
+    return
+        [=, sampler = std::make_shared<Sampler>(sampling)](const Tensor& positions, uint64_t seed) {
+          const Tensor own = take_rows(roots, positions.to(roots.device()));
+          const Sample sample = sampler->around_nodes(0, own, {}, seed);
+          return transform(graphs_around(op, data, own, sample.nodes[0]).to(device));
+        };
   };
-  return {op,           roots.numel(),       options.batch_size, options.shuffle, options.drop_last,
-          options.seed, options.num_workers, false,              new_maker};
+  return {op,
+          roots.numel(),
+          options.batch_size,
+          options.shuffle,
+          options.drop_last,
+          options.seed,
+          options.num_workers,
+          false,
+          new_maker};
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ Tensor return_chances(const SparseMatrix& step, int64_t walk_length) {
     const int64_t count = std::min(kWalksAtOnce, nodes - first);
     const Tensor own = arange(count, step.device());
     const Tensor diagonal = (own + first) * count + own;
-    Tensor chances = index_to_mask(diagonal, nodes * count).to(step.dtype()).reshape({nodes, count});
+    Tensor chances =
+        index_to_mask(diagonal, nodes * count).to(step.dtype()).reshape({nodes, count});
     std::vector<Tensor> columns;
     for (int64_t i = 0; i < walk_length; ++i) {
       chances = matmul(step, chances);
@@ -101,8 +102,8 @@ AddRandomWalkPE::AddRandomWalkPE(int64_t walk_length, const std::string& attr_na
         require(all(weights >= 0).item<bool>(), kOp, "a weight is negative or NaN");
         const FullPrecisionGuard as_given;
         const EdgeIndex& edges = data.edge_index;
-        const Tensor sums =
-            gather(scatter(weights, edges.source(), {.dim_size = edges.num_nodes()}), edges.source());
+        const Tensor sums = gather(
+            scatter(weights, edges.source(), {.dim_size = edges.num_nodes()}), edges.source());
         const SparseMatrix step(edges.adjacency(), weights / where(sums == 0, 1, sums));
         return with_encoding(kOp, data, attr_name, return_chances(step, walk_length));
       }) {

@@ -140,7 +140,8 @@ class Diffuser {
     const Tensor sums = sum(a, 1);
     const auto degrees = sums.to_vector<double>(), weights = a.values().to_vector<double>();
     const auto next = a.pattern().col_indices().to_vector<int64_t>();
-    const auto ends = cumsum(bincount(a.pattern().row_indices(), {}, nodes), 0).to_vector<int64_t>();
+    const auto ends =
+        cumsum(bincount(a.pattern().row_indices(), {}, nodes), 0).to_vector<int64_t>();
     std::vector<int64_t> rows, columns, queue, touched;
     std::vector<double> values, settled(nodes), residual(nodes);
     for (int64_t start = 0; start < nodes; ++start) {
@@ -167,8 +168,9 @@ class Diffuser {
       }
     }
     // That is the diffusion of D^-1 A, which is similar to those of the other normalisations.
-    return scaled(SparseMatrix::from_coo(tensor(rows), tensor(columns), tensor(values), nodes, nodes),
-                  sums, {1 + in_.rows, in_.columns});
+    return scaled(
+        SparseMatrix::from_coo(tensor(rows), tensor(columns), tensor(values), nodes, nodes), sums,
+        {1 + in_.rows, in_.columns});
   }
 
   /// Halfway between the last value to keep and the next.

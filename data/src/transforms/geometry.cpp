@@ -74,7 +74,8 @@ Transform jitter(const std::vector<double>& bounds, bool is_shared) {
     require(is_shared || std::ssize(bounds) == pos.size(1), "RandomJitter",
             "has {} bounds for {} dimensions", bounds.size(), pos.size(1));
     const Tensor shifts = 2 * rand(pos.shape(), pos.device()).to(pos.dtype()) - 1;
-    data.pos = (pos + shifts * tensor(bounds).to(pos.dtype()).to(pos.device())).to(data.pos.dtype());
+    data.pos =
+        (pos + shifts * tensor(bounds).to(pos.dtype()).to(pos.device())).to(data.pos.dtype());
     return data;
   };
 }
@@ -165,9 +166,9 @@ SamplePoints::SamplePoints(int64_t num, const SamplePointsOptions& options)
         // The far half of the parallelogram folds back onto the triangle.
         shares = where(sum(shares, 1, true) > 1, 1 - shares, shares);
         const DType dtype = data.pos.dtype();
-        data.pos = (corner[chosen] + shares.slice(1, 0, 1) * u[chosen] +
-                    shares.slice(1, 1, 2) * v[chosen])
-                       .to(dtype);
+        data.pos =
+            (corner[chosen] + shares.slice(1, 0, 1) * u[chosen] + shares.slice(1, 1, 2) * v[chosen])
+                .to(dtype);
         if (options.include_normals)
           data.node("normal") = (normal[chosen] / area[chosen].unsqueeze(1)).to(dtype);
         data.edge_index = {};

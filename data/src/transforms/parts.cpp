@@ -31,9 +31,9 @@ Tensor weights_or_ones(std::string_view op, const Data& data) {
 Features with_columns(std::string_view op, const Features& old, const Tensor& more) {
   if (!old.defined()) return more;
   const Tensor cast = more.to(old.device()).to(old.dtype());
-  require(is_floating(old.dtype()) ||
-              all(cast.to(more.dtype()) == more.to(old.device())).item<bool>(),
-          op, "its values would be rounded to join features of the type {}", to_string(old.dtype()));
+  require(
+      is_floating(old.dtype()) || all(cast.to(more.dtype()) == more.to(old.device())).item<bool>(),
+      op, "its values would be rounded to join features of the type {}", to_string(old.dtype()));
   if (!old.is_sparse()) {
     const Tensor dense = old;
     require(dense.dim() == 1 || dense.dim() == 2, op, "cannot add columns to {}", dense);

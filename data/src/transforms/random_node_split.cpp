@@ -75,8 +75,8 @@ Data with_random_masks(Data data, const RandomNodeSplitOptions& options, Rest re
     for (int64_t i = 0; i < std::ssize(nodes); ++i)
       parts[nodes[i] * splits + split] = i < val ? 1 : i < val + test ? 2 : of_rest;
   }
-  const Tensor all = (splits == 1 ? tensor(parts) : tensor(parts, {data.num_nodes(), splits}))
-                         .to(device_of(data));
+  const Tensor all =
+      (splits == 1 ? tensor(parts) : tensor(parts, {data.num_nodes(), splits})).to(device_of(data));
   for (size_t part = 0; part < kMasks.size(); ++part)
     data.*kMasks[part].second = all == static_cast<int64_t>(part);
   return data;

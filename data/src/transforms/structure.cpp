@@ -16,7 +16,8 @@ using namespace detail;
 namespace {
 
 Tensor with_more_rows(const Tensor& values, int64_t rows, double fill = 0) {
-  return cat({values, full(with_rows(values.shape(), rows), fill, values.dtype(), values.device())});
+  return cat(
+      {values, full(with_rows(values.shape(), rows), fill, values.dtype(), values.device())});
 }
 
 Features with_empty_row(const Features& x) {

@@ -13,7 +13,8 @@ Data ba_shapes(const BAShapesOptions& options) {
   const auto [nodes, links, houses, seed] = options;
   require(links >= 1 && links < nodes && nodes <= (int64_t{1} << 28) / links && houses >= 0 &&
               houses <= nodes,
-          "ba_shapes", "needs 0 < links < nodes, up to 2^28 links in all, and 0 <= houses <= nodes");
+          "ba_shapes",
+          "needs 0 < links < nodes, up to 2^28 links in all, and 0 <= houses <= nodes");
   detail::PortableRandom random(seed);
   // Source and target of each edge in turn. A node is drawn from these by its degree.
   std::vector<int64_t> ends;
@@ -37,7 +38,8 @@ Data ba_shapes(const BAShapesOptions& options) {
   }
   Data data{.edge_index = {tensor(ends).reshape({-1, 2}).t(), std::ssize(labels)},
             .y = tensor(labels)};
-  data.edge("edge_mask") = (data.edge_index.source() >= nodes) & (data.edge_index.target() >= nodes);
+  data.edge("edge_mask") =
+      (data.edge_index.source() >= nodes) & (data.edge_index.target() >= nodes);
   return data;
 }
 

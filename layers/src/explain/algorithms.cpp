@@ -28,7 +28,8 @@ Masks each_mask(const Masks& masks, const Function& function) {
 
 Masks gradients_at(const Masks& point, const MaskObjective& objective) {
   const GradModeGuard records(true);
-  const Masks leaves = each_mask(point, [&](size_t i) { return point[i].detach().requires_grad_(); });
+  const Masks leaves =
+      each_mask(point, [&](size_t i) { return point[i].detach().requires_grad_(); });
   std::vector<Tensor> inputs;
   std::ranges::copy_if(leaves, std::back_inserter(inputs), &Tensor::defined);
   const Tensor value = objective(leaves);
@@ -65,7 +66,8 @@ Masks learn_masks(const GNNExplainer& options, const MaskObjective& loss, const 
   const Masks derivatives = gradients_at(start, loss);
   const Masks live = each_mask(whole, [&](size_t i) { return mask_to_index(derivatives[i] != 0); });
   const auto placed = [&](const Masks& base, const Masks& logits) {
-    return each_mask(whole, [&](size_t i) { return index_put(base[i], {live[i]}, sigmoid(logits[i])); });
+    return each_mask(whole,
+                     [&](size_t i) { return index_put(base[i], {live[i]}, sigmoid(logits[i])); });
   };
   const auto objective = [&](const Masks& logits) {
     Tensor total = loss(placed(start, logits));
@@ -73,8 +75,9 @@ Masks learn_masks(const GNNExplainer& options, const MaskObjective& loss, const 
       if (!logits[i].defined() || logits[i].numel() == 0) continue;
       const Tensor mask = sigmoid(logits[i]);
       const Tensor entropy = mean(softplus(logits[i]) - logits[i] * mask);
-      total += i == kEdgeMask ? options.edge_size * sum(mask) + options.edge_ent * entropy
-                              : options.node_feat_size * mean(mask) + options.node_feat_ent * entropy;
+      total += i == kEdgeMask
+                   ? options.edge_size * sum(mask) + options.edge_ent * entropy
+                   : options.node_feat_size * mean(mask) + options.node_feat_ent * entropy;
     }
     return total;
   };
@@ -83,7 +86,8 @@ Masks learn_masks(const GNNExplainer& options, const MaskObjective& loss, const 
   std::array<MaskAdam, 2> adams;
   for (int64_t epoch = 0; epoch < options.epochs; ++epoch) {
     const Masks gradients = gradients_at(logits, objective);
-    logits = each_mask(whole, [&](size_t i) { return logits[i] - adams[i].step(gradients[i], options.lr); });
+    logits = each_mask(
+        whole, [&](size_t i) { return logits[i] - adams[i].step(gradients[i], options.lr); });
   }
   return placed(each_mask(whole, [&](size_t i) { return zeros_like(whole[i]); }), logits);
 }

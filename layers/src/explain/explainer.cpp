@@ -95,7 +95,8 @@ struct Reading {
 
   /// The sum of the outputs that speak for the target.
   Tensor score(const Tensor& out, const Tensor& target) const {
-    if (mode == ModelMode::MulticlassClassification) return sum(gather(out, 1, target.unsqueeze(1)));
+    if (mode == ModelMode::MulticlassClassification)
+      return sum(gather(out, 1, target.unsqueeze(1)));
     return sum(mode == ModelMode::Regression ? out : where(target > 0, out, -out));
   }
 
@@ -115,7 +116,8 @@ Explanation question_of(const Reading& reading, const Tensor& out, const Explain
           kExplainer, "the model gives {}, and its mode needs {}", out,
           has_classes ? "[rows, classes]; for one output, set another mode" : "floating rows");
   const Tensor rows = arange(out.size(0), out.device());
-  Explanation question{.index = options.index.defined() ? rows[options.index.to(out.device())] : rows};
+  Explanation question{.index =
+                           options.index.defined() ? rows[options.index.to(out.device())] : rows};
   require(question.index.dim() == 1 && question.index.numel() > 0, kExplainer,
           "index needs a vector that picks at least one row");
   question.prediction = upcast(out[question.index]);
@@ -203,17 +205,19 @@ Explanation Explainer::operator()(const Features& x, const EdgeIndex& edges,
     whole[kNodeMask] = all_ones(shape.size() == 1 ? shape[0] : shape[0] * shape[1]);
   }
   if (options_.edge_mask_type != MaskType::None) whole[kEdgeMask] = all_ones(edges.num_edges());
-  const auto shaped = [&](const Tensor& mask) { return mask.defined() ? mask.reshape(shape) : mask; };
+  const auto shaped = [&](const Tensor& mask) {
+    return mask.defined() ? mask.reshape(shape) : mask;
+  };
   const auto* learned = std::get_if<GNNExplainer>(&options_.algorithm);
   const auto objective = [&](const Masks& masks) {
-    const Tensor out = upcast(
-        masked_forward(forward_, why.x, edges, shaped(masks[kNodeMask]), masks[kEdgeMask])[why.index]);
+    const Tensor out = upcast(masked_forward(forward_, why.x, edges, shaped(masks[kNodeMask]),
+                                             masks[kEdgeMask])[why.index]);
     return learned != nullptr ? reading.loss(out, why.target) : reading.score(out, why.target);
   };
-  const Masks masks =
-      learned != nullptr
-          ? learn_masks(*learned, objective, whole, edges.num_targets())
-          : integrate_gradients(std::get<IntegratedGradients>(options_.algorithm), objective, whole);
+  const Masks masks = learned != nullptr
+                          ? learn_masks(*learned, objective, whole, edges.num_targets())
+                          : integrate_gradients(std::get<IntegratedGradients>(options_.algorithm),
+                                                objective, whole);
   why.edge_mask = masks[kEdgeMask];
   why.node_mask = shape.size() == 1 ? why.x.sparse().with_values(masks[kNodeMask]).to_dense()
                                     : shaped(masks[kNodeMask]);

@@ -54,7 +54,8 @@ void add_values(std::span<RankedColumn> columns, const FeatureEncoding& encoding
   for (size_t i = 0; i < columns.size(); ++i) {
     const ColumnEncoding::Origin origin = encoding.columns[i].origin;
     if (origin != ColumnEncoding::Origin::Cells) {
-      const Tensor& ends = origin == ColumnEncoding::Origin::InDegree ? edges.target() : edges.source();
+      const Tensor& ends =
+          origin == ColumnEncoding::Origin::InDegree ? edges.target() : edges.source();
       columns[i].value = fmt::to_string(std::ranges::count(ends.to_vector<int64_t>(), node));
       continue;
     }
@@ -73,7 +74,8 @@ Features scaled_by_column(const Features& x, const Tensor& factors, const Tensor
                           int64_t own) {
   const auto sides = [&](const Tensor& rows) { return (rows != own).to(DType::Int64); };
   const Tensor by_feature = factors.t()[places].t();
-  if (!x.is_sparse()) return (Tensor(x) * by_feature[sides(arange(x.size(0), x.device()))]).to(x.dtype());
+  if (!x.is_sparse())
+    return (Tensor(x) * by_feature[sides(arange(x.size(0), x.device()))]).to(x.dtype());
   const SparseMatrix& a = x.sparse();
   const Tensor entries = sides(a.pattern().row_indices()) * a.cols() + a.pattern().col_indices();
   return a.with_values((a.values() * by_feature.reshape({-1})[entries]).to(a.dtype()));
@@ -115,7 +117,8 @@ std::vector<RankedColumn> rank_columns(const Neighborhood& part, const FeatureEn
     columns[i].others = shares[columns.size() + i];
   }
   std::ranges::sort(columns, {}, [](const RankedColumn& column) {
-    return std::pair(-std::abs(column.own) - std::abs(column.others), std::string_view(column.name));
+    return std::pair(-std::abs(column.own) - std::abs(column.others),
+                     std::string_view(column.name));
   });
   return columns;
 }

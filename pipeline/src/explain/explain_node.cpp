@@ -22,8 +22,9 @@ namespace {
 using pipeline::Neighborhood;
 using Algorithm = decltype(ExplainerOptions::algorithm);
 
-constexpr Named<Algorithm> kExplainMethods[] = {{"integrated_gradients", IntegratedGradients()},
-                                                {"gnn_explainer", GNNExplainer{.epochs = 200}},
+/// In the order of the variant.
+constexpr Named<Algorithm> kExplainMethods[] = {{"gnn_explainer", GNNExplainer{.epochs = 200}},
+                                                {"integrated_gradients", IntegratedGradients()},
                                                 {"attention", AttentionExplainer()}};
 
 int64_t node_with_id(const GraphDataset& dataset, const std::string& id) {
@@ -31,9 +32,9 @@ int64_t node_with_id(const GraphDataset& dataset, const std::string& id) {
   for (int64_t node = 0; node < nodes; ++node) {
     if (dataset.id_of(node) == id) return node;
   }
-  throw UsageError(fmt::format(
-      "the graph has no node {}{}", detail::in_quotes(id),
-      nodes == 0 ? "" : "; its first is " + detail::in_quotes(dataset.id_of(0))));
+  throw UsageError(
+      fmt::format("the graph has no node {}{}", detail::in_quotes(id),
+                  nodes == 0 ? "" : "; its first is " + detail::in_quotes(dataset.id_of(0))));
 }
 
 /// One of a model's outputs.
@@ -148,7 +149,8 @@ class StrongestLinks {
   std::vector<bool> is_shown_;
 };
 
-std::vector<NodeExplanation::Edge> ranked_edges(const Neighborhood& part, const GraphDataset& dataset,
+std::vector<NodeExplanation::Edge> ranked_edges(const Neighborhood& part,
+                                                const GraphDataset& dataset,
                                                 const std::vector<double>& scores) {
   const auto sources = part.data.edge_index.source().to_vector<int64_t>();
   const auto targets = part.data.edge_index.target().to_vector<int64_t>();
@@ -158,7 +160,8 @@ std::vector<NodeExplanation::Edge> ranked_edges(const Neighborhood& part, const 
     edges.push_back({dataset.id_of(part.nodes[sources[edge]]),
                      dataset.id_of(part.nodes[targets[edge]]), scores[edge]});
   }
-  std::ranges::sort(edges, {}, [](const NodeExplanation::Edge& edge) { return -std::abs(edge.score); });
+  std::ranges::sort(edges, {},
+                    [](const NodeExplanation::Edge& edge) { return -std::abs(edge.score); });
   return edges;
 }
 
@@ -180,7 +183,7 @@ NodeExplanation explained(const pipeline::TrainedModel& model, const GraphDatase
   const StrongestLinks shown(part, scores, std::holds_alternative<IntegratedGradients>(algorithm));
 
   NodeExplanation why{
-      .method = std::string(kExplainMethods[algorithm.index() == 2 ? 2 : 1 - algorithm.index()].first),
+      .method = std::string(kExplainMethods[algorithm.index()].first),
       .task = spec.task,
       .output = output.name_of(output.number),
       .result = output.result(row_of(node)),
@@ -191,7 +194,8 @@ NodeExplanation explained(const pipeline::TrainedModel& model, const GraphDatase
       .columns = rank_columns(part, spec.encoder, dataset,
                               [&](const Tensor& out) { return output.score(out); })};
   for (const int64_t each : shown.nodes)
-    why.nodes.push_back({dataset.id_of(part.nodes[each]), output.text_for(row_of(part.nodes[each]))});
+    why.nodes.push_back(
+        {dataset.id_of(part.nodes[each]), output.text_for(row_of(part.nodes[each]))});
   return why;
 }
 
@@ -212,10 +216,12 @@ NodeExplanation explain_node(const std::filesystem::path& checkpoint,
   const auto* model = dynamic_cast<const pipeline::TrainedModel*>(served.get());
   if (model == nullptr || model->saved().spec.encoder.has_many_graphs) {
     throw UsageError(
-        "explain needs a checkpoint of gnn train on the nodes of one graph, and not on many graphs, "
+        "explain needs a checkpoint of gnn train on the nodes of one graph, and not on many "
+        "graphs, "
         "related tables or links");
   }
-  NodeExplanation why = explained(*model, model->read(request.data, request.out), request, algorithm);
+  NodeExplanation why =
+      explained(*model, model->read(request.data, request.out), request, algorithm);
   if (!request.out.empty()) detail::write_file_atomically(request.out, why.to_html());
   return why;
 }

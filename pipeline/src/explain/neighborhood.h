@@ -26,9 +26,8 @@ struct Neighborhood {
 };
 
 /// `score` turns the node's output into the [1, 1] that is explained.
-std::vector<NodeExplanation::Column> rank_columns(const Neighborhood& part,
-                                                  const FeatureEncoder& encoder,
-                                                  const GraphDataset& dataset,
-                                                  const std::function<Tensor(const Tensor&)>& score);
+std::vector<NodeExplanation::Column> rank_columns(
+    const Neighborhood& part, const FeatureEncoder& encoder, const GraphDataset& dataset,
+    const std::function<Tensor(const Tensor&)>& score);
 
 }  // namespace gnn::pipeline

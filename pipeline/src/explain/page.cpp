@@ -27,7 +27,9 @@ td.score { width: 7.5rem; white-space: nowrap; }
 .bar { display: block; height: .3rem; background: currentColor; })";
 
 /// Isolated, so that right-to-left text does not turn the sentence around it.
-std::string users_text(std::string_view text) { return fmt::format("<bdi>{}</bdi>", escaped(text)); }
+std::string users_text(std::string_view text) {
+  return fmt::format("<bdi>{}</bdi>", escaped(text));
+}
 
 /// Cuts between the characters of UTF-8.
 std::string shortened(std::string_view text, int characters) {
@@ -54,7 +56,8 @@ std::string score_cell(double score, double largest) {
 
 double strongest_link(const NodeExplanation& why) {
   double largest = 0;
-  for (const NodeExplanation::Link& link : why.links) largest = std::max(largest, std::abs(link.score));
+  for (const NodeExplanation::Link& link : why.links)
+    largest = std::max(largest, std::abs(link.score));
   return largest;
 }
 
@@ -88,7 +91,8 @@ std::vector<Place> radial_layout(const NodeExplanation& why) {
     next_angle[node] = next_angle[parent[node]];
     next_angle[parent[node]] += wedge;
     const double angle = next_angle[node] + wedge / 2;
-    const double radius = static_cast<double>(depth[node]) / static_cast<double>(depth[order.back()]);
+    const double radius =
+        static_cast<double>(depth[node]) / static_cast<double>(depth[order.back()]);
     places[node] = {290 * radius * std::cos(angle), 185 * radius * std::sin(angle)};
   }
   return places;
@@ -113,7 +117,8 @@ std::string drawn_link(const NodeExplanation::Link& link, Place from, Place to, 
 
 std::string drawing(const NodeExplanation& why) {
   const std::vector<Place> places = radial_layout(why);
-  std::string svg = R"(<svg viewBox="-400 -225 800 450" role="img" aria-label="The strongest links">)";
+  std::string svg =
+      R"(<svg viewBox="-400 -225 800 450" role="img" aria-label="The strongest links">)";
   for (const NodeExplanation::Link& link : why.links)
     svg += drawn_link(link, places[link.near], places[link.far], strongest_link(why));
   for (size_t i = 0; i < places.size(); ++i) {
@@ -131,12 +136,12 @@ std::string drawing(const NodeExplanation& why) {
 
 std::string neighborhood_part(const NodeExplanation& why) {
   if (why.links.empty()) return "<p>No link to another node changes this result.</p>";
-  const char* meaning =
-      why.method == "attention"       ? "A thicker link had more attention."
-      : why.method == "gnn_explainer" ? "A thicker link is needed more to keep the result."
-                                      : "A <span class=series0>blue</span> link raises the result "
-                                        "and an <span class=series1>orange</span> one lowers it, "
-                                        "the more the thicker it is.";
+  const char* meaning = why.method == "attention" ? "A thicker link had more attention."
+                        : why.method == "gnn_explainer"
+                            ? "A thicker link is needed more to keep the result."
+                            : "A <span class=series0>blue</span> link raises the result "
+                              "and an <span class=series1>orange</span> one lowers it, "
+                              "the more the thicker it is.";
   return fmt::format(
       "<p>{}{} With only these links the result is {}, and with all but these {}.</p>{}", meaning,
       why.task == Task::Classification
@@ -151,15 +156,16 @@ std::string links_table(const NodeExplanation& why) {
   std::string table = "<table><tr><th>Link</th><th>Far end's prediction</th><th>Score</th></tr>\n";
   for (const auto& [near, far, outwards, inwards, score] : links) {
     const char* arrow = outwards == inwards ? "↔" : outwards ? "→" : "←";
-    table += fmt::format("<tr><td>{} {} {}</td><td>{}</td>{}</tr>\n", users_text(why.nodes[near].id),
-                         arrow, users_text(why.nodes[far].id), users_text(why.nodes[far].result),
-                         score_cell(score, strongest_link(why)));
+    table += fmt::format("<tr><td>{} {} {}</td><td>{}</td>{}</tr>\n",
+                         users_text(why.nodes[near].id), arrow, users_text(why.nodes[far].id),
+                         users_text(why.nodes[far].result), score_cell(score, strongest_link(why)));
   }
   return table + "</table>";
 }
 
 std::string columns_table(const NodeExplanation& why) {
-  if (why.columns.empty()) return "<p>The model reads no columns. It knows each node by its id.</p>";
+  if (why.columns.empty())
+    return "<p>The model reads no columns. It knows each node by its id.</p>";
   constexpr size_t kMostColumns = 20;
   const auto shown = std::span(why.columns).first(std::min(why.columns.size(), kMostColumns));
   double largest = 0;
@@ -187,9 +193,9 @@ std::string columns_table(const NodeExplanation& why) {
 
 std::string NodeExplanation::to_html() const {
   const std::string id = users_text(nodes.at(0).id), amount = result_text(*this, result);
-  const std::string heading =
-      task == Task::Regression ? fmt::format("Why {} gets {}", id, amount)
-                               : fmt::format("Why {} gets {} for {}", id, amount, users_text(output));
+  const std::string heading = task == Task::Regression ? fmt::format("Why {} gets {}", id, amount)
+                                                       : fmt::format("Why {} gets {} for {}", id,
+                                                                     amount, users_text(output));
   return fmt::format(
       "<!doctype html>\n<html lang=en><meta charset=utf-8>\n"
       "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "

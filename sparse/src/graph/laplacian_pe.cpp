@@ -142,8 +142,8 @@ Tensor laplacian_eigenvector_pe(const EdgeIndex& edges, int64_t k, const Tensor&
   for (const Component& component : components) {
     const int64_t graph = graph_of[component.nodes[0]];
     for (const int64_t node : component.nodes) {
-      GNN_CHECK(graph_of[node] == graph, kEncodingOp, "edges join the graphs {} and {} of the batch",
-                graph, graph_of[node]);
+      GNN_CHECK(graph_of[node] == graph, kEncodingOp,
+                "edges join the graphs {} and {} of the batch", graph, graph_of[node]);
     }
     graphs[graph].push_back(&component);
   }

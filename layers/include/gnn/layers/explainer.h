@@ -77,11 +77,12 @@ struct Explanation {
   [[nodiscard]] Explanation topk(int64_t k) const;
 };
 
-/// Explains any model whose layers use `propagate`, `attend` or `relation_matmul`. During a call the
-/// model is in evaluation mode. Its parameters and their gradients stay as they are.
+/// Explains any model whose layers use `propagate`, `attend` or `relation_matmul`. During a call
+/// the model is in evaluation mode. Its parameters and their gradients stay as they are.
 ///
 ///     const gnn::Explainer explainer(model, {.algorithm = gnn::GNNExplainer{.epochs = 200}});
-///     const gnn::Explanation why = explainer(data.x, data.edge_index, {.index = gnn::tensor({10})});
+///     const gnn::Explanation why = explainer(data.x, data.edge_index, {.index =
+///     gnn::tensor({10})});
 class Explainer {
  public:
   using Forward = std::function<Tensor(const Features& x, const EdgeIndex& edges)>;
@@ -90,7 +91,8 @@ class Explainer {
   template <std::derived_from<Module> Model>
   explicit Explainer(Model& model, const ExplainerOptions& options = {})
       : Explainer(
-            model, [&model](const Features& x, const EdgeIndex& edges) { return model.forward(x, edges); },
+            model,
+            [&model](const Features& x, const EdgeIndex& edges) { return model.forward(x, edges); },
             options) {}
   /// For a model with other arguments, which `forward` hands to it.
   Explainer(Module& model, Forward forward, const ExplainerOptions& options);

@@ -23,7 +23,8 @@ struct Distance : Transform {
   explicit Distance(const EdgeGeometryOptions& options = {});
 };
 
-/// Each edge's pos[source] - pos[target], as edge features. The norm maps 0 to the interval's middle.
+/// Each edge's pos[source] - pos[target], as edge features. The norm maps 0 to the interval's
+/// middle.
 struct Cartesian : Transform {
   explicit Cartesian(const EdgeGeometryOptions& options = {});
 };
