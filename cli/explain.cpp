@@ -13,8 +13,8 @@ void explain(const Flags& flags, NodeExplanationRequest request) {
       flags.checkpoint, request,
       {.compute = flags.compute, .weights = flags.last ? SavedWeights::Last : SavedWeights::Best});
   if (!flags.json) {
-    return fmt::print("Wrote {}: node {} gets {:.4g} for {}\n", flags.out, json_text(request.node),
-                      why.result, json_text(why.output));
+    return fmt::print("Wrote {}: {} links and {} columns behind the result of node {}\n", flags.out,
+                      why.links.size(), why.columns.size(), json_text(request.node));
   }
   Json edges = Json::array(), columns = Json::array();
   for (const auto& [source, target, score] : why.edges)

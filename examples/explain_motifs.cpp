@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
       {.in_channels = 1, .hidden_channels = 20, .num_layers = 3, .out_channels = 4});
   model.to(device);
   gnn::Adam optimizer(model.parameters(), {.lr = 0.005, .weight_decay = 0.005});
-  for (int epoch = 0; epoch < 1000; ++epoch) {
+  for (int epoch = 0; epoch < 800; ++epoch) {
     optimizer.zero_grad();
     gnn::cross_entropy(model(data.x, data.edge_index)[train], data.y[train]).backward();
     optimizer.step();
@@ -26,10 +26,10 @@ int main(int argc, char** argv) try {
   const auto out = model(data.x, data.edge_index);
   std::printf("test accuracy %.4f\n", gnn::accuracy(out[test], data.y[test]));
 
-  const gnn::Explainer explainer(model, {.algorithm = gnn::GNNExplainer{.epochs = 150},
+  const gnn::Explainer explainer(model, {.algorithm = gnn::GNNExplainer{.epochs = 100},
                                          .node_mask_type = gnn::MaskType::Attributes});
   std::vector<gnn::Tensor> scores, truth;
-  for (int64_t node = 400; node < data.num_nodes(); node += 25) {
+  for (int64_t node = 400; node < data.num_nodes(); node += 37) {
     const auto index = gnn::tensor({node}).to(device);
     const auto why = explainer(data.x, data.edge_index, {.index = index, .target = data.y});
     const auto near = gnn::k_hop_subgraph(index, 3, data.edge_index).edge_mask;

@@ -30,7 +30,7 @@ def make_graph() -> Data:
         x=exact(10, 3),
         pos=exact(10, 3),
         y=torch.arange(10) % 3,
-        edge_index=torch.tensor(pairs)[torch.randperm(len(pairs))].t(),
+        edge_index=torch.tensor(pairs)[torch.randperm(len(pairs))].t().contiguous(),
         edge_weight=torch.randint(32, 129, (len(pairs),)) / 128,
         edge_attr=exact(len(pairs), 2),
         face=torch.tensor([[0, 1, 7], [1, 2, 2], [2, 5, 9]]),
@@ -84,7 +84,11 @@ def transformed(graph: Data) -> dict[str, Data]:
 def masked(graph: Data) -> dict[str, Tensor]:
     """Each model's parameters, and its output with the weights as an edge mask."""
     found = {}
-    models = {"gcn": GCN(3, 4, 2, 3), "sage": GraphSAGE(3, 4, 2, 3), "gat": GAT(3, 4, 2, 3, heads=2)}
+    models = {
+        "gcn": GCN(3, 4, 2, 3),
+        "sage": GraphSAGE(3, 4, 2, 3),
+        "gat": GAT(3, 4, 2, 3, heads=2),
+    }
     for name, model in models.items():
         for key, parameter in model.named_parameters():
             parameter.data = found[f"{name}.model.{key}"] = exact(*parameter.shape)

@@ -98,6 +98,17 @@ std::vector<Place> radial_layout(const NodeExplanation& why) {
   return places;
 }
 
+/// Stretches the places over the picture, but no more than twice.
+std::vector<Place> spread_out(std::vector<Place> places) {
+  for (const auto& [axis, room] : {std::pair(&Place::x, 580.0), {&Place::y, 370.0}}) {
+    const auto [least, most] = std::ranges::minmax(places, {}, axis);
+    const double factor = room / std::max(most.*axis - least.*axis, room / 2);
+    for (Place& place : places)
+      place.*axis = factor * (place.*axis - (most.*axis + least.*axis) / 2);
+  }
+  return places;
+}
+
 std::string drawn_link(const NodeExplanation::Link& link, Place from, Place to, double largest) {
   if (!link.runs_outwards) std::swap(from, to);
   // A slight bend keeps a link from hiding behind a node that lies between its ends.
@@ -116,7 +127,7 @@ std::string drawn_link(const NodeExplanation::Link& link, Place from, Place to, 
 }
 
 std::string drawing(const NodeExplanation& why) {
-  const std::vector<Place> places = radial_layout(why);
+  const std::vector<Place> places = spread_out(radial_layout(why));
   std::string svg =
       R"(<svg viewBox="-400 -225 800 450" role="img" aria-label="The strongest links">)";
   for (const NodeExplanation::Link& link : why.links)
@@ -143,7 +154,9 @@ std::string neighborhood_part(const NodeExplanation& why) {
                               "and an <span class=series1>orange</span> one lowers it, "
                               "the more the thicker it is.";
   return fmt::format(
-      "<p>{}{} With only these links the result is {}, and with all but these {}.</p>{}", meaning,
+      "<p>These are the strongest links that lead to the node. {}{} With only these links the "
+      "result is {}, and with all but these {}.</p>{}",
+      meaning,
       why.task == Task::Classification
           ? fmt::format(" A filled node is predicted as {}.", users_text(why.output))
           : "",

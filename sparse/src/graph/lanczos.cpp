@@ -29,7 +29,8 @@ bool is_thin(const Sparse& matrix) {
 }
 
 /// Has the Laplacian's eigenvectors. The wanted ones have its largest eigenvalues, and the known
-/// ones 0.
+/// ones the smallest. That is not 0, because Spectra fails if its first product is an eigenvector,
+/// as it then would be in a complete graph.
 struct Deflated {
   using Scalar = double;
 
@@ -41,9 +42,9 @@ struct Deflated {
   Eigen::Index rows() const { return laplacian.rows(); }
   Vector projected(const Vector& x) const { return x - known * (known.transpose() * x); }
   void perform_op(const double* in, double* out) const {
-    const Vector x = projected(Vector::Map(in, rows()));
-    Vector::Map(out, rows()) =
-        projected(inverts ? Vector(factor.solve(x)) : Vector(3 * x - laplacian * x));
+    const Vector given = Vector::Map(in, rows()), x = projected(given);
+    const Vector image = inverts ? Vector(factor.solve(x)) : Vector(3 * x - laplacian * x);
+    Vector::Map(out, rows()) = projected(image) + (given - x) / 4;
   }
 
   const Sparse& laplacian;
@@ -71,8 +72,12 @@ std::vector<EigenPair> lanczos_eigenpairs(const ConnectedLaplacian& laplacian, i
   Spectra::SimpleRandom<double> random(1);
   for (int64_t wanted = count;; wanted = 1) {
     Spectra::SymEigsSolver<Deflated> solver(op, wanted, 2 * wanted + 30);
-    solver.init(op.projected(random.random_vec(size)).data());
-    solver.compute(Spectra::SortRule::LargestAlge, 2000, 1e-11);
+    solver.init(random.random_vec(size).data());
+    try {
+      solver.compute(Spectra::SortRule::LargestAlge, 2000, 1e-11);
+    } catch (const std::runtime_error&) {
+      return {};
+    }
     if (solver.info() != Spectra::CompInfo::Successful) return {};
     const Eigen::MatrixXd found = solver.eigenvectors();
     for (int64_t i = 0; i < wanted; ++i) {
