@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "cli/commands.h"
+#include "cli/explain.h"
 #include "cli/program.h"
 
 namespace {
@@ -213,6 +214,27 @@ void add_predict(CLI::App& program, Flags& flags) {
   app.callback([&] { predict(flags); });
 }
 
+void add_explain(CLI::App& program, Flags& flags) {
+  CLI::App& app = *program.add_subcommand(
+      "explain", "Write a page with the links and columns that decided one node's prediction");
+  const auto request = std::make_shared<gnn::NodeExplanationRequest>();
+  app.add_option("--checkpoint", flags.checkpoint, "A file that gnn train saved")
+      ->required()
+      ->check(kPath);
+  app.add_option("--node", request->node, "The node's id, as gnn predict writes it")->required();
+  app.add_option("--out", flags.out, "An .html file")->required()->check(kPath);
+  app.add_option("--method", request->method,
+                 "For the links: integrated_gradients, the default, gnn_explainer or attention");
+  app.add_option("--output", request->output,
+                 "The number from 0 of the class, label or value; by default the predicted one")
+      ->transform(decimal());
+  app.add_flag("--last", flags.last, kLastHelp);
+  add_data_settings(app, flags.settings, "--dataset");
+  add_compute_flags(app, flags.compute);
+  app.add_flag("--json", flags.json, "Print the result as one JSON object, with every score");
+  app.callback([&flags, request] { explain(flags, *request); });
+}
+
 void add_info(CLI::App& program, Flags& flags) {
   CLI::App& app = *program.add_subcommand("info", "Describe a dataset, or a .pt2 or .onnx model");
   add_data_settings(app, flags.settings, "dataset,--dataset")->required();
@@ -247,9 +269,10 @@ int main(int argc, char** argv) {
       "folder.");
   app.callback([&] {
     if (app.get_subcommands().empty())
-      throw CLI::RequiredError("A command, convert, eval, predict, train or info,");
+      throw CLI::RequiredError("A command, convert, eval, explain, predict, train or info,");
   });
   Flags flags;
-  for (const auto add : {add_train, add_eval, add_predict, add_info, add_convert}) add(app, flags);
+  for (const auto add : {add_train, add_eval, add_predict, add_explain, add_info, add_convert})
+    add(app, flags);
   return run(app, argc, argv);
 }

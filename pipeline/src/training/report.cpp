@@ -5,50 +5,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "pipeline/src/html.h"
 #include "pipeline/src/training/chart.h"
 
 namespace gnn::pipeline {
 namespace {
-
-constexpr const char* kStyle = R"(
-:root { color-scheme: light dark; --ink: #1c2330; --soft: #5b6575; --line: #dde1e8; --page: #fff;
-  --first: #1f66c1; --second: #c4510a; }
-@media (prefers-color-scheme: dark) { :root { --ink: #e6e9ef; --soft: #9aa4b5; --line: #333b49;
-  --page: #151922; --first: #6aa9ff; --second: #ffa057; } }
-body { max-width: 68rem; margin: 2rem auto; padding: 0 1rem; font: 15px/1.5 system-ui, sans-serif;
-  color: var(--ink); background: var(--page); }
-h1 { font-size: 1.5rem; margin: 0; }
-h2 { font-size: 1rem; margin: 0 0 .25rem; }
-p { margin: .25rem 0; color: var(--soft); white-space: pre-line; }
-main { display: grid; gap: 2rem; margin-top: 2rem;
-  grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); }
-section { min-width: 0; overflow-x: auto; }
-svg { width: 100%; font-size: 12px; }
-svg text { fill: var(--soft); }
-svg line { stroke: var(--line); }
-polyline { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round;
-  stroke-linecap: round; }
-.series0 { color: var(--first); }
-.series1 { color: var(--second); }
-.legend span { margin-right: 1rem; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th { color: var(--soft); font-weight: normal; }
-th, td { padding: .35rem .6rem; text-align: right; }
-td { border: 1px solid var(--line); }
-pre { margin: 0; font: 13px/1.3 monospace; })";
-
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char letter : text) {
-    const bool is_markup = letter == '<' || letter == '>' || letter == '&' || letter == '"';
-    safe += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-  }
-  return safe;
-}
-
-std::string section(std::string_view heading, std::string_view body) {
-  return fmt::format("<section><h2>{}</h2>\n{}</section>\n", heading, body);
-}
 
 Series series(const Report& report, const char* name,
               const std::function<double(const EpochRecord&)>& value_in) {
@@ -114,7 +75,7 @@ std::string to_html(const Report& report) {
       "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
       "<title>{0}</title><style>{1}</style>\n<h1>{0}</h1><p>{2}</p>\n<main>\n{3}{4}{5}</main></"
       "html>\n",
-      escaped(report.title), kStyle, escaped(report.outcome), charts(report),
+      escaped(report.title), kPageStyle, escaped(report.outcome), charts(report),
       report.confusion.defined() ? section("Confusion matrix", confusion_table(report)) : "",
       section("Configuration", fmt::format("<pre>{}</pre>", escaped(report.config))));
 }
