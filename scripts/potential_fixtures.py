@@ -60,7 +60,9 @@ def results_of(energy_of: Energy, frames: list[ase.Atoms], cutoff: float) -> Ten
     strain = torch.zeros_like(inputs["cell"], requires_grad=True)
     moved = pos + torch.einsum("ni,nij->nj", pos, strain[batch])
     cell = inputs["cell"] + inputs["cell"] @ strain
-    vectors = moved[source] - moved[target] + torch.einsum("ei,eij->ej", shifts, cell[batch[target]])
+    vectors = (
+        moved[source] - moved[target] + torch.einsum("ei,eij->ej", shifts, cell[batch[target]])
+    )
     energy = energy_of(inputs["z"], batch, source, target, vectors)
     by_pos, by_strain = torch.autograd.grad(energy.sum(), [pos, strain], create_graph=True)
     volume = torch.linalg.det(inputs["cell"]).abs()
@@ -84,13 +86,17 @@ def case_of(network: torch.nn.Module, energy_of: Energy) -> Tensors:
 
 
 def under(prefix: str, tensors: Tensors) -> Tensors:
-    return {f"{prefix}.{name}": value.detach().contiguous().clone() for name, value in tensors.items()}
+    return {
+        f"{prefix}.{name}": value.detach().contiguous().clone() for name, value in tensors.items()
+    }
 
 
 def schnet() -> Tensors:
     network = SchNet(4, 5, 2, 7, CUTOFF, interaction_graph=print, atomref=torch.randn(100, 1) / 10)
 
-    def energy_of(z: Tensor, batch: Tensor, source: Tensor, target: Tensor, vectors: Tensor) -> Tensor:
+    def energy_of(
+        z: Tensor, batch: Tensor, source: Tensor, target: Tensor, vectors: Tensor
+    ) -> Tensor:
         network.interaction_graph = lambda *_: (torch.stack([source, target]), vectors.norm(dim=1))
         return network(z, None, batch).flatten()
 
@@ -98,10 +104,14 @@ def schnet() -> Tensors:
 
 
 def schnetpack_energy(network: model.NeuralNetworkPotential, dtype: torch.dtype) -> Energy:
-    def energy_of(z: Tensor, batch: Tensor, source: Tensor, target: Tensor, vectors: Tensor) -> Tensor:
+    def energy_of(
+        z: Tensor, batch: Tensor, source: Tensor, target: Tensor, vectors: Tensor
+    ) -> Tensor:
         inputs = {"_atomic_numbers": z, "_idx_m": batch, "_n_atoms": torch.bincount(batch)}
         inputs |= {"_idx_i": target, "_idx_j": source, "_Rij": vectors.to(dtype)}
-        return network.postprocess(network.output_modules[0](network.representation(inputs)))["energy"]
+        return network.postprocess(network.output_modules[0](network.representation(inputs)))[
+            "energy"
+        ]
 
     return energy_of
 
@@ -128,8 +138,10 @@ def ethanol() -> Tensors:
     frames = ase.io.read(root / "atoms/ethanol/test_MD.xyz", ":4")
     inputs = inputs_of(frames)
     batch = inputs["batch"]
-    target, source = ((batch[:, None] == batch) & ~torch.eye(len(batch), dtype=torch.bool)).nonzero().T
-    return network.eval()(
+    target, source = (
+        ((batch[:, None] == batch) & ~torch.eye(len(batch), dtype=torch.bool)).nonzero().T
+    )
+    results: Tensors = network.eval()(
         {
             "_atomic_numbers": inputs["z"],
             "_positions": inputs["pos"].float(),
@@ -140,6 +152,7 @@ def ethanol() -> Tensors:
             "_offsets": torch.zeros(len(target), 3),
         }
     )
+    return results
 
 
 def main() -> None:

@@ -111,6 +111,19 @@ TEST_P(Bases, PairsSendBothWays) {
   EXPECT_TRUE(agrees(op, reference, inputs, {.order = 0}));
 }
 
+// SchNet spends much of its time here, so fp32 has a kernel of its own on the CPU.
+TEST(Softplus, KeepsItsDigitsInBothTails) {
+  const Tensor x = arange(-40.0, 12.0, 0.0999);
+  const std::vector<double> given = x.to_vector<double>();
+  const std::vector<double> actual = softplus(x, 2, 10).to_vector<double>();
+  for (size_t i = 0; i < given.size(); ++i) {
+    const double expected = given[i] > 5 ? given[i] : std::log1p(std::exp(2 * given[i])) / 2;
+    EXPECT_NEAR(actual[i], expected, 4e-7 * expected) << given[i];
+  }
+  EXPECT_TRUE(is_close(softplus(tensor({-INFINITY, INFINITY, NAN, -1e30F}), 1, INFINITY),
+                       Array({4}, {0, INFINITY, NAN, 0})));
+}
+
 TEST(BasisErrors, RefuseBadArguments) {
   const Tensor d = ones({2});
   EXPECT_REFUSED(gaussian_basis(d, 0, 5, 1), "gaussian_basis", "centres");

@@ -16,11 +16,15 @@ using namespace detail;
 
 constexpr int64_t kMostBasisFunctions = 1 << 16;
 
-expr::Value if_below(const expr::Value& x, double bound, const expr::Value& a, double b) {
-  return where(expr::map(functor::Less(), x, expr::constant(bound, x->width)), a, b);
-}
-Tensor if_below(const Tensor& x, double bound, const Tensor& a, double b) {
-  return where(x < bound, a, b);
+/// 1 where `x` is above the bound, and else 0.
+Message is_above(const Message& x, double bound) {
+  return transformed(x, [bound]<class Value>(const Value& v) {
+    if constexpr (std::is_same_v<Value, Tensor>) {
+      return (v > bound).to(v.dtype());
+    } else {
+      return expr::map(functor::Less(), expr::constant(bound, v->width), v);
+    }
+  });
 }
 
 /// The smaller of the two. NaN stays.
@@ -35,9 +39,11 @@ Message at_most(const Message& x, double bound) {
   });
 }
 
-/// 1 where `x` is below the bound, and else 0.
-Message is_below(const Message& x, double bound) {
-  return transformed(x, [bound](const auto& v) { return if_below(v, bound, v * 0 + 1, 0); });
+/// explain() then shows `result` as name(distances).
+Message shown_as(const char* name, const Message& distances, const Message& result) {
+  const MessageNode& node = node_of(result);
+  if (!node.can_grow()) return result;
+  return node.with(named(node.value, name, {node_of(distances).value})).wrapped();
 }
 
 Message upcast_distances(std::string_view op, const Message& distances) {
@@ -78,9 +84,9 @@ Message gaussian_basis(const Message& distances, double start, double stop, int6
   constexpr double kLargestExponent = 40;
   constexpr double kStep = 1 / std::numbers::sqrt2;
   const double scale = kStep * static_cast<double>(count - 1) / (stop - start);
-  const Message scaled = ((upcast_distances("gaussian_basis", distances) - start) * scale);
+  const Message scaled = (upcast_distances("gaussian_basis", distances) - start) * scale;
   const Message apart = scaled.unsqueeze(-1) - evenly_spaced(scaled, 0, kStep, count);
-  return exp(-at_most(square(apart), kLargestExponent));
+  return shown_as("gaussian_basis", distances, exp(-at_most(square(apart), kLargestExponent)));
 }
 
 Message bessel_basis(const Message& distances, double cutoff, int64_t count) {
@@ -90,18 +96,20 @@ Message bessel_basis(const Message& distances, double cutoff, int64_t count) {
   const Message frequencies = evenly_spaced(x, std::numbers::pi, std::numbers::pi, count);
   const Message angle = x.unsqueeze(-1) * frequencies;
   // Near 0, the derivatives of sin(a) / a cancel, and its series takes over.
-  const Message is_small = is_below(square(angle), 0.25), is_large = 1 - is_small;
+  const Message is_large = is_above(square(angle), 0.25), is_small = 1 - is_large;
   const Message squares = square(angle) * is_small, large = angle + is_small * 2;
   Message series = 1 - squares / (12 * 13);
   for (int n = 10; n >= 2; n -= 2) series = 1 - series * squares / (n * (n + 1));
   const Message ratio = series * is_small + sin(large) / large * is_large;
-  return ratio * frequencies * (std::sqrt(2 / cutoff) / cutoff);
+  return shown_as("bessel_basis", distances,
+                  ratio * frequencies * (std::sqrt(2 / cutoff) / cutoff));
 }
 
 Message cosine_cutoff(const Message& distances, double cutoff) {
   const Message x = in_units_of_cutoff("cosine_cutoff", distances, cutoff);
   // As a squared sine it keeps its digits near the cutoff, and is exactly 0 from there on.
-  return square(sin((1 - at_most(x, 1)) * (std::numbers::pi / 2)));
+  return shown_as("cosine_cutoff", distances,
+                  square(sin((1 - at_most(x, 1)) * (std::numbers::pi / 2))));
 }
 
 Message polynomial_cutoff(const Message& distances, double cutoff, int64_t p) {
@@ -112,7 +120,7 @@ Message polynomial_cutoff(const Message& distances, double cutoff, int64_t p) {
   Message total = x * coefficient(p - 1) + coefficient(p - 2);
   for (int64_t k = p - 3; k >= 0; --k) total = total * x + coefficient(k);
   const Message rest = 1 - x;
-  return total * square(rest) * rest;
+  return shown_as("polynomial_cutoff", distances, total * square(rest) * rest);
 }
 
 Tensor gaussian_basis(const Tensor& distances, double start, double stop, int64_t count) {

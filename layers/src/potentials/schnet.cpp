@@ -16,7 +16,8 @@ namespace {
 
 template <class Values>
 Values shifted_softplus(const Values& x) {
-  return softplus(x) - std::numbers::ln2;
+  // Softplus cannot overflow, and with no threshold its derivatives take fewer steps.
+  return softplus(x, 1, INFINITY) - std::numbers::ln2;
 }
 
 }  // namespace

@@ -49,6 +49,7 @@ struct Rule {
   Value operator()(functor::Tanh) const { return map(functor::SquashGradient(), g, y, number(-1)); }
   Value operator()(functor::Softplus) const {
     const Value scaled = b->constant == 1 ? a : a * b;
+    if (c->constant == INFINITY) return g * sigmoid(scaled);
     return map(functor::Where(), map(functor::Less(), c, scaled), g, g * sigmoid(scaled));
   }
 

@@ -59,7 +59,7 @@ class Potential : public Module {
   PotentialResult forward(const Atoms& atoms, const PotentialRequest& request = {}) const;
   /// The same, with what neighbor_list or a VerletList gave for these atoms.
   PotentialResult forward(const Atoms& atoms, const NeighborList& neighbors,
-                          const PotentialRequest& request) const;
+                          const PotentialRequest& request = {}) const;
   /// The same, with the caller's edges and their `vectors` [E, 3]. It does not read `pos` or `pbc`.
   PotentialResult forward(const Atoms& atoms, const EdgeIndex& edges, const Tensor& vectors,
                           const PotentialRequest& request = {},

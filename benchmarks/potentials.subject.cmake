@@ -1,0 +1,1 @@
+gnn_unity_group(gnn-bench forces workloads/forces.cpp)
