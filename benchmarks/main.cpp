@@ -1,5 +1,6 @@
 #include "benchmarks/measure.h"
 #include "benchmarks/workloads.h"
+#include "benchmarks/workloads/forces.h"
 #include "benchmarks/workloads/neighbors.h"
 #include "cli/program.h"
 
@@ -23,6 +24,8 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"tracking-train",
      [](const Setting& setting) { return edge_network("tracking", true, setting); }},
     {"embedding", gnn::bench::embedding},
+    {"forces", gnn::bench::forces},
+    {"forces-train", gnn::bench::forces_train},
     {"hetero", gnn::bench::hetero},
     {"latency", gnn::bench::latency},
     {"matmul", gnn::bench::square_product},

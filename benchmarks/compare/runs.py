@@ -22,6 +22,8 @@ WORKLOADS = [
     "mesh-train",
     "tracking",
     "tracking-train",
+    "forces",
+    "forces-train",
     "hetero",
     "neighbors",
     "neighbors-periodic",

@@ -11,6 +11,7 @@ import torch
 import full_graph
 import operations
 from edge_networks import edge_network
+from forces import forces, forces_train
 from hetero import hetero
 from measure import Bench
 from neighbors import nearest_neighbors, neighbors
@@ -28,6 +29,8 @@ WORKLOADS: dict[str, Callable[[Bench], None]] = {
     "mesh-train": partial(edge_network, "mesh", True),
     "tracking": partial(edge_network, "tracking", False),
     "tracking-train": partial(edge_network, "tracking", True),
+    "forces": forces,
+    "forces-train": forces_train,
     "hetero": hetero,
     "neighbors": partial(neighbors, False),
     "neighbors-periodic": partial(neighbors, True),

@@ -9,6 +9,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "gnn/src/ops/elementwise/softplus-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace gnn::detail::HWY_NAMESPACE {
 
@@ -92,9 +94,17 @@ void map_runs(const MapRuns& runs) {
     const T *a = input(0), *b = kArity<F> > 1 ? input(1) : a, *c = kArity<F> > 2 ? input(2) : a;
     T* out = static_cast<T*>(runs.out) + first;
     const int64_t count = std::min(runs.period, runs.count - first);
+    if constexpr (std::is_same_v<F, functor::Softplus> && std::is_same_v<T, float>) {
+      softplus_run(a, b, c, count, out);
+    } else if constexpr (kIsPredicate<F>) {
+      // GCC does not vectorise a cast from bool.
 #pragma omp simd
-    for (int64_t i = 0; i < count; ++i)
-      out[i] = static_cast<T>(call_functor(F(), a[i], b[i], c[i]));
+      for (int64_t i = 0; i < count; ++i) out[i] = F()(a[i], b[i]) ? T(1) : T(0);
+    } else {
+#pragma omp simd
+      for (int64_t i = 0; i < count; ++i)
+        out[i] = static_cast<T>(call_functor(F(), a[i], b[i], c[i]));
+    }
   }
 }
 
