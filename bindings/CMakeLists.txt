@@ -16,3 +16,8 @@ set_target_properties(gnn_c PROPERTIES INTERFACE_COMPILE_FEATURES "" LINK_DEPEND
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT GNN_INSTALL)
   set_target_properties(gnn_c PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
+
+# A sanitized library cannot be loaded into a program that is not.
+if(GNN_BUILD_PROGRAMS AND NOT GNN_CORE_ONLY AND NOT GNN_SANITIZE)
+  add_subdirectory(lammps)
+endif()
