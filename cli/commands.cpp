@@ -104,6 +104,11 @@ void predict(const Flags& flags) {
       recommends ? predictor.recommend_to_file(request, flags.out)
                  : predictor.predict_to_file(flags.settings, flags.out);
   if (!flags.json && recommends) return fmt::print("Wrote {}: {} new links\n", flags.out, rows);
+  if (!flags.json && predictor.predicts_forces()) {
+    const AtomUnits& units = predictor.potential_spec().units;
+    return fmt::print("Wrote {}: energies and forces of {} frames, in {} and {}\n", flags.out, rows,
+                      units.energy, units.length);
+  }
   if (!flags.json)
     return fmt::print("Wrote {}: {} rows, from {} outputs each\n", flags.out, rows, outputs);
   print_json(

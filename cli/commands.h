@@ -33,5 +33,7 @@ void typed_info(const RelatedTables& tables, bool as_json);
 void typed_info(const KnowledgeGraph& graph, bool as_json);
 /// What info does with a file of import_model.
 void model_info(const std::string& path, bool as_json);
+/// What info does with the checkpoint of a potential.
+void potential_info(const std::string& path, bool as_json);
 
 }  // namespace gnn::cli

@@ -105,6 +105,7 @@ void info(const Flags& flags) {
   const auto& name = std::get<std::string>(flags.settings.values.at("data.name"));
   if (is_xyz_path(name)) return xyz_info(name, flags);
   if (is_model_file(name)) return model_info(name, flags.json);
+  if (is_potential_file(name)) return potential_info(name, flags.json);
   const AnyDataset any = load_any_dataset(flags.settings);
   if (const auto* tables = std::get_if<RelatedTables>(&any)) return typed_info(*tables, flags.json);
   if (const auto* graph = std::get_if<KnowledgeGraph>(&any)) return typed_info(*graph, flags.json);

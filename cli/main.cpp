@@ -100,29 +100,42 @@ void add_settings(CLI::App& app, Settings& settings) {
     add_setting<double>(app, settings, flag, key, help);
   };
   add_data_settings(app, settings, "--dataset");
+  add_setting<std::string>(app, settings, "--test", "data.test",
+                           "For atoms, an .xyz of test frames; by default a tenth of the dataset")
+      ->check(kPath);
+  number("--cutoff", "data.cutoff", "For atoms, how far neighbours reach; by default 5 angstroms");
+  add_setting<std::string>(app, settings, "--energy-unit", "data.energy_unit",
+                           "Of an .xyz: eV by default, meV, kcal/mol, kJ/mol, Hartree or Ry");
+  add_setting<std::string>(app, settings, "--length-unit", "data.length_unit",
+                           "Of an .xyz: Angstrom by default, nm or Bohr");
+  number("--energy-weight", "energy_weight",
+         "For atoms, the weight of energies in the loss, where forces have 1; by default 0.1");
   name("--model", "model", "model.name",
        "The model, with its usual recipe; by default edge_sage for tables with features, gin or "
        "gine for many graphs, sage for related tables, lightgcn for links, mf for ratings, complex "
-       "for triples, and else gcn");
+       "for triples, painn for atoms, and else gcn");
   count("--hidden", "model.hidden",
         "Hidden channels, for each head in gat and gatv2; by default the model's own");
   name("--optimizer", "optimizer", "optimizer.name", "By default adam, or adagrad for triples");
   number("--lr", "optimizer.lr", "The learning rate; by default the model's own");
   number("--weight-decay", "optimizer.weight_decay",
-         "By default 5e-4, or 0 for many graphs and for links");
+         "By default 5e-4, or 0 for many graphs, links and atoms");
   number("--max-grad-norm", "optimizer.max_grad_norm", "Clip the gradients to this norm");
-  name("--schedule", "schedule", "schedule.name", "Of the learning rate; by default constant");
+  name("--schedule", "schedule", "schedule.name",
+       "Of the learning rate; by default constant, or cosine for atoms");
   add_setting<int64_t>(app, settings, "--warmup", "schedule.warmup",
                        "Epochs in which the rate rises");
-  count("--epochs", "epochs",
-        "By default 200; 100 for many graphs, 50 for links and triples, and up to 30 with mf");
+  count(
+      "--epochs", "epochs",
+      "By default 200; 100 for many graphs, 50 for links, triples and atoms, and up to 30 with mf");
   add_setting<std::vector<int64_t>>(
       app, settings, "--fanout", "fanout",
       "Sample this many neighbours in each hop, such as 10,10; -1 is all")
       ->delimiter(',')
       ->transform(decimal());
   count("--batch-size", "batch_size",
-        "Graphs in a step, by default 32; or with --fanout, nodes, by default 1024; or links");
+        "Graphs in a step, by default 32; or with --fanout, nodes, by default 1024; or links; or "
+        "frames of atoms, by default 10");
   app.add_flag_function(
       "--balance",
       [store = store_at<bool>(settings, "balance")](int64_t times) { store(times > 0); },
@@ -207,7 +220,7 @@ void add_predict(CLI::App& program, Flags& flags) {
   add_data_settings(app, flags.settings, "--dataset");
   app.add_option("--out", flags.out,
                  "A .npy file for the raw outputs, an .npz for several, or a .csv or .jsonl for "
-                 "id, class and confidence, or for links")
+                 "id, class and confidence, or for links; an .xyz for a potential")
       ->required();
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);
@@ -236,7 +249,8 @@ void add_explain(CLI::App& program, Flags& flags) {
 }
 
 void add_info(CLI::App& program, Flags& flags) {
-  CLI::App& app = *program.add_subcommand("info", "Describe a dataset, or a .pt2 or .onnx model");
+  CLI::App& app =
+      *program.add_subcommand("info", "Describe a dataset, a potential, or a .pt2 or .onnx model");
   add_data_settings(app, flags.settings, "dataset,--dataset")->required();
   app.add_flag("--json", flags.json, kJsonHelp);
   add_setting<double>(app, flags.settings, "--cutoff", "data.cutoff",

@@ -34,7 +34,11 @@ Section data() {
                    {"encoding", Key::Text},
                    {"bipartite", Key::Flag},
                    {"day_first", Key::Flag},
-                   {"decimal_comma", Key::Flag}},
+                   {"decimal_comma", Key::Flag},
+                   {"test", Key::Path},
+                   {"cutoff", Key::Number},
+                   {"energy_unit", Key::Text},
+                   {"length_unit", Key::Text}},
                   {},
                   true};
   for (const std::string_view name : kNamedDatasets)
@@ -52,6 +56,14 @@ Section models() {
   for (const char* name : {"complex", "distmult", "lightgcn", "mf", "rotate", "transe"}) {
     const Key hidden{"hidden", Key::PositiveCount, Architecture().hidden};
     if (!is_registered_by_user(name)) section.choices.emplace_back(name, std::vector{hidden});
+  }
+  // These are potentials, for atoms.
+  for (const auto& [name, gaussians] : {std::pair("painn", 20), {"schnet", 25}}) {
+    if (is_registered_by_user(name)) continue;
+    section.choices.emplace_back(name,
+                                 std::vector<Key>{{"hidden", Key::PositiveCount, 64},
+                                                  {"layers", Key::PositiveCount, 3},
+                                                  {"gaussians", Key::PositiveCount, gaussians}});
   }
   return section;
 }
@@ -113,6 +125,7 @@ const std::vector<Key>& top_level_keys() {
                                          {"batch_size", Key::PositiveCount},
                                          {"fanout", Key::Fanouts},
                                          {"balance", Key::Flag, false},
+                                         {"energy_weight", Key::Number},
                                          {"seed", Key::Integer, 0},
                                          {"runs", Key::PositiveCount, 1},
                                          {"device", Key::Text, "auto"},

@@ -185,15 +185,15 @@ std::vector<std::string> RunConfig::changes_from(const RunConfig& saved) const {
   for (const Section& section : config_sections()) {
     const Json& before = saved.json_[section.key];
     for (const auto& now : json_[section.key].items()) {
-      const bool is_path = section.takes_paths &&
-                           (now.key() == "name" || now.key() == "nodes" || now.key() == "schema");
+      const bool is_path = section.takes_paths && (now.key() == "name" || now.key() == "nodes" ||
+                                                   now.key() == "schema" || now.key() == "test");
       if (is_path && has_only_moved(before[now.key()], now.value())) continue;
       compare(fmt::format("{}.{}", section.key, now.key()), before[now.key()], now.value());
       // Another choice has other keys.
       if (now.key() == "name" && before["name"] != now.value()) break;
     }
   }
-  for (const char* key : {"seed", "batch_size", "fanout", "balance"})
+  for (const char* key : {"seed", "batch_size", "fanout", "balance", "energy_weight"})
     compare(key, saved.json_[key], json_[key]);
   return changes;
 }

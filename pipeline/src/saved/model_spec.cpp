@@ -7,6 +7,7 @@
 #include <gnn/ops/reduce.h>
 
 #include "datasets/internal/undirected.h"
+#include "pipeline/src/atoms/potential_file.h"
 #include "pipeline/src/config/run_config.h"
 #include "pipeline/src/exact_type.h"
 
@@ -75,10 +76,11 @@ ModelSpec ModelSpec::fit(const GraphDataset& dataset, const RunConfig& config) {
 
 std::string ModelSpec::to_json() const {
   return fmt::format(
-      R"({{"architecture":{},"task":"{}","outputs":{},"undirected":{},"encoder":{},"split":{}{}}})",
+      R"({{"architecture":{},"task":"{}","outputs":{},"undirected":{},"encoder":{},"split":{}{}{}}})",
       nlohmann::json(architecture).dump(), to_string(task), outputs, was_undirected,
       encoder.to_json(), split ? split->to_json() : "null",
-      typed ? ",\"typed\":" + typed->to_json() : "");
+      typed ? ",\"typed\":" + typed->to_json() : "",
+      potential ? ",\"potential\":" + json_of_potential(*potential) : "");
 }
 
 ModelSpec ModelSpec::from_json(const nlohmann::json& saved) {
@@ -88,6 +90,7 @@ ModelSpec ModelSpec::from_json(const nlohmann::json& saved) {
   spec.was_undirected = saved.value("undirected", false);
   if (!saved.at("split").is_null()) spec.split = NodeSplit::from_json(saved.at("split").dump());
   if (saved.contains("typed")) spec.typed = TypedSpec::from_json(saved["typed"]);
+  if (saved.contains("potential")) spec.potential = potential_of_json(saved["potential"]);
   if (spec.task == Task::Regression)
     spec.target_scaling = {zeros({spec.outputs}), ones({spec.outputs})};
   return spec;

@@ -4,6 +4,7 @@
 #include <gnn/pipeline/model_registry.h>
 #include <gnn/pipeline/node_split.h>
 #include <gnn/pipeline/notes.h>
+#include <gnn/pipeline/potential_spec.h>
 
 #include <gnn/train/precision.h>
 #include <nlohmann/json_fwd.hpp>
@@ -43,6 +44,8 @@ struct ModelSpec {
   bool was_undirected = false;
   /// For related tables, links and triples. Of `encoder`, only the schema then counts.
   std::optional<TypedSpec> typed = {};
+  /// For atoms. Of the rest, only the architecture's name then counts.
+  std::optional<PotentialSpec> potential = {};
 
   /// Throws if there is none.
   const TypedSpec& typed_spec() const {

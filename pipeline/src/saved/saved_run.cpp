@@ -57,7 +57,7 @@ SavedRun SavedRun::read(const std::string& path) {
     throw Error(fmt::format("{}: its {} cannot be read: {}", path, key, error.what()));
   }
   const std::string& model = run.spec.architecture.name;
-  if (!run.spec.typed && !is_registered(model)) {
+  if (!run.spec.typed && !run.spec.potential && !is_registered(model)) {
     throw Error(fmt::format(
         "{}: its model '{}' is not built in; open it in a program that calls register_model for it",
         path, model));

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <gnn/pipeline/predictor.h>
 
+#include "pipeline/src/atoms/served_potential.h"
 #include "pipeline/src/exact_type.h"
 #include "pipeline/src/serving/trained_model.h"
 #include "pipeline/src/thread_count_guard.h"
@@ -59,6 +60,7 @@ Evaluation evaluate_checkpoint(const std::filesystem::path& checkpoint, const Se
                                const PredictorOptions& options) {
   using namespace pipeline;
   const ThreadCountGuard threads(options.compute.threads);
+  if (is_potential_file(checkpoint)) return evaluate_potential(checkpoint, settings, options);
   const SavedRun saved = SavedRun::read(checkpoint);
   const DataSource source = saved.data_source(settings, SavedRun::Use::Scoring);
   Evaluation result = saved.spec.typed ? evaluate_on_typed(saved, source, options)

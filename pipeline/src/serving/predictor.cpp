@@ -6,6 +6,7 @@
 
 #include "datasets/internal/consistency.h"
 #include "io/internal/file.h"
+#include "pipeline/src/atoms/served_potential.h"
 #include "pipeline/src/serving/plain_model.h"
 #include "pipeline/src/serving/write_predictions.h"
 #include "pipeline/src/thread_count_guard.h"
@@ -88,6 +89,7 @@ Predictions Predictor::predict(const std::filesystem::path& graph,
 WrittenPredictions Predictor::predict_to_file(const Settings& settings,
                                               const std::filesystem::path& out) const {
   const ThreadCountGuard threads(model_->threads);
+  if (predicts_forces()) return pipeline::predict_xyz_file(*model_, settings, out);
   if (!pipeline::is_predictions_file(out)) {
     throw UsageError(fmt::format("{}: --out must end in .npy, .csv or .jsonl", out.string()));
   }

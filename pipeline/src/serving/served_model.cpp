@@ -1,5 +1,6 @@
 #include "pipeline/src/serving/served_model.h"
 
+#include "pipeline/src/atoms/served_potential.h"
 #include "pipeline/src/exact_type.h"
 #include "pipeline/src/serving/plain_model.h"
 #include "pipeline/src/serving/trained_model.h"
@@ -40,6 +41,7 @@ Recommendations ServedModel::recommend(const RecommendationRequest&, const std::
 
 std::unique_ptr<ServedModel> open_checkpoint(const std::string& path,
                                              const PredictorOptions& options) {
+  if (is_potential_file(path)) return served_potential(path, options);
   const std::string config = checkpoint_config(path);
   if (!nlohmann::json::parse(config, nullptr, false).contains("data"))
     return plain_model_of_checkpoint(path, config, options);

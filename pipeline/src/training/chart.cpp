@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace gnn::pipeline {
 namespace {
@@ -40,7 +42,7 @@ std::string tick_text(double value, Axis axis) {
                     : fmt::format("1/{:.0f}", std::exp2(-value));
 }
 
-std::string axes(const Scale& x, const Scale& y, Axis axis) {
+std::string axes(const Scale& x, const Scale& y, Axis axis, const char* x_name = "epoch") {
   std::string svg;
   for (int i = 0; i < y.ticks(); ++i) {
     svg +=
@@ -53,9 +55,9 @@ std::string axes(const Scale& x, const Scale& y, Axis axis) {
                        kBottom + below, text);
   };
   for (int i = 0; i < x.ticks(); ++i) {
-    label(x.place(x.tick(i), kLeft, kRight), 18, fmt::format("{:.0f}", x.tick(i)));
+    label(x.place(x.tick(i), kLeft, kRight), 18, fmt::format("{:.8g}", x.tick(i)));
   }
-  label((kLeft + kRight) / 2, 36, "epoch");
+  label((kLeft + kRight) / 2, 36, x_name);
   return svg;
 }
 
@@ -102,6 +104,39 @@ std::string line_chart(const std::vector<Series>& all, Axis axis) {
   }
   return fmt::format(R"(<div class=legend>{}</div><svg viewBox="0 0 520 262" role="img">{}</svg>)",
                      legend, svg);
+}
+
+std::string parity_chart(const Parity& parity) {
+  constexpr size_t kMaxDots = 2000;
+  const auto& [title, truth, predicted] = parity;
+  const size_t stride = 1 + truth.size() / kMaxDots;
+  double least = INFINITY, most = -INFINITY, largest_error = -1;
+  size_t worst = 0;
+  for (size_t i = 0; i < truth.size(); ++i) {
+    const double error = std::abs(predicted[i] - truth[i]);
+    if (!std::isfinite(error)) return "<p>Some predictions are not finite.</p>";
+    least = std::min({least, truth[i], predicted[i]});
+    most = std::max({most, truth[i], predicted[i]});
+    if (error > largest_error) std::tie(largest_error, worst) = std::pair(error, i);
+  }
+  const Scale scale(least, most, 0);
+  std::string dots;
+  size_t count = 0;
+  for (size_t i = 0; i < truth.size(); ++i) {
+    // A plain stride could fall in step with the atoms of a frame.
+    if (i != worst && (i * 0x9e3779b97f4a7c15 >> 32) % stride != 0) continue;
+    dots += fmt::format("M{:.1f} {:.1f}h0", scale.place(truth[i], kLeft, kRight),
+                        scale.place(predicted[i], kBottom, kTop));
+    ++count;
+  }
+  return fmt::format(
+      R"(<div class=legend><span class=series0>● predicted, for {} of {} test values</span></div>)"
+      R"(<svg viewBox="0 0 520 262" role="img">{})"
+      R"(<path class="series0" d="{}" stroke="currentColor" )"
+      R"(stroke-width="4" stroke-linecap="round" stroke-opacity="0.5"/>)"
+      R"(<polyline class="series1" points="{},{} {},{}"/></svg>)",
+      count, truth.size(), axes(scale, scale, Axis::Linear, "reference"), dots, kLeft, kBottom,
+      kRight, kTop);
 }
 
 }  // namespace gnn::pipeline

@@ -22,6 +22,7 @@ class OutFolder {
   void begin_run(const History& history);
   void add_epoch(const EpochRecord& record);
   void add_confusion(const Tensor& counts);
+  void set_parity(const std::vector<Parity>& plots) { report_.parity = plots; }
   void write_report(const std::string& outcome);
 
  private:

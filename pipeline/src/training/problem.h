@@ -3,6 +3,7 @@
 #include <gnn/pipeline/run_training.h>
 
 #include "pipeline/src/saved/saved_run.h"
+#include "pipeline/src/training/chart.h"
 #include "pipeline/src/training/scores.h"
 
 namespace gnn::pipeline {
@@ -22,6 +23,7 @@ class Problem {
     Metrics scores;
     /// It may be undefined.
     Tensor confusion = {};
+    std::vector<Parity> parity = {};
   };
 
   virtual ~Problem() = default;

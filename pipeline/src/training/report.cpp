@@ -32,7 +32,11 @@ std::string charts(const Report& report) {
   const double factor = score.is_percentage ? 100 : 1;
   std::string heading = fmt::format("{}{}", score.name, score.is_percentage ? ", %" : "");
   heading[0] = static_cast<char>(std::toupper(heading[0]));
-  return section("Loss", line_chart({series(report, "training", &EpochRecord::loss),
+  std::string parity;
+  for (const Parity& plot : report.parity)
+    parity += section(escaped(plot.title), parity_chart(plot));
+  return parity +
+         section("Loss", line_chart({series(report, "training", &EpochRecord::loss),
                                      metric("validation", "val_loss", 1)})) +
          section(heading, line_chart({metric("test", score.key_for("test"), factor),
                                       metric("validation", score.key_for("val"), factor)})) +

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/src/training/chart.h"
 #include "pipeline/src/training/scores.h"
 
 namespace gnn::pipeline {
@@ -14,6 +15,8 @@ struct Report {
   std::vector<std::vector<EpochRecord>> runs = {};
   /// Of the test rows at each run's best epoch, summed. It may be undefined.
   Tensor confusion = {};
+  /// Of the test data at the last run's best epoch.
+  std::vector<Parity> parity = {};
 };
 
 /// One page that needs no other file, and no script.

@@ -6,6 +6,8 @@
 #include <gnn/pipeline/run_training.h>
 #include <gnn/ranks/ranks.h>
 
+#include "pipeline/src/atoms/atoms_problem.h"
+#include "pipeline/src/atoms/atoms_settings.h"
 #include "pipeline/src/saved/saved_run.h"
 #include "pipeline/src/thread_count_guard.h"
 #include "pipeline/src/training/checkpoint_file.h"
@@ -95,6 +97,7 @@ void train_once(const Job& job, uint64_t seed, TrainingProgress& progress, RunSc
   for (const auto& [key, value] : test.scores)
     results.test_scores[key] += value / job.config.runs();
   if (job.out != nullptr && test.confusion.defined()) job.out->add_confusion(test.confusion);
+  if (job.out != nullptr) job.out->set_parity(test.parity);
 }
 
 TrainingResult train_all(const Job& job, TrainingProgress progress) {
@@ -199,15 +202,19 @@ TrainingResult run_training(const Settings& settings, const TrainingOptions& opt
   protect_inputs(settings, options, source, checkpoint);
   checkpoint.check(given);
 
+  const bool has_atoms = saved ? saved->spec.potential.has_value() : is_xyz_path(source.name);
+  if (!has_atoms) refuse_settings_of_atoms(given);
   const bool is_typed = saved ? saved->spec.typed.has_value() : source.is_typed();
-  if (options.shard_features && !is_typed && (given.fanout().empty() || !source.is_file())) {
+  if (options.shard_features && !is_typed && !has_atoms &&
+      (given.fanout().empty() || !source.is_file())) {
     throw UsageError("--shard-features needs an HDF5 graph file, and --fanout");
   }
   source.options.shard_features = options.shard_features;
   const SavedRun* resumed = saved ? &*saved : nullptr;
   const Workplace workplace{device, precision, on_note};
-  const auto [config, problem] = is_typed ? prepare_typed_run(source, layers, resumed, workplace)
-                                          : prepare_graph_run(source, layers, resumed, workplace);
+  const auto [config, problem] = has_atoms  ? prepare_atoms_run(source, layers, resumed, workplace)
+                                 : is_typed ? prepare_typed_run(source, layers, resumed, workplace)
+                                            : prepare_graph_run(source, layers, resumed, workplace);
   const ModelSpec& spec = problem->spec();
   checkpoint.describe(config, spec);
 

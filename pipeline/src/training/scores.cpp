@@ -48,6 +48,7 @@ Score Score::of(Task task) {
 }
 
 Score Score::of(const ModelSpec& spec) {
+  if (spec.potential) return {"force_mae", "force MAE", Goal::Minimize, false, nullptr};
   if (!spec.typed || !spec.typed->predicts_links()) return of(spec.task);
   if (spec.typed->target == TypedSpec::Target::Ratings) return of(Task::Regression);
   if (spec.typed->target == TypedSpec::Target::Links)

@@ -18,7 +18,7 @@ struct Score {
   const char *key, *name;
   Goal goal;
   bool is_percentage;
-  /// Null for triples.
+  /// Null for triples and atoms.
   double (*measure)(const Tensor& out, const Tensor& labels);
 };
 

@@ -2,6 +2,8 @@
 
 // Predictions and scores from a saved model. docs/serving.md has examples.
 
+#include <gnn/datasets/xyz.h>
+#include <gnn/pipeline/potential_spec.h>
 #include <gnn/pipeline/recommendations.h>
 #include <gnn/pipeline/settings.h>
 #include <gnn/train/checkpoint.h>
@@ -64,7 +66,8 @@ class Predictor {
   Predictions predict(const std::filesystem::path& graph,
                       const std::filesystem::path& nodes = {}) const;
 
-  /// Reads, predicts, and writes a .npy, .csv or .jsonl file. It refuses to replace an input.
+  /// Reads, predicts, and writes a .npy, .csv or .jsonl file, or for a potential an .xyz with a
+  /// frame for each row. It refuses to replace an input.
   WrittenPredictions predict_to_file(const Settings& settings,
                                      const std::filesystem::path& out) const;
 
@@ -75,6 +78,14 @@ class Predictor {
   /// The same, as a .csv or .jsonl file with a row for each link.
   WrittenPredictions recommend_to_file(const RecommendationRequest& request,
                                        const std::filesystem::path& out) const;
+
+  /// Whether it is a potential. The three calls below throw if it is not.
+  bool predicts_forces() const;
+  /// The frames with graph("energy"), graph("virial"), node("forces"), node("energies") and, if
+  /// periodic, graph("stress"), in the model's units. Their own results get the prefix "ref_".
+  std::vector<XyzFrame> predict_frames(std::vector<XyzFrame> frames) const;
+  const Potential& potential() const;
+  const PotentialSpec& potential_spec() const;
 
   Device device() const;
   const Precision& precision() const;
