@@ -96,7 +96,12 @@ void TGNMemory::update_state(const Tensor& src, const Tensor& dst, const Tensor&
           "has {} nodes, and an event names node {}", memory.size(0),
           lowest < 0 ? lowest : highest);
 
-  training() ? update_memory(n_id) : flush();
+  // Training applies the earlier messages and keeps these; evaluation applies these at once.
+  if (training()) {
+    update_memory(n_id);
+  } else {
+    flush();
+  }
   stores_[0].put({src, dst, t, raw.detach()});
   stores_[1].put({dst, src, t, raw.detach()});
   has_waiting_ = training();
