@@ -16,7 +16,7 @@ int main(int argc, char** argv) try {
   gnn::Trainer trainer(model, gnn::Adam({.lr = 0.01, .weight_decay = 0.001}));
 
   double best = 0, test = 0;
-  for (int epoch = 1; epoch <= 80; ++epoch) {
+  for (int epoch = 1; epoch <= 50; ++epoch) {
     trainer.step([&] {
       const auto kept = gnn::dropout_edge(data.edge_index, 0.2, {.force_undirected = true});
       const auto out = model(gnn::dropout(data.x, 0.92), kept.edge_index);

@@ -76,6 +76,21 @@ TEST_P(Coarsening, GraclusPairsEachFreeNodeInTurnWithItsHeaviestFreeNeighbor) {
   }
 }
 
+// GraphUNet's product, with several tasks, and both rows that are nearly empty and nearly full.
+TEST_P(CoarseningInFp32, ASparseProductAgreesWithADenseOneOnSeveralThreads) {
+  const Threads threads(3);
+  Cases cases;
+  const auto matrix = [&](const Indices& rows) {
+    const Tensor columns = indices(cases.indices(300, 140));
+    return SparseMatrix::from_coo(indices(rows), columns, random({300}, cases), 140, 140);
+  };
+  const SparseMatrix a = matrix(cases.skewed_indices(300, 140));
+  const SparseMatrix b = matrix(cases.indices(300, 140));
+  const SparseMatrix both = matmul(a, b);
+  EXPECT_TRUE(is_close(both.to_dense(), product(Array(a.to_dense()), Array(b.to_dense()))));
+  EXPECT_TRUE(both.coalesce().pattern().is_same(both.pattern()));
+}
+
 TEST_P(Coarsening, VoxelGridNumbersCellsByAxisAndThenByGraph) {
   const Tensor pos = floats({0, 0, 11, 9, 2, 8, 2, 2, 8, 3}).reshape({5, 2});
   const Tensor batch = indices({0, 0, 0, 1, 1});

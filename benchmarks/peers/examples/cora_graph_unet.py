@@ -17,7 +17,7 @@ model = GraphUNet(data.num_features, 32, int(data.y.max()) + 1, 3, pool_ratios=[
 optimizer = torch.optim.Adam(model.parameters(), lr=0.01, weight_decay=0.001)
 
 best = test = 0.0
-for epoch in range(1, 81):
+for epoch in range(1, 51):
     optimizer.zero_grad()
     kept, _ = dropout_edge(data.edge_index, 0.2, force_undirected=True)
     out = model(F.dropout(data.x, 0.92), kept)
