@@ -13,6 +13,7 @@
 #include "sparse/internal/coalesce.h"
 #include "sparse/internal/ranges.h"
 #include "sparse/src/matmul/spgemm_kernel.h"
+#include "sparse/src/matmul/spgemm_rows.h"
 
 namespace gnn {
 namespace {
@@ -22,6 +23,7 @@ using namespace detail;
 // The pairs of entries can far outnumber the places that they reach, so they are listed for a few
 // rows of `a` at a time.
 SparsePattern product_pattern(const SparsePattern& a, const SparsePattern& b) {
+  if (!a.device().is_cuda()) return product_pattern_by_rows(a, b);
   const int64_t most_pairs = std::max({int64_t{1} << 18, a.rows(), b.cols()});
   const Groups& rows_of_b = *row_groups(b);
   const Tensor& starts = row_groups(a)->offsets();
@@ -53,8 +55,10 @@ SparsePattern product_pattern(const SparsePattern& a, const SparsePattern& b) {
 }
 
 // a bᵀ at the entries of `places`, upcast. Each of the three is coalesced, or the transpose of one
-// that is, and so the same op gives its own gradients.
-Tensor masked_product(const SparsePattern& places, const SparseMatrix& a, const SparseMatrix& b) {
+// that is, and so the same op gives its own gradients. With `is_whole`, `a` and bᵀ are coalesced,
+// and `places` is the pattern of their product.
+Tensor masked_product(const SparsePattern& places, const SparseMatrix& a, const SparseMatrix& b,
+                      bool is_whole = false) {
   const DType dtype = accumulator_of(promote_types(a.dtype(), b.dtype()));
   const Tensor left = contiguous(a.values(), dtype);
   const Tensor right = contiguous(b.values(), dtype);
@@ -63,10 +67,14 @@ Tensor masked_product(const SparsePattern& places, const SparseMatrix& a, const 
                                    address<int32_t>(row_groups(pattern)->order())};
   };
   const Tensor out = empty({places.nnz()}, dtype, places.device());
-  run(places.device(),
-      SparseDotKernel{places.nnz(), address<int64_t>(places.row_indices()),
-                      address<int64_t>(places.col_indices()), view(a.pattern(), left),
-                      view(b.pattern(), right), address(out), dtype});
+  if (is_whole && !places.device().is_cuda()) {
+    product_values_by_rows(places, a.pattern(), left, b.pattern().t(), right, out);
+  } else {
+    run(places.device(),
+        SparseDotKernel{places.nnz(), address<int64_t>(places.row_indices()),
+                        address<int64_t>(places.col_indices()), view(a.pattern(), left),
+                        view(b.pattern(), right), address(out), dtype});
+  }
 
   const auto gradient = [](const SparsePattern& own, const SparsePattern& result,
                            const SparseMatrix& other) {
@@ -92,7 +100,7 @@ SparseMatrix matmul(const SparseMatrix& a, const SparseMatrix& b) {
     return product_pattern(left.pattern(), right.pattern());
   });
   const DType dtype = autocast_type(promote_types(a.dtype(), b.dtype()));
-  return {places, masked_product(places, left, right.t()).to(dtype)};
+  return {places, masked_product(places, left, right.t(), /*is_whole=*/true).to(dtype)};
 }
 
 }  // namespace gnn
