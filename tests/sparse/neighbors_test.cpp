@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "sparse/internal/pattern.h"
 #include "tests/support/devices.h"
 
 namespace gnn::test {
@@ -22,6 +23,7 @@ std::vector<AtomPair> pairs_in(const NeighborList& list) {
                 shifts = list.shifts.defined() ? list.shifts.to_vector<int64_t>()
                                                : Indices(3 * targets.size());
   EXPECT_TRUE(std::ranges::is_sorted(targets));
+  EXPECT_FALSE(detail::row_groups(list.edge_index.adjacency())->order().defined());
   std::vector<AtomPair> pairs(targets.size());
   for (size_t e = 0; e < targets.size(); ++e) {
     pairs[e] = {targets[e], sources[e], shifts[3 * e], shifts[3 * e + 1], shifts[3 * e + 2]};
@@ -103,6 +105,58 @@ TEST_P(Neighbors, AgreeWithAllImagesOfTriclinicCellsInABatch) {
     EXPECT_EQ(pairs_in(neighbor_list(pos, 1.7, options)),
               all_pairs(Array(pos), 1.7, batch, Array(cell), pbc, 4));
   }
+}
+
+TEST_P(NeighborSearch, FindsTheNearestImagesAndThoseOfASecondSet) {
+  Cases cases;
+  // A crystal, a slab, a wire and a molecule. Rows 0, 4, 8 and 12 are also the second set.
+  const Indices batch = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
+  const Indices pbc = {1, 1, 1, 1, 0, 1, 0, 1, 0, 0, 0, 0};
+  Tensor x = random({16, 3}, cases).to(DType::Float64);
+  x[5][1].fill_(6);
+  const Tensor y = x.slice(0, 0, 16, 4), batch_y = indices({0, 1, 2, 3});
+  const Tensor cells = (1.5 * eye(3, dtype(), device()) + random({4, 3, 3}, cases, -0.2, 0.2));
+  const NeighborOptions options{indices(batch), cells, indices(pbc).reshape({4, 3}) != 0};
+  const Array pos(x), cell(cells);
+
+  constexpr size_t kNearest = 5;
+  std::vector<std::vector<double>> lengths(16);
+  std::vector<AtomPair> of_second = {{0, 0}, {1, 4}, {2, 8}, {3, 12}};
+  for (AtomPair pair : all_pairs(pos, 9, batch, cell, pbc, 4)) {
+    const auto along = [&](int d) {
+      return pair_component(pair, pos, &cell.values[9 * batch[pair[0]]], d);
+    };
+    const double length = std::hypot(along(0), along(1), along(2));
+    lengths[pair[0]].push_back(length);
+    if (pair[0] % 4 != 0 || length >= 1.8) continue;
+    pair[0] /= 4;
+    of_second.push_back(pair);
+  }
+  std::ranges::sort(of_second);
+  EXPECT_EQ(pairs_in(neighbor_list(x, y, 1.8, options, batch_y)), of_second);
+
+  std::vector<double> in_one, in_two;
+  for (size_t i = 0; i < 16; ++i) {
+    std::ranges::sort(lengths[i]);
+    lengths[i].resize(std::min(kNearest, lengths[i].size()));
+    in_one.insert(in_one.end(), lengths[i].begin(), lengths[i].end());
+    lengths[i].insert(lengths[i].begin(), 0);
+    if (i % 4 == 0) in_two.insert(in_two.end(), lengths[i].begin(), lengths[i].end());
+  }
+  const auto norms = [](const Tensor& vectors) { return sqrt(sum(vectors * vectors, 1)); };
+  EXPECT_TRUE(is_close(norms(edge_vectors(x, knn_list(x, kNearest, options), options)),
+                       {{std::ssize(in_one)}, in_one}));
+  EXPECT_TRUE(
+      is_close(norms(edge_vectors(x, y, knn_list(x, y, kNearest + 1, options, batch_y), options)),
+               {{std::ssize(in_two)}, in_two}));
+
+  // A point far above a slab needs no more images than one within it.
+  const NeighborOptions slab{{}, cells[1], options.pbc[1]};
+  EXPECT_EQ(knn_list(x.slice(0, 0, 1), x.slice(0, 0, 1) + floats({0, 1e6, 0}), 2, slab)
+                .edge_index.num_edges(),
+            2);
+  EXPECT_EQ(knn_list(x, 0, options).edge_index.num_edges(), 0);
+  EXPECT_EQ(knn_list(x.slice(0, 0, 0), 3, slab).edge_index.num_edges(), 0);
 }
 
 TEST_P(Neighbors, FindOwnImagesInACubeAndASlab) {

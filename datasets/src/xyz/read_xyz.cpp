@@ -52,6 +52,11 @@ Tensor parse_reals(const Words& words) {
   return parse_all<double>(words, [](std::string_view word) { return parse_number(word); });
 }
 
+bool has_finite_numbers(const Tensor& reals, int64_t count) {
+  return reals.defined() && reals.numel() == count &&
+         std::ranges::all_of(reals.to_vector<double>(), [](double x) { return std::isfinite(x); });
+}
+
 /// Integers, or else reals, or else flags; undefined for other text.
 Tensor parse_values(const Words& words) {
   if (Tensor integers = parse_all(words, parse_digits); integers.defined()) return integers;
@@ -180,9 +185,7 @@ class XyzReader {
     if (lattice != nullptr) {
       split_words(*lattice, words_, true);
       cell = parse_reals(words_);
-      const auto is_finite = [](double x) { return std::isfinite(x); };
-      if (words_.size() != 9 || !cell.defined() ||
-          !std::ranges::all_of(cell.to_vector<double>(), is_finite)) {
+      if (!has_finite_numbers(cell, 9)) {
         refuse("Lattice needs 9 finite numbers, got {}", excerpt(*lattice));
       }
     }
@@ -201,7 +204,8 @@ class XyzReader {
   void read_value(const std::string& key, const std::string& text) {
     split_words(text, words_, true);
     const bool is_energy = key == "energy" || key == "free_energy";
-    const bool may_be_attribute = is_free_attribute(Owner::Graph, key) && lower_case(key) != "uid";
+    const bool may_be_attribute =
+        is_free_attribute(Owner::Graph, key) && key != "comment" && lower_case(key) != "uid";
     const Tensor values = is_energy || is_xyz_matrix(key) ? parse_reals(words_)
                           : may_be_attribute              ? parse_values(words_)
                                                           : Tensor();
@@ -324,7 +328,7 @@ class XyzReader {
   void read_cell_vector() {
     const int64_t axis = words_[0].size() == 4 ? words_[0][3] - '1' : -1;
     const Tensor vector = parse_reals({words_.begin() + 1, words_.end()});
-    if (axis < 0 || axis > 2 || !vector.defined() || vector.numel() != 3) {
+    if (axis < 0 || axis > 2 || !has_finite_numbers(vector, 3)) {
       refuse("a cell vector is VEC1, VEC2 or VEC3 with three numbers, got {}", excerpt(line_));
     }
     data().graph("cell")[0][axis].copy_(vector);

@@ -68,10 +68,10 @@ struct ImagesKernel {
 
   GNN_HOST_DEVICE void operator()(int64_t point) const {
     const auto row = static_cast<int32_t>(point);
-    if (points.lattices == nullptr) {
-      const auto target = static_cast<int32_t>(point - points.first_target);
-      return put(point, point, {target >= 0 ? target : ~row, {0, 0, 0}});
-    }
+    const auto target = static_cast<int32_t>(point - points.first_target);
+    const int32_t own_code = target >= 0 ? target : ~row;
+    if (points.lattices == nullptr) return put(point, point, {own_code, {0, 0, 0}});
+    const bool is_source = points.first_target == 0 || target < 0;
     const Lattice& lattice = points.lattices[points.graphs[point]];
     const double* own = points.pos + 3 * point;
     // In cells of the reduced basis: the move into the cell, and the further ones that stay near.
@@ -81,7 +81,7 @@ struct ImagesKernel {
       const double* dual = lattice.duals[axis];
       const double cells = rounded_product(own[0], dual[0]) + rounded_product(own[1], dual[1]) +
                            rounded_product(own[2], dual[2]);
-      const double reach = lattice.reach[axis], *step = lattice.steps[axis];
+      const double reach = is_source ? lattice.reach[axis] : 0, *step = lattice.steps[axis];
       home[axis] = -::floor(cells);
       farthest +=
           (::fabs(cells) + reach + 2) * (::fabs(step[0]) + ::fabs(step[1]) + ::fabs(step[2]));
@@ -101,7 +101,7 @@ struct ImagesKernel {
     for (int64_t a = first[0]; a < first[0] + along[0]; ++a) {
       for (int64_t b = first[1]; b < first[1] + along[1]; ++b) {
         for (int64_t c = first[2]; c < first[2] + along[2]; ++c) {
-          Image image{(a | b | c) == 0 ? row : ~row, {0, 0, 0}};
+          Image image{(a | b | c) == 0 ? own_code : ~row, {0, 0, 0}};
           for (int d = 0; d < 3; ++d) {
             image.shift[d] = static_cast<int32_t>((home[0] + a) * lattice.steps[0][d] +
                                                   (home[1] + b) * lattice.steps[1][d] +
@@ -212,15 +212,15 @@ struct CellPairsKernel {
       return squared < squared_radius;
     }
     const Image target = sorted.images[slot], source = sorted.images[other];
+    const int64_t target_point = points.first_target + target.row();
     const double origin[3] = {0, 0, 0};
     double vector[3];
     int32_t shift[3];
     for (int d = 0; d < 3; ++d) {
-      vector[d] =
-          points.pos[3 * int64_t{source.row()} + d] - points.pos[3 * int64_t{target.row()} + d];
+      vector[d] = points.pos[3 * int64_t{source.row()} + d] - points.pos[3 * target_point + d];
       shift[d] = source.shift[d] - target.shift[d];
     }
-    points.add_shift(target.row(), shift, vector);
+    points.add_shift(target_point, shift, vector);
     return squared_distance(origin, vector, 3) < squared_radius;
   }
 

@@ -7,24 +7,21 @@
 #include <gnn/ops/reduce.h>
 
 #include "gnn/internal/backend/dispatch.h"
-#include "sparse/internal/ranges.h"
-#include "sparse/src/neighbors/cell_kernel.h"
+#include "gnn/internal/indexing/groups.h"
+#include "sparse/src/neighbors/images.h"
 
 namespace gnn::detail {
 namespace {
 
-/// Bins are this much wider than the radius, so that no rounding puts a pair two bins apart.
-constexpr double kBinMargin = 1.001;
 constexpr int64_t kMostCandidatesPerPoint = 2048;
 
 Tensor lattices_of(const Search& search, const std::vector<PeriodicCell>& cells) {
   if (cells.empty()) return {};
-  const auto given = static_cast<int64_t>(cells.size());
   std::vector<Lattice> lattices;
-  for (const int64_t name : search.sources.names) {
-    GNN_CHECK(given == 1 || (name >= 0 && name < given), search.op,
-              "batch names structure {}, but there are {} cells", name, given);
-    lattices.emplace_back(search.op, cells[given == 1 ? 0 : name], *search.radius * kBinMargin);
+  lattices.reserve(search.sources.graphs());
+  for (int64_t graph = 0; graph < search.sources.graphs(); ++graph) {
+    lattices.emplace_back(search.op, cell_of(search.op, cells, search.sources, graph),
+                          *search.radius * kRadiusMargin);
   }
   return upload(lattices, search.device());
 }
@@ -59,57 +56,15 @@ BinKeysKernel plan_keys(Tensor& bins, int64_t groups) {
   return plan;
 }
 
-struct ImageArrays {
-  ImageArrays(int64_t total, Device device)
-      : keys(empty({total}, DType::Int64, device)),
-        images(empty({total, 4}, DType::Int32, device)),
-        coordinates(empty({3 * total + CellPairsKernel::kOvershoot}, DType::Float64, device)) {
-    coordinates.slice(0, 3 * total, coordinates.numel()).fill_(0);
-  }
-
-  BinnedImages view() const {
-    return {address<int64_t>(keys), address<Image>(images), address<double>(coordinates)};
-  }
-
-  Tensor keys, images, coordinates;
-};
-
-/// Where each point's images start, with an end.
-Tensor count_images(std::string_view op, ImagesKernel kernel, Device device) {
-  const Tensor counts = empty({kernel.points.count}, DType::Int64, device);
-  kernel.counts = address<int64_t>(counts);
-  run(device, kernel);
-  Tensor offsets = offsets_of(counts);
-  if (const auto total = offsets[-1].item<int64_t>(); total > kMaxIndex) {
-    const auto worst = argmax(counts, 0).item<int64_t>();
-    GNN_CHECK(counts[worst].item<int64_t>() < ImagesKernel::kTooFar, op,
-              "atom {} lies more than 2^30 cells away", worst);
-    fail(op, "the {} images of the atoms are past the limit of 2^31 - 1", total);
-  }
-  return offsets;
-}
-
 /// Returns the images in the order of their bins, and tells `pairs` where they are.
 ImageArrays sort_into_bins(const Search& search, CellPairsKernel& pairs) {
   const Device device = search.device();
-  ImagesKernel place{pairs.points, *search.radius * kBinMargin};
-  const bool is_periodic = pairs.points.lattices != nullptr;
-  const Tensor offsets = is_periodic ? count_images(search.op, place, device) : Tensor();
-  const int64_t total = is_periodic ? offsets[-1].item<int64_t>() : pairs.points.count;
-  const ImageArrays listed(total, device);
-  Tensor bins = empty({3, total}, DType::Float64, device);
-  const Tensor groups = empty({total}, DType::Int64, device);
-  place.offsets = address<int64_t>(offsets);
-  place.total = total;
-  place.images = listed.view().images;
-  place.coordinates = listed.view().coordinates;
-  place.bins = address<double>(bins);
-  place.groups = address<int64_t>(groups);
-  run(device, place);
-
+  auto [listed, bins, groups] =
+      place_images(search.op, pairs.points, *search.radius * kRadiusMargin, device);
+  const int64_t total = groups.numel();
   BinKeysKernel keys = plan_keys(bins, 2 * search.sources.graphs());
   keys.bins = address<double>(bins);
-  keys.groups = place.groups;
+  keys.groups = address<int64_t>(groups);
   keys.total = total;
   keys.keys = listed.view().keys;
   run(device, keys);
@@ -145,7 +100,7 @@ NeighborList search_cells(const Search& search, bool nearest_first,
   const Tensor pos = has_one_set ? sources.pos : cat({sources.pos, targets.pos});
   const Tensor graphs = has_one_set ? sources.graph_of_each()
                                     : cat({sources.graph_of_each(), targets.graph_of_each()});
-  if (pos.size(0) > kMaxIndex) return {};
+  GNN_CHECK(pos.size(0) <= kMaxIndex, search.op, "the points are past the limit of 2^31 - 1");
   const Tensor lattices = lattices_of(search, cells);
   CellPairsKernel kernel{
       .points = {address<double>(pos), address<int64_t>(graphs), pos.size(0), pos.size(1),
@@ -160,7 +115,7 @@ NeighborList search_cells(const Search& search, bool nearest_first,
     run(device, kernel);
   };
 
-  if (!has_one_set) {
+  if (!has_one_set && cells.empty()) {
     run_pass(Pass::Candidates);
     if (sum(counts).item<int64_t>() > kMostCandidatesPerPoint * pos.size(0)) return {};
   }

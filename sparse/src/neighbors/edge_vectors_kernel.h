@@ -4,22 +4,22 @@
 
 namespace gnn::detail {
 
-/// out [count, dims] = pos[source] - pos[target] + shifts · cell. It rounds once, from double.
+/// out [count, dims] = x[source] - y[target] + shifts · cell. It rounds once, from double.
 struct EdgeVectorsKernel {
-  DType dtype;  ///< of `pos` and `out`: float or double
-  const void* pos;
+  DType dtype;  ///< of `x`, `y` and `out`: float or double
+  const void *x, *y;
   const int64_t *sources, *targets;
   int64_t count, dims;
   const int32_t* shifts;  ///< or null
   const double* cells;
-  const int64_t* batch;  ///< null if all share a cell
+  const int64_t* batch;  ///< of `x`; null if all share a cell
   void* out;
 
   template <class T>
   GNN_HOST_DEVICE void compute(int64_t edge) const {
-    const T* source = static_cast<const T*>(pos) + sources[edge] * dims;
-    const T* target = static_cast<const T*>(pos) + targets[edge] * dims;
-    const double* cell = batch != nullptr ? cells + 9 * batch[targets[edge]] : cells;
+    const T* source = static_cast<const T*>(x) + sources[edge] * dims;
+    const T* target = static_cast<const T*>(y) + targets[edge] * dims;
+    const double* cell = batch != nullptr ? cells + 9 * batch[sources[edge]] : cells;
     for (int64_t d = 0; d < dims; ++d) {
       double value = static_cast<double>(source[d]) - target[d];
       if (shifts != nullptr) {

@@ -87,6 +87,16 @@ Matrix3 PeriodicCell::duals() const {
   return rows;
 }
 
+double PeriodicCell::mean_side() const {
+  const Vector3 rises[] = {vectors[0], across(vectors[1], vectors[0]), height(vectors, 2)};
+  const auto axes = static_cast<double>(std::ranges::count(periodic, true));
+  double side = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (periodic[axis]) side *= std::pow(inner(rises[axis], rises[axis]), 0.5 / axes);
+  }
+  return side;
+}
+
 void require_cell_shape(std::string_view op, const Tensor& cell) {
   GNN_CHECK(cell.defined() && cell.is_floating() && (cell.dim() == 2 || cell.dim() == 3) &&
                 cell.size(-1) == 3 && cell.size(-2) == 3,
@@ -133,10 +143,10 @@ Lattice::Lattice(std::string_view op, const PeriodicCell& cell, double cutoff) {
         cell.periodic[axis] ? cutoff * std::sqrt(inner(dual_rows[axis], dual_rows[axis])) : 0;
     images *= 1 + 2 * reach[axis];
   }
-  GNN_CHECK(
-      images <= kMaxImages, op,
-      "the cutoff spans {:.3g} images of a cell, past the limit of 2^24; are both in one unit?",
-      images);
+  GNN_CHECK(images <= kMaxImages, op,
+            "the search spans {:.3g} images of a cell, past the limit of 2^24; is the cell in the "
+            "unit of the other lengths?",
+            images);
 }
 
 }  // namespace gnn::detail

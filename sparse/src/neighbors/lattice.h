@@ -17,6 +17,8 @@ struct PeriodicCell {
 
   /// Row i, times a position, counts cells along axis i. It is zero for an open axis.
   Matrix3 duals() const;
+  /// Of a cube, square or line as large as the cell is along its periodic axes.
+  double mean_side() const;
 };
 
 /// Throws unless `cell` is a floating [3, 3] or [B, 3, 3].

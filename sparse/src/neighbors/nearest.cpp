@@ -21,18 +21,6 @@ void turn_into_directions(PointSet& set) {
   set.pos = cat({set.pos / (lengths + is_zero), is_zero}, 1);
 }
 
-std::pair<PointSet, PointSet> two_sets(std::string_view op, const Tensor& x, const Tensor& y,
-                                       const Tensor& batch_x, const Tensor& batch_y) {
-  GNN_CHECK(batch_x.defined() == batch_y.defined(), op,
-            "needs both batch_x and batch_y, or neither");
-  PointSet sources(op, x, batch_x), targets(op, y, batch_y);
-  require_same_device(op, x, y);
-  GNN_CHECK(sources.dims() == targets.dims(), op, "x and y differ in their dimensions: {} and {}",
-            describe(x), describe(y));
-  sources.share_graphs_with(targets);
-  return {std::move(sources), std::move(targets)};
-}
-
 EdgeIndex find_neighbors(const Search& search, Flow flow = Flow::SourceToTarget) {
   GNN_CHECK(search.radius.value_or(0) >= 0, search.op, "r must not be negative, got {}",
             search.radius.value_or(0));

@@ -8,6 +8,8 @@
 #include "gnn/internal/indexing/gather.h"
 #include "sparse/internal/edge_values.h"
 #include "sparse/src/neighbors/cell_list.h"
+#include "sparse/src/neighbors/nearest_images.h"
+#include "sparse/src/neighbors/select_nearest.h"
 
 namespace gnn {
 
@@ -45,18 +47,43 @@ double append_strain(const PeriodicCell& from, const PeriodicCell& to,
   return std::sqrt(squares);
 }
 
+NeighborList search_in_cells(const Search& search, const NeighborOptions& options) {
+  require_length(search.op, search.radius ? "cutoff" : "count k",
+                 search.radius.value_or(static_cast<double>(search.most.value_or(0))));
+  const std::vector<PeriodicCell> cells = periodic_cells(search.op, options);
+  const int64_t dims = search.sources.dims();
+  GNN_CHECK(cells.empty() ? dims <= 3 : dims == 3, search.op,
+            "needs positions [N, 3], got [{}, {}]", search.sources.count(), dims);
+  GNN_CHECK(cells.size() <= 1 || options.batch.defined(), search.op,
+            "{} cells need a batch, which says which atoms are in each", cells.size());
+  if (search.most && !cells.empty()) return nearest_images(search, cells);
+  NeighborList list = search.most ? NeighborList() : search_cells(search, false, cells);
+  if (!list.edge_index.defined()) list.edge_index = select_nearest(search);
+  return list;
+}
+
 }  // namespace
 
 NeighborList neighbor_list(const Tensor& pos, double cutoff, const NeighborOptions& options) {
-  constexpr std::string_view kOp = "neighbor_list";
-  require_length(kOp, "cutoff", cutoff);
-  const PointSet atoms(kOp, pos, options.batch);
-  const std::vector<PeriodicCell> cells = periodic_cells(kOp, options);
-  GNN_CHECK(pos.dim() == 2 && (cells.empty() ? atoms.dims() <= 3 : atoms.dims() == 3), kOp,
-            "needs positions [N, 3], got {}", describe(pos));
-  GNN_CHECK(cells.size() <= 1 || options.batch.defined(), kOp,
-            "{} cells need a batch, which says which atoms are in each", cells.size());
-  return search_cells({kOp, atoms, atoms, false, cutoff}, false, cells);
+  const PointSet atoms("neighbor_list", pos, options.batch);
+  return search_in_cells({"neighbor_list", atoms, atoms, false, cutoff}, options);
+}
+
+NeighborList neighbor_list(const Tensor& x, const Tensor& y, double cutoff,
+                           const NeighborOptions& options, const Tensor& batch_y) {
+  const auto [sources, targets] = two_sets("neighbor_list", x, y, options.batch, batch_y);
+  return search_in_cells({"neighbor_list", sources, targets, true, cutoff}, options);
+}
+
+NeighborList knn_list(const Tensor& pos, int64_t k, const NeighborOptions& options) {
+  const PointSet atoms("knn_list", pos, options.batch);
+  return search_in_cells({"knn_list", atoms, atoms, false, std::nullopt, k}, options);
+}
+
+NeighborList knn_list(const Tensor& x, const Tensor& y, int64_t k, const NeighborOptions& options,
+                      const Tensor& batch_y) {
+  const auto [sources, targets] = two_sets("knn_list", x, y, options.batch, batch_y);
+  return search_in_cells({"knn_list", sources, targets, true, std::nullopt, k}, options);
 }
 
 NeighborList within_cutoff(const Tensor& pos, const NeighborList& list, double cutoff,
@@ -108,7 +135,7 @@ bool VerletList::is_valid_for(const Tensor& pos, const NeighborOptions& options)
   for (size_t i = 0; i < now.size(); ++i) {
     shrinkage = std::max(shrinkage, append_strain(before[i], now[i], strains));
   }
-  Tensor moves = pos.detach().to(DType::Float64) - pos_;
+  Tensor moves = (pos.detach().to(DType::Float64) - pos_).reshape({pos.size(0), -1});
   if (shrinkage > 0) {
     Tensor strain = tensor(strains, {static_cast<int64_t>(now.size()), 3, 3}).to(pos.device());
     if (now.size() > 1) strain = strain[options_.batch.to(pos.device())];

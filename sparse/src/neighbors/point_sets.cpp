@@ -62,6 +62,18 @@ void PointSet::share_graphs_with(PointSet& other) {
   }
 }
 
+std::pair<PointSet, PointSet> two_sets(std::string_view op, const Tensor& x, const Tensor& y,
+                                       const Tensor& batch_x, const Tensor& batch_y) {
+  GNN_CHECK(batch_x.defined() == batch_y.defined(), op,
+            "needs both batch_x and batch_y, or neither");
+  PointSet sources(op, x, batch_x), targets(op, y, batch_y);
+  require_same_device(op, x, y);
+  GNN_CHECK(sources.dims() == targets.dims(), op, "x and y differ in their dimensions: {} and {}",
+            describe(x), describe(y));
+  sources.share_graphs_with(targets);
+  return {std::move(sources), std::move(targets)};
+}
+
 FoundPairs::FoundPairs(const Search& search, const Tensor& counts)
     : offsets(offsets_of(counts)), num_sources_(search.sources.count()) {
   GNN_CHECK(offsets[-1].item<int64_t>() <= kMaxIndex, search.op,

@@ -28,6 +28,10 @@ struct PointSet {
   std::vector<int64_t> names, ptr = {0};
 };
 
+/// Sources and targets, with the same graphs.
+std::pair<PointSet, PointSet> two_sets(std::string_view op, const Tensor& x, const Tensor& y,
+                                       const Tensor& batch_x, const Tensor& batch_y);
+
 /// Which sources are sought for each target.
 struct Search {
   std::string_view op;

@@ -18,20 +18,33 @@ struct NeighborOptions {
 };
 
 struct NeighborList {
-  /// Both directions of each pair, sorted by target.
+  /// Sorted by target.
   EdgeIndex edge_index = {};
   /// int32 [E, 3]: the source's image lies at pos[source] + shifts · cell. Undefined if no axis is
   /// periodic.
   Tensor shifts = {};
 };
 
-/// All pairs of `pos` [N, 3] at a distance below `cutoff`. An atom is not its own neighbour, but
-/// its images may be. The work is linear in the atoms and the pairs.
+/// Both directions of all pairs of `pos` [N, 3] at a distance below `cutoff`. An atom is not its
+/// own neighbour, but its images may be. The work is linear in the atoms and the pairs.
 NeighborList neighbor_list(const Tensor& pos, double cutoff, const NeighborOptions& options = {});
 
 /// [E, 3], in the type of `pos`: pos[source] - pos[target] + shifts · cell, which points from each
 /// atom to its neighbour. It has derivatives of every order in `pos` and `options.cell`.
 Tensor edge_vectors(const Tensor& pos, const NeighborList& list,
+                    const NeighborOptions& options = {});
+
+/// Each atom's `k` nearest atoms or images, the nearest first. A pair may have only one direction.
+NeighborList knn_list(const Tensor& pos, int64_t k, const NeighborOptions& options = {});
+
+// The same three for two sets in one cell: the sources are rows of `x`, to which `options.batch`
+// belongs, and the targets are rows of `y`.
+
+NeighborList neighbor_list(const Tensor& x, const Tensor& y, double cutoff,
+                           const NeighborOptions& options = {}, const Tensor& batch_y = {});
+NeighborList knn_list(const Tensor& x, const Tensor& y, int64_t k,
+                      const NeighborOptions& options = {}, const Tensor& batch_y = {});
+Tensor edge_vectors(const Tensor& x, const Tensor& y, const NeighborList& list,
                     const NeighborOptions& options = {});
 
 /// A Verlet list. It searches to `cutoff + skin`, and searches again only when atoms or cells have

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sparse/src/neighbors/lattice.h"
+#include "sparse/src/neighbors/point_sets.h"
+
+namespace gnn::detail {
+
+/// The search's `most` nearest, in periodic cells.
+NeighborList nearest_images(const Search& search, const std::vector<PeriodicCell>& cells);
+
+}  // namespace gnn::detail
