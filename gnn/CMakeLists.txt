@@ -77,8 +77,10 @@ gnn_unity_group(gnn_tensor_objects parts
   src/ops/random/drop_rows.cpp
   src/ranks/exchange.cpp
   src/ranks/parts.cpp
+  src/ranks/requests.cpp
   src/ranks/row_route.cpp
-  src/ranks/row_set.cpp)
+  src/ranks/row_set.cpp
+  src/ranks/rows_in.cpp)
 
 gnn_unity_group(gnn_tensor_objects nn
   src/backprop/composed_gradient.cpp

@@ -41,10 +41,10 @@ struct DividedGraph {
   EdgeIndex boundary;
   RowRoute senders, receivers;
 
-  /// Of a partitioned pattern, or of its row_groups(). Throws if it is reversed.
+  /// Of a partitioned pattern, or of its row_groups(). Every rank calls it.
   static const DividedGraph& of(std::string_view op, const Groups& targets);
   static const DividedGraph& of(std::string_view op, const SparsePattern& pattern);
-  /// Of either direction.
+  /// The graph as it was divided, even if the pattern is its transpose.
   static const DividedGraph& of_either(const SparsePattern& pattern);
 
   const RowSet& nodes() const { return *halo->nodes; }

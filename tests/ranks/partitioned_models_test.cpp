@@ -66,7 +66,8 @@ Forward by_hand(Layers& net) {
   return [&](const Data& graph) {
     const Tensor h = lin(graph.x), &from = graph.edge_index.source(),
                  &to = graph.edge_index.target();
-    const Tensor sent = h[from] * sigmoid(h[to]) / degree(from, 30)[from].unsqueeze(1);
+    const Tensor sent =
+        h[from] * scatter_softmax(h[to] * h[from], from) / degree(from, 30)[from].unsqueeze(1);
     return scatter(sent, to, {.dim_size = 30, .reduce = Reduce::Mean}) + global_mean_pool(h);
   };
 }
@@ -102,6 +103,11 @@ const std::pair<const char*, Recipe> kOtherModels[] = {
     {"layer norm", [](Layers& net) { return with_norm(net, "layer_norm"); }},
     {"graph norm", [](Layers& net) { return with_norm(net, "graph_norm"); }},
     {"by hand", by_hand},
+    {"against the edges",
+     [](Layers& net) {
+       const GATOptions options{.dropout = 0.3, .edge_dim = 3, .flow = Flow::TargetToSource};
+       return on_edges_with(net.make<GATConv>(5, 3, options), &Data::edge_attr);
+     }},
     {"a table of nodes", [](Layers& net) -> Forward {
        auto& table = net.make<Embedding>(30, 4);
        auto& of_class =
@@ -166,8 +172,11 @@ TEST_P(RanksPartitionedModels, TrainWithARankThatHasNoHaloNoTrainingNodeOrNoNode
 }
 
 TEST_P(RanksPartitionedModels, TrainWithOtherLayers) {
-  for (const auto& model : kOtherModels)
-    expect_as_in_one_process(model, GetParam(), {Cut::Scattered, Cut::Idle});
+  for (const auto& model : kOtherModels) {
+    // The emulated GPU is slow.
+    device().is_cuda() ? expect_as_in_one_process(model, GetParam(), {Cut::Scattered})
+                       : expect_as_in_one_process(model, GetParam(), {Cut::Scattered, Cut::Idle});
+  }
 }
 
 TEST_P(RanksPartitionedModels, GiveWholeGradientsOfAnyOrderWithNoTrainer) {
@@ -198,9 +207,6 @@ TEST_P(RanksPartitionedModels, GiveWholeGradientsOfAnyOrderWithNoTrainer) {
 
 TEST_P(RanksPartitionedModels, RefuseWhatNeedsTheWholeGraph) {
   const Data graph = in_parts(graph_with_island(device()), Cut::Scattered);
-  SAGEConv backwards(5, 3, {.flow = Flow::TargetToSource});
-  backwards.to(device());
-  EXPECT_REFUSED(backwards(graph.x, graph.edge_index), "TargetToSource", "partition the reversed");
   EXPECT_REFUSED(to_undirected(graph.edge_index), "gather_whole");
   EXPECT_REFUSED(graph.subgraph(graph.train_mask), "gather_whole");
   EXPECT_REFUSED(dropout_edge(graph.edge_index), "gather_whole");

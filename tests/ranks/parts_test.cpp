@@ -24,19 +24,22 @@ struct PartCase {
         [](const Tensor& x, [[maybe_unused]] const Tensor& w) { return Tensor(__VA_ARGS__); } \
   }
 
+// clang-format off
 const PartCase kServed[] = {
     PART_CASE(relu(x * w + 1) / exp(w)),
     PART_CASE(maximum(x, w) + where(x > 0, x, 2).detach()),
     PART_CASE(dropout(x) + dropout(x * w) + dropout(relu(x + w))),
     PART_CASE(dropout(x.unsqueeze(2).expand({30, 4, 257}))),
     PART_CASE(x + randn({30, 4}, x.device()) * w),
-    PART_CASE(x* w.expand({30, 4})),
-    PART_CASE(sum(x* w) / x.size(0) + sum(square(w))),
+    PART_CASE(x * (is_part(x) ? divided(gather_whole(exp(x)), Cut::Island) : exp(x))),
+    PART_CASE(pad(topk(x, 2, 1).values, {1, 1}) + sort(x, 1).values),
+    PART_CASE(x * w.expand({30, 4})),
+    PART_CASE(sum(x * w) / x.size(0) + sum(square(w))),
     PART_CASE((x - mean(x, 0)) / stddev(x * w, 0)),
-    PART_CASE(amax(x* w, 0) + amin(x) + logsumexp(x, 0)),
+    PART_CASE(amax(x * w, 0) + amin(x) + logsumexp(x, 0)),
     PART_CASE(argmax(x, 0) + sum(argmin(x, 1))),
-    PART_CASE(softmax(x* w, 0) + log_softmax(x, 1)),
-    PART_CASE(linalg::vector_norm(x* w, 2, 1) + linalg::vector_norm(x)),
+    PART_CASE(softmax(x * w, 0) + log_softmax(x, 1)),
+    PART_CASE(linalg::vector_norm(x * w, 2, 1) + linalg::vector_norm(x)),
     PART_CASE(matmul(x, w)),
     PART_CASE(matmul(x.reshape({-1, 2, 2}), x.reshape({30, 2, 2}).transpose(1, 2))),
     PART_CASE(stack({x.select(1, 0), chunk(x, 4, 1)[2].squeeze(1)}, 1)),
@@ -45,11 +48,12 @@ const PartCase kServed[] = {
     PART_CASE(x[tensor({29, 3, 3, 17}).to(x.device())] * w),
     PART_CASE(x[arange(30, x.device()) < 9]),
     PART_CASE(w[argmax(x, 1)] * gather(x, 1, argmin(x, 1, true)).squeeze(1)),
-    PART_CASE(global_mean_pool(x* w, argmax(x, 1))),
-    PART_CASE(cross_entropy(x* w, argmin(x, 1), {.ignore_index = 2, .weight = abs(w.detach())})),
-    PART_CASE(mse_loss(x* w, zeros_like(x))),
-    PART_CASE(gather_whole(x* w).t()),
+    PART_CASE(global_mean_pool(x * w, argmax(x, 1))),
+    PART_CASE(cross_entropy(x * w, argmin(x, 1), {.ignore_index = 2, .weight = abs(w.detach())})),
+    PART_CASE(mse_loss(x * w, zeros_like(x))),
+    PART_CASE(gather_whole(x * w).t()),
 };
+// clang-format on
 
 const PartCase kRefused[] = {
     PART_CASE(x.t()),
@@ -96,9 +100,6 @@ TEST_P(RanksParts, OtherOpsAcrossRowsThrow) {
   const Tensor x = divided(ones({30, 4}, dtype(), device()), Cut::Scattered);
   for (const PartCase& each : kRefused)
     EXPECT_REFUSED(each.op(x, {}), "in parts", "gather_whole") << each.text;
-  if (world_size() > 1) {
-    EXPECT_REFUSED(x + divided(gather_whole(x), Cut::Idle), "in another way");
-  }
   EXPECT_REFUSED(part_like(x, local_rows(x).detach().requires_grad_()), "the same on all ranks");
 }
 

@@ -38,41 +38,7 @@ RowSelection selection_by_ids(const RowSet& rows, const Tensor& index) {
           freeze(tensor(positions).to(index.device()))};
 }
 
-/// Where each row of `to` is among the local ones of `from`. Undefined unless every rank holds the
-/// same rows of both.
-Tensor positions_among(const RowSet& from, const RowSet& to, Device device) {
-  const IdMap own(ids_in(from.ids()));
-  std::vector<int64_t> positions;
-  positions.reserve(to.count());
-  for (const int64_t id : ids_in(to.ids())) positions.push_back(own.find(id));
-  const int64_t absent = std::ranges::count(positions, IdMap::kAbsent);
-  if (sum_of_ranks(tensor({absent})).item<int64_t>() > 0) return {};
-  return freeze(tensor(positions).to(device));
-}
-
 }  // namespace
-
-Tensor rows_in(std::string_view op, const Tensor& x, const RowSet& rows) {
-  GNN_CHECK(x.dim() > 0 && x.size(0) == rows.total(), op, "needs {} rows, got {}", rows.total(),
-            describe(x));
-  const RowSetPtr own = rows_of(x);
-  if (!own) return gather(x, rows.ids(x.device()));
-  if (own->fingerprint() == rows.fingerprint()) return local_rows(x);
-  const auto positions = own->derived.get<Tensor>(
-      fmt::format("as {} on {}", rows.fingerprint(), to_string(x.device())), x.device(),
-      [&] { return positions_among(*own, rows, x.device()); });
-  GNN_CHECK(positions->defined(), op,
-            "the ranks have divided the rows of {} in another way than those that it meets; they "
-            "belong to different graphs, or to different nodes or edges",
-            describe(x));
-  return gather(local_rows(x), *positions);
-}
-
-Tensor broadcast_rows_in(std::string_view op, const Tensor& x, const RowSet& rows, int dims) {
-  if (!is_part(x) && (x.dim() < dims || x.size(0) == 1)) return x;
-  if (x.dim() != dims) refuse_part(op, x);
-  return rows_in(op, x, rows);
-}
 
 RowSetPtr joined_rows(const RowSetPtr& first, const RowSetPtr& second) {
   return first->derived.get<RowSet>(fmt::format("before {}", second->fingerprint()), {}, [&] {

@@ -9,6 +9,7 @@
 
 #include "gnn/internal/backend/dispatch.h"
 #include "gnn/internal/base/check.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/ops/copy.h"
 #include "gnn/src/indexing/sort_kernel.h"
@@ -98,15 +99,22 @@ Unique unique_rows(const Tensor& rows) {
 }  // namespace
 
 ValuesAndIndices sort(const Tensor& x, int dim, bool descending) {
+  if (is_part(x)) return topk(x, x.size(dim), dim, descending);
   const SortedRows sorted("sort", x, dim, descending);
   return {sorted.values(), sorted.indices()};
 }
 
 Tensor argsort(const Tensor& x, int dim, bool descending) {
+  if (is_part(x)) return sort(x.detach(), dim, descending).indices;
   return SortedRows("argsort", x.detach(), dim, descending).indices();
 }
 
 ValuesAndIndices topk(const Tensor& x, int64_t k, int dim, bool largest) {
+  if (const RowSetPtr rows = rows_of(x)) {
+    if (wrap_dim("sort", dim, x.dim()) == 0) refuse_part("sort", x);
+    const auto [values, indices] = topk(local_rows(x), k, dim, largest);
+    return {make_part(rows, values), make_part(rows, indices)};
+  }
   const SortedRows sorted("topk", x, dim, largest, k);
   return {sorted.values(), sorted.indices()};
 }

@@ -1,4 +1,3 @@
-#include <gnn/ranks/exchange.h>
 #include <gnn/ranks/ranks.h>
 
 #include <numeric>
@@ -6,6 +5,7 @@
 #include "gnn/internal/indexing/groups.h"
 #include "gnn/internal/indexing/id_map.h"
 #include "gnn/internal/indexing/part_rows.h"
+#include "gnn/internal/ranks/requests.h"
 
 namespace gnn::detail {
 namespace {
@@ -19,26 +19,14 @@ int64_t total_of_ranks(int64_t own) { return all_reduce(tensor({own})).item<int6
 
 /// For each key, how many of all ranks' keys are smaller. Each rank sorts one range of them.
 Tensor places_of_keys(std::span<const int64_t> keys, int64_t bound) {
-  const int64_t range = ceil_div(bound, world_size());
-  std::vector<int64_t> counts(world_size()), next(world_size());
-  for (const int64_t key : keys) ++counts[key / range];
-  std::exclusive_scan(counts.begin(), counts.end(), next.begin(), int64_t{0});
-  std::vector<int64_t> sent(keys.size()), slots;
-  slots.reserve(keys.size());
-  for (const int64_t key : keys) sent[slots.emplace_back(next[key / range]++)] = key;
-
-  RowExchange asked(tensor(sent), counts);
-  std::vector<int64_t> answers = asked.finish().to_vector<int64_t>(), sorted = answers;
+  const Requests asked(keys, ranks_by_range(keys, bound));
+  std::vector<int64_t> answers = asked.received, sorted = answers;
   std::ranges::sort(sorted);
   const std::vector sizes = all_gather(tensor({std::ssize(sorted)})).to_vector<int64_t>();
   const int64_t before = std::reduce(sizes.begin(), sizes.begin() + rank());
   for (int64_t& key : answers)
     key = before + (std::ranges::lower_bound(sorted, key) - sorted.begin());
-
-  const Tensor places = RowExchange(tensor(answers), asked.receive_counts()).finish();
-  const std::span found = ids_in(places);
-  for (int64_t& slot : slots) slot = found[slot];
-  return tensor(slots);
+  return tensor(asked.answered(answers));
 }
 
 }  // namespace

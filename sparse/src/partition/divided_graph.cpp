@@ -126,10 +126,8 @@ DividedEdges divide_edges(std::shared_ptr<const Halo> halo, const LocalEdges& ed
 
 const DividedGraph& DividedGraph::of(std::string_view op, const Groups& targets) {
   const EdgeEnds* ends = EdgeEnds::of(targets.index());
-  GNN_CHECK(ends != nullptr && !ends->are_sources, op,
-            "a rank holds the edges that end at its nodes, so a partitioned graph cannot be "
-            "reversed, or have the flow TargetToSource; partition the reversed graph");
-  return *ends->graph;
+  if (ends == nullptr) refuse_part(op, targets.index());
+  return ends->as_targets();
 }
 
 const DividedGraph& DividedGraph::of(std::string_view op, const SparsePattern& pattern) {

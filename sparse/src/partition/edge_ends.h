@@ -17,12 +17,15 @@ struct EdgeEnds final : PartIndex {
 
   Tensor gather(const Tensor& x) const override;
   Tensor values() const override;
+  /// The graph in which these are the targets. For sources, the first call makes it on all ranks.
+  const DividedGraph& as_targets() const;
   const Tensor& in(const EdgeIndex& edges) const {
     return are_sources ? edges.source() : edges.target();
   }
 
   std::shared_ptr<const DividedGraph> graph;
   bool are_sources;
+  DerivedCache derived;
 };
 
 }  // namespace gnn::detail

@@ -1,10 +1,9 @@
 #include <gnn/ranks/ranks.h>
 #include <gnn/sparse/partitioned_graph.h>
 
-#include <numeric>
-
 #include "gnn/internal/indexing/gather.h"
 #include "gnn/internal/indexing/id_map.h"
+#include "gnn/internal/ranks/requests.h"
 #include "sparse/internal/divided_graph.h"
 
 namespace gnn {
@@ -30,22 +29,15 @@ std::vector<int64_t> id_vector(std::string_view name, const Tensor& ids, const T
 Halo agreed_halo(const GraphPart& part, RowSetPtr nodes, const IdMap& own) {
   const std::vector ids = id_vector("halo", part.halo, part.halo);
   const std::vector owners = id_vector("halo_owners", part.halo_owners, part.halo);
-  Halo halo{std::move(nodes), ids, std::vector<int64_t>(world_size()), {}, {}};
   for (size_t i = 0; i < ids.size(); ++i) {
     GNN_CHECK(
         owners[i] >= 0 && owners[i] < world_size() && owners[i] != rank(), kPartitioned,
         "node {} in the halo of rank {} has the owner {}, which is not another of the {} ranks",
         ids[i], rank(), owners[i], world_size());
-    ++halo.receive_counts[owners[i]];
   }
-  std::vector<int64_t> next(world_size());
-  std::exclusive_scan(halo.receive_counts.begin(), halo.receive_counts.end(), next.begin(),
-                      int64_t{0});
-  for (size_t i = 0; i < ids.size(); ++i) halo.ids[next[owners[i]]++] = ids[i];
-
-  RowExchange asked(tensor(halo.ids), halo.receive_counts);
-  halo.send_counts = asked.receive_counts();
-  halo.sent = asked.finish().to_vector<int64_t>();
+  const Requests asked(ids, std::vector<int>(owners.begin(), owners.end()));
+  Halo halo{std::move(nodes), ids, asked.send_counts, asked.received, asked.receive_counts};
+  for (size_t i = 0; i < ids.size(); ++i) halo.ids[asked.slots[i]] = ids[i];
   for (int64_t& node : halo.sent) {
     const int32_t position = own.find(node);
     GNN_CHECK(position != IdMap::kAbsent, kPartitioned,

@@ -10,16 +10,17 @@ namespace {
 
 /// The result is a part, with a row for each node.
 Tensor scatter_to_nodes(const Tensor& values, const EdgeEnds& ends, Reduce reduce) {
-  const DividedGraph& graph = *ends.graph;
+  // Sums can be returned to the sources' owners, with no reversed graph.
+  const bool returns = ends.are_sources && reduce == Reduce::Sum;
+  const DividedGraph& graph = returns ? *ends.graph : ends.as_targets();
   const auto over = [&](const EdgeIndex& edges, const Tensor& own) {
-    return scatter(own, ends.in(edges),
-                   {.dim_size = ends.are_sources ? edges.num_sources() : edges.num_targets(),
-                    .reduce = reduce});
+    const EdgeIndex turned = returns ? edges.reversed() : edges;
+    return scatter(own, turned.target(), {.dim_size = turned.num_targets(), .reduce = reduce});
   };
   const auto [inner, boundary] = graph.halves("scatter", values);
   Tensor of_inner = over(graph.inner, inner);
   const Tensor of_boundary = over(graph.boundary, boundary);
-  if (!ends.are_sources) return graph.joined_nodes(std::move(of_inner), of_boundary, true);
+  if (!returns) return graph.joined_nodes(std::move(of_inner), of_boundary, /*is_sum=*/true);
   return make_part(graph.halo->nodes,
                    of_inner + return_rows(of_boundary, graph.senders, graph.nodes().count()));
 }
@@ -28,11 +29,7 @@ Tensor scatter_to_nodes(const Tensor& values, const EdgeEnds& ends, Reduce reduc
 
 Tensor scatter_on_parts(const Tensor& values, const Tensor& index, int64_t size, Reduce reduce) {
   const EdgeEnds* ends = EdgeEnds::of(index);
-  if (ends != nullptr && size != ends->graph->nodes().total()) {
-    fail("scatter", "over the edges of a partitioned graph, dim_size must be its {} nodes, got {}",
-         ends->graph->nodes().total(), size);
-  }
-  if (ends != nullptr && (!ends->are_sources || reduce == Reduce::Sum))
+  if (ends != nullptr && size == ends->graph->nodes().total())
     return scatter_to_nodes(values, *ends, reduce);
   const Tensor& part = is_part(index) ? index : values;
   if (reduce == Reduce::Mean && values.is_floating()) {

@@ -116,6 +116,8 @@ Tensor upcast_variance(std::string_view op, const Tensor& src, const GroupIndex&
 }  // namespace
 
 Tensor detail::scatter_groups(const Tensor& values, const GroupsPtr& groups, Reduce reduce) {
+  if (is_part(groups->index()))
+    return scatter_on_parts(values, groups->index(), groups->size(), reduce);
   return reduce_groups(values, groups, reduce).values;
 }
 
@@ -159,6 +161,11 @@ Tensor scatter_logsumexp(const Tensor& src, const GroupIndex& index, const Group
 }
 
 Tensor scatter_softmax(const Tensor& src, const GroupIndex& index, const GroupOptions& options) {
+  if (is_part(index.index()) && wrap_dim("scatter_softmax", options.dim, src.dim()) == 0) {
+    require_floating("scatter_softmax", src);
+    return row_softmax(src, std::make_shared<const Groups>(index.index(), 0, IndexFacts()),
+                       wide_result_type(src));
+  }
   const Scattering scattering = floating("scatter_softmax", src, index, options);
   return scattering.of_rows(
       row_softmax(scattering.rows(), scattering.groups(), wide_result_type(src)));

@@ -6,6 +6,7 @@
 #include <gnn/ops/shift.h>
 
 #include "gnn/internal/base/check.h"
+#include "gnn/internal/core/part.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "gnn/internal/ops/map.h"
 #include "gnn/internal/ops/reduce.h"
@@ -61,6 +62,10 @@ std::vector<Margins> margins_of(const Tensor& x, const std::vector<int64_t>& wid
 
 Tensor pad_with_constant(const Tensor& x, std::vector<int64_t> widths, double value) {
   const std::vector<Margins> margins = margins_of(x, widths);
+  if (is_part(x)) {
+    if (std::ssize(margins) == x.dim()) refuse_part("pad", x);
+    return by_rows(x, [&](const Tensor& own) { return pad_with_constant(own, widths, value); });
+  }
   Shape shape = x.shape();
   for (const Margins& m : margins) shape[m.dim] = m.before + m.end - m.begin + m.after;
   const Tensor out = empty(shape, x.dtype(), x.device());
