@@ -77,8 +77,10 @@ Tensor select_on_parts(const Tensor& x, const Tensor& mask) {
 void put_rows(const Tensor& out, const Tensor& index, const Tensor& rows, bool adds) {
   if (rows.numel() == 0) return;
   const Tensor values = contiguous(rows, out.dtype());
-  run(out.device(), PutRowsKernel{address(values), address<int64_t>(index), address(out),
-                                  out.dtype(), index.numel(), row_width(out.shape()), adds});
+  run(out.device(),
+      PutRowsKernel{address(values), address<int64_t>(index), address(out), out.dtype(),
+                    index.numel(), row_width(out.shape()), adds},
+      rows_read(out, index.numel()));
 }
 
 }  // namespace gnn::detail
