@@ -20,12 +20,16 @@ struct LayerInputs {
   /// Floating: x and x_0 [N, 4], x_dst [R, 5], x_dst4 [R, 4], weight [E], attr [E, 3], attr4 [E,
   /// 4]. Integer: edges and pair_edges [2, E], type [E] below 4, batch [N].
   std::map<std::string, Tensor> tensors;
+  /// If defined, it stands for `edges`.
+  EdgeIndex graph = {};
 
   /// Generated, with a hub, repeated edges, loops and isolated nodes.
   static LayerInputs random(int64_t nodes, int64_t edges, Target target);
 
   const Tensor& operator[](const std::string& name) const { return tensors.at(name); }
-  EdgeIndex edges() const { return {(*this)["edges"], (*this)["x"].size(0)}; }
+  EdgeIndex edges() const {
+    return graph.defined() ? graph : EdgeIndex((*this)["edges"], (*this)["x"].size(0));
+  }
   EdgeIndex pair_edges() const {
     return {(*this)["pair_edges"], (*this)["x"].size(0), (*this)["x_dst"].size(0)};
   }
