@@ -1,4 +1,4 @@
-// A graph multiset transformer as the readout, as in PyG's proteins_gmt.py, in five folds of MUTAG.
+// The readout of PyG's proteins_gmt.py, a graph multiset transformer, after GIN on MUTAG.
 
 #include <gnn/gnn.h>
 #include <gnn/layers/aggr/sets.h>
@@ -6,11 +6,11 @@
 #include <cstdio>
 
 struct Net : gnn::Module {
-  gnn::GCNConv& conv1 = add<gnn::GCNConv>("conv1", 7, 32);
-  gnn::GCNConv& conv2 = add<gnn::GCNConv>("conv2", 32, 32);
-  gnn::GCNConv& conv3 = add<gnn::GCNConv>("conv3", 32, 32);
-  gnn::AggregationModule& pool = add<gnn::GraphMultisetTransformer>("pool", 96, 10, {.heads = 4});
-  gnn::MLP& head = adopt("head", gnn::mlp({96, 16, 2}, {.dropout = 0.5, .norm = {}}));
+  gnn::GINConv& conv1 = add<gnn::GINConv>("conv1", gnn::mlp({7, 16, 16}));
+  gnn::GINConv& conv2 = add<gnn::GINConv>("conv2", gnn::mlp({16, 16, 16}));
+  gnn::GINConv& conv3 = add<gnn::GINConv>("conv3", gnn::mlp({16, 16, 16}));
+  gnn::AggregationModule& pool = add<gnn::GraphMultisetTransformer>("pool", 48, 4, {.heads = 4});
+  gnn::MLP& head = adopt("head", gnn::mlp({48, 32, 2}, {.dropout = 0.5, .norm = {}}));
 
   gnn::Tensor forward(const gnn::Batch& data) const {
     const auto x1 = gnn::relu(conv1(data.x, data.edge_index));
@@ -31,7 +31,7 @@ int main(int argc, char** argv) try {
   for (int fold = 0; fold < 5; ++fold) {
     Net model;
     model.to(gnn::default_device());
-    gnn::Trainer trainer(model, gnn::Adam({.lr = 0.001, .weight_decay = 1e-4}));
+    gnn::Trainer trainer(model, gnn::Adam({.lr = 0.005, .weight_decay = 1e-4}));
     gnn::DataLoader loader(graphs[fold_of != fold], {.batch_size = 32, .shuffle = true});
     for (int epoch = 0; epoch < 25; ++epoch) {
       for (const auto& batch : loader)

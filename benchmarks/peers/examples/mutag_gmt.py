@@ -9,17 +9,17 @@ from torch.nn.functional import cross_entropy
 from torch_geometric.data import Batch, InMemoryDataset
 from torch_geometric.io import read_tu_data
 from torch_geometric.loader import DataLoader
-from torch_geometric.nn import MLP, GCNConv, GraphMultisetTransformer
+from torch_geometric.nn import MLP, GINConv, GraphMultisetTransformer
 
 
 class Net(torch.nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.conv1 = GCNConv(7, 32)
-        self.conv2 = GCNConv(32, 32)
-        self.conv3 = GCNConv(32, 32)
-        self.pool = GraphMultisetTransformer(96, 10, heads=4)
-        self.head = MLP([96, 16, 2], dropout=0.5, norm=None)
+        self.conv1 = GINConv(MLP([7, 16, 16]))
+        self.conv2 = GINConv(MLP([16, 16, 16]))
+        self.conv3 = GINConv(MLP([16, 16, 16]))
+        self.pool = GraphMultisetTransformer(48, 4, heads=4)
+        self.head = MLP([48, 32, 2], dropout=0.5, norm=None)
 
     def forward(self, data: Batch) -> torch.Tensor:
         x1 = self.conv1(data.x, data.edge_index).relu()
@@ -37,7 +37,7 @@ fold_of = torch.arange(len(graphs)) % 5
 total = 0.0
 for fold in range(5):
     model = Net()
-    optimizer = torch.optim.Adam(model.parameters(), lr=0.001, weight_decay=1e-4)
+    optimizer = torch.optim.Adam(model.parameters(), lr=0.005, weight_decay=1e-4)
     loader = DataLoader(list(graphs[fold_of != fold]), batch_size=32, shuffle=True)
     for _ in range(25):
         for batch in loader:
