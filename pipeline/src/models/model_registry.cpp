@@ -53,9 +53,9 @@ Recipes built_in_recipes() {
   add("gin", 0.01, {.compresses_sums = true, .mlp_layers = 1});
   add("gine", 0.001, {});
   add("appnp", 0.01, {.layers = 10, .alpha = 0.1});
-  add("gcn2", 0.01,
+  add("gcn2", 0.03,
       {.layers = 16, .dropout = 0.6, .alpha = 0.1, .theta = 0.5, .conv_decay_factor = 20});
-  recipes["gcn2"].epochs = 800;
+  recipes["gcn2"].epochs = 500;
   for (const char* name : {"gcn", "sage", "edge_sage", "gat", "gatv2"})
     recipes[name].has_layer_per_hop = true;
   recipes["gcn"].takes_edge_weights = true;
