@@ -100,6 +100,23 @@ TEST_P(Explainers, MasksFollowEdgesThatALayerRearranges) {
                          {550, 2, 412}));
 }
 
+TEST_P(Explainers, AMaskOfOnesChangesNoLayerAndGetsAGradient) {
+  const Data graph = fixture_graph(device(), dtype());
+  const GraphLayer layers[] = {
+      std::make_shared<TransformerConv>(3, 2), std::make_shared<GATv2Conv>(3, 2),
+      std::make_shared<EdgeConv>(mlp({6, 4, 2}, {.norm = {}})), std::make_shared<ChebConv>(3, 2, 3),
+      std::make_shared<APPNP>(2, 0.1)};
+  for (const GraphLayer& layer : layers) {
+    layer.module()->to(device());
+    const Array plain(layer(graph.x, graph.edge_index));
+    const Tensor mask = ones({13}, dtype(), device()).requires_grad_();
+    const EdgeMaskGuard guard(graph.edge_index, mask);
+    const Tensor out = layer(graph.x, graph.edge_index);
+    EXPECT_TRUE(is_close(out, plain));
+    EXPECT_GE(sum(grad(sum(out), mask) != 0).item<int64_t>(), 9);
+  }
+}
+
 TEST_P(Explainers, FindTheEdgeThatDecides) {
   // Node 0 hears 1, which speaks for class 1, and 2, which speaks against it. 2 -> 3 is far.
   const EdgeIndex edges(indices({1, 2, 2, 0, 0, 3}).reshape({2, 3}), 4);

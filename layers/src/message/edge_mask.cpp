@@ -2,6 +2,7 @@
 #include <gnn/layers/edge_mask.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
+#include <gnn/sparse/partitioned_graph.h>
 #include <gnn/sparse/scatter.h>
 
 #include <map>
@@ -29,6 +30,7 @@ constexpr std::string_view kMaskOp = "edge mask";
 thread_local EdgeWatch* edge_watch = nullptr;
 
 std::shared_ptr<EdgeWatch> start_watch(EdgeWatch watch) {
+  GNN_CHECK(!is_partitioned(watch.edges), kMaskOp, "takes no graph that is divided among ranks");
   const auto held = std::make_shared<EdgeWatch>(std::move(watch));
   return {held.get(), [held, outer = std::exchange(edge_watch, held.get())](EdgeWatch*) {
             edge_watch = outer;
