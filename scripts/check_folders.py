@@ -70,7 +70,10 @@ def fault_in_including(path: str, header: str) -> str | None:
 def faults_of_includes(path: str) -> Iterator[str]:
     for bracket, name in INCLUDE.findall((ROOT / path).read_text()):
         if name in PUBLIC_HEADERS or (bracket == '"' and "/" in name):
-            if fault := fault_in_including(path, PUBLIC_HEADERS.get(name, name)):
+            header = PUBLIC_HEADERS.get(name, name)
+            if name.startswith("../"):
+                header = str((ROOT / path).parent.joinpath(name).resolve().relative_to(ROOT))
+            if fault := fault_in_including(path, header):
                 yield fault
         elif path in PUBLIC_HEADERS.values() and not re.fullmatch("[a-z_]+", name):
             yield f"a public header may not include {name}"
