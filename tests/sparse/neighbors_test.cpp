@@ -297,6 +297,14 @@ TEST_P(NeighborSearch, OfTwoClustersInAdjacentBinsFindsOnlyTheirPairs) {
   const Tensor x = cat({zeros({4200}, dtype(), device()), floats({1})});
   EXPECT_TRUE(has_values(radius(x, full({4200}, 1.5, dtype(), device()), 1).source(),
                          std::vector<double>(4200, 4200)));
+  // In the middle of a cell, with the second set two cells along x.
+  const Tensor along_x = floats({1, 0, 0});
+  const NeighborList list =
+      neighbor_list(x.unsqueeze(1) * along_x + 5.25, (21.5 * along_x + 5.25).expand({4200, 3}), 1,
+                    {.cell = 10 * eye(3)});
+  std::vector<AtomPair> expected;
+  for (int64_t i = 0; i < 4200; ++i) expected.push_back({i, 4200, 2, 0, 0});
+  EXPECT_EQ(pairs_in(list), expected);
 }
 
 TEST_P(NeighborSearch, RanksByAngleWithCosine) {

@@ -115,9 +115,9 @@ NeighborList search_cells(const Search& search, bool nearest_first,
     run(device, kernel);
   };
 
-  if (!has_one_set && cells.empty()) {
+  if (!has_one_set) {
     run_pass(Pass::Candidates);
-    if (sum(counts).item<int64_t>() > kMostCandidatesPerPoint * pos.size(0)) return {};
+    if (sum(counts).item<int64_t>() > kMostCandidatesPerPoint * kernel.total) return {};
   }
   run_pass(Pass::Count);
   const FoundPairs found(search, counts);

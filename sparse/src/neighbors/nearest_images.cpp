@@ -74,9 +74,9 @@ struct NearestImages {
 NearestImages search_images(const Search& search, const Tensor& lattices) {
   const ImageSet x = images_of(search.op, search.sources, lattices, false),
                  y = images_of(search.op, search.targets, lattices, true);
-  const int64_t wanted = *search.most;
+  const int64_t wanted = search.most.value_or(kMaxIndex);
   const EdgeIndex edges = select_nearest(
-      {search.op, x.points, y.points, true, std::nullopt, wanted + (search.loop ? 0 : 1)});
+      {search.op, x.points, y.points, true, search.radius, wanted + (search.loop ? 0 : 1)});
   const std::vector<int64_t> sources = edges.source().to_vector<int64_t>(),
                              targets = edges.target().to_vector<int64_t>();
   NearestImages found{.counts = std::vector<int64_t>(search.targets.count()),
@@ -105,13 +105,15 @@ NearestImages search_images(const Search& search, const Tensor& lattices) {
 NeighborList nearest_images(const Search& search, const std::vector<PeriodicCell>& cells) {
   const PointSet& sources = search.sources;
   const Device device = search.device();
-  GNN_CHECK(*search.most <= kMaxIndex / std::max<int64_t>(1, search.targets.count()), search.op,
+  const int64_t most = search.most.value_or(0);
+  GNN_CHECK(most <= kMaxIndex / std::max<int64_t>(1, search.targets.count()), search.op,
             "the pairs are past the limit of 2^31 - 1");
   std::vector<Reach> reaches(sources.graphs());
   for (int64_t graph = 0; graph < sources.graphs(); ++graph) {
-    reaches[graph] = first_reach(cell_of(search.op, cells, sources, graph),
-                                 sources.ptr[graph + 1] - sources.ptr[graph],
-                                 static_cast<double>(*search.most + 1));
+    reaches[graph] = search.radius ? Reach{*search.radius}
+                                   : first_reach(cell_of(search.op, cells, sources, graph),
+                                                 sources.ptr[graph + 1] - sources.ptr[graph],
+                                                 static_cast<double>(most + 1));
   }
   NearestImages found;
   for (bool has_grown = true; has_grown;) {

@@ -5,7 +5,7 @@
 
 namespace gnn::detail {
 
-/// The search's `most` nearest, in periodic cells.
+/// The search's `most` nearest, or else all within its radius, in periodic cells.
 NeighborList nearest_images(const Search& search, const std::vector<PeriodicCell>& cells);
 
 }  // namespace gnn::detail

@@ -56,10 +56,9 @@ NeighborList search_in_cells(const Search& search, const NeighborOptions& option
             "needs positions [N, 3], got [{}, {}]", search.sources.count(), dims);
   GNN_CHECK(cells.size() <= 1 || options.batch.defined(), search.op,
             "{} cells need a batch, which says which atoms are in each", cells.size());
-  if (search.most && !cells.empty()) return nearest_images(search, cells);
   NeighborList list = search.most ? NeighborList() : search_cells(search, false, cells);
-  if (!list.edge_index.defined()) list.edge_index = select_nearest(search);
-  return list;
+  if (list.edge_index.defined()) return list;
+  return cells.empty() ? NeighborList{select_nearest(search)} : nearest_images(search, cells);
 }
 
 }  // namespace
