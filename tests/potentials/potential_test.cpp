@@ -144,6 +144,20 @@ TEST_P(PotentialCases, AnyListOfNeighboursGivesTheSameResult) {
   }
 }
 
+TEST_P(PotentialCases, AnEdgeOfAFullListActsOnlyOnItsTarget) {
+  const Tensor z = indices({1, 8}), vectors = floats({1, 0.5, 0, -1, -0.5, 0}).reshape({2, 3});
+  const EdgeIndex both(indices({0, 1, 1, 0}).reshape({2, 2}), 2),
+      one(indices({0, 1}).reshape({2, 1}), 2);
+  for (const char* name : kPotentials) {
+    const auto model = tiny_potential(name, device(), dtype());
+    const Tensor energies = model->atom_energies(z, one, vectors.slice(0, 0, 1));
+    const Tensor alone = model->forward({z, 99 * vectors}).atom_energies;
+    EXPECT_TRUE(is_close(energies[0], Array(alone[0]), 1e-5));
+    EXPECT_FALSE(is_close(energies[1], Array(alone[1]), 1e-5));
+    EXPECT_FALSE(is_close(model->atom_energies(z, both, vectors)[0], Array(alone[0]), 1e-5));
+  }
+}
+
 TEST_P(PotentialCases, OddStructuresStayFinite) {
   // Two atoms at one point beside a third, a lone atom, an empty graph, and cells of no volume.
   const Atoms odd{indices({1, 1, 8, 6}),
@@ -217,6 +231,15 @@ TEST(PotentialErrors, NameTheirCause) {
   EXPECT_REFUSED(model.forward({z, pos, eye(2)}), "cell must");
   EXPECT_REFUSED(model.forward({.z = z, .pos = pos, .batch = tensor({0, 1})}), "num_graphs");
   EXPECT_REFUSED(model.forward({z, pos}, NeighborList{EdgeIndex(tensor({{0}, {1}}), 2)}, {}),
+                 "both directions");
+  // As many edges run up as down, but none is another's reverse.
+  const Atoms three{tensor({1, 8, 1}), eye(3), 4 * eye(3)};
+  EXPECT_REFUSED(model.forward(three, NeighborList{EdgeIndex(tensor({{0, 2}, {1, 1}}), 3)}, {}),
+                 "both directions");
+  EXPECT_REFUSED(model.forward(three,
+                               NeighborList{EdgeIndex(tensor({{0, 1}, {1, 0}}), 3),
+                                            tensor({{1, 0, 0}, {0, -1, 0}})},
+                               {}),
                  "both directions");
   EXPECT_REFUSED(model.fit_offsets({z}, full({1}, NAN)), "graph 0", "nan");
   EXPECT_REFUSED(SchNet({.cutoff = 0}), "cutoff");

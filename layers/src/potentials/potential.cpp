@@ -12,6 +12,8 @@
 #include <gnn/potentials/potential.h>
 #include <gnn/sparse/scatter.h>
 
+#include <numbers>
+
 #include "gnn/internal/base/check.h"
 #include "gnn/internal/core/tensor_impl.h"
 #include "layers/src/potentials/atoms.h"
@@ -23,6 +25,22 @@ namespace {
 
 using namespace detail;
 
+/// Each edge gets a scrambled number, whose sign turns with its direction. Unlike a sort, their sum
+/// costs little in each step of a simulation.
+bool has_both_directions(const NeighborList& list) {
+  const EdgeIndex& edges = list.edge_index;
+  const Tensor sources = edges.source().to(DType::Float64),
+               targets = edges.target().to(DType::Float64);
+  Tensor along = (targets - sources) * std::numbers::sqrt2;
+  if (list.shifts.defined()) {
+    const Tensor weights =
+        tensor<double>({std::numbers::sqrt3, std::numbers::e, std::numbers::ln2});
+    along = along + sum(list.shifts.to(DType::Float64) * weights.to(edges.device()), 1);
+  }
+  const Tensor scrambled = sin(along) * cos(sources + targets);
+  return std::abs(sum(scrambled).item<double>()) < 1e-6;
+}
+
 /// One direction of each pair: from the lower number, or between an atom and its own image, the one
 /// whose first shift that is not 0 is positive.
 NeighborList half_of(const NeighborList& full) {
@@ -33,8 +51,6 @@ NeighborList half_of(const NeighborList& full) {
     for (int axis = 0; axis < 3; ++axis) rank = rank * 2 + signs.select(1, axis);
   }
   const Tensor kept = mask_to_index(rank > 0);
-  GNN_CHECK(2 * kept.numel() == edges.num_edges(), "Potential",
-            "a NeighborList must have both directions of each pair");
   return {EdgeIndex(SparsePattern(edges.target()[kept], edges.source()[kept], edges.num_targets(),
                                   edges.num_sources())),
           full.shifts.defined() ? full.shifts[kept] : Tensor()};
@@ -71,8 +87,11 @@ bool Potential::records_graph() const { return training() && grad_enabled(); }
 PotentialResult Potential::forward(const Atoms& atoms, const PotentialRequest& request) const {
   require_atoms(atoms, scale_.device());
   require_positions(atoms);
-  return forward(atoms, neighbor_list(atoms.pos, cutoff_, {atoms.batch, atoms.cell, atoms.pbc}),
-                 request);
+  const GradModeGuard recording(records_graph());
+  const NeighborOptions space{atoms.batch, atoms.cell, atoms.pbc};
+  const NeighborList pairs = half_of(neighbor_list(atoms.pos, cutoff_, space));
+  return forward(atoms, pairs.edge_index, edge_vectors(atoms.pos, pairs, space), request,
+                 EdgeList::Half);
 }
 
 PotentialResult Potential::forward(const Atoms& atoms, const NeighborList& neighbors,
@@ -80,6 +99,15 @@ PotentialResult Potential::forward(const Atoms& atoms, const NeighborList& neigh
   require_atoms(atoms, scale_.device());
   require_positions(atoms);
   GNN_CHECK(neighbors.edge_index.defined(), "Potential", "the NeighborList is undefined");
+  const Tensor& shifts = neighbors.shifts;
+  const int64_t count = neighbors.edge_index.num_edges();
+  GNN_CHECK(
+      (!shifts.defined() || (is_integer(shifts.dtype()) && shifts.shape() == Shape{count, 3})),
+      "Potential", "the NeighborList needs integer shifts [{}, 3], got {}", count,
+      describe(shifts));
+  GNN_CHECK(has_both_directions(neighbors), "Potential",
+            "a NeighborList must have both directions of each pair; pass any other edges with "
+            "their vectors");
   const GradModeGuard recording(records_graph());
   const NeighborList pairs = half_of(neighbors);
   const Tensor vectors = edge_vectors(atoms.pos, pairs, {atoms.batch, atoms.cell, atoms.pbc});
