@@ -2,7 +2,7 @@
 //
 //     ethanol_schnet [FOLDER [SEED]]    by default $GNN_DATA_DIR/atoms/ethanol
 
-#include <gnn/datasets/xyz.h>
+#include <gnn/datasets/xyz_batch.h>
 #include <gnn/gnn.h>
 #include <gnn/potentials/schnet.h>
 #include <gnn/train/atoms_of.h>
@@ -10,11 +10,9 @@
 #include <cstdio>
 
 gnn::Batch read_frames(const std::filesystem::path& path, size_t most) {
-  std::vector<gnn::Data> frames;
-  for (const gnn::XyzFrame& frame : gnn::read_xyz(path)) {
-    if (frames.size() < most) frames.push_back(frame.data);
-  }
-  return gnn::Batch::from_data_list(frames).to(gnn::default_device());
+  std::vector<gnn::XyzFrame> frames = gnn::read_xyz(path);
+  if (frames.size() > most) frames.resize(most);
+  return gnn::batch_of(frames, {"energy", "forces"}).to(gnn::default_device());
 }
 
 int main(int argc, char** argv) try {

@@ -17,6 +17,7 @@ TEST(XyzInfo, CountsFramesAndPairs) {
   EXPECT_EQ(run(command + " --cutoff 0").status, 2);
   scratch.write("a.xyz", cube + "1\npbc=T\nH 0 0 0\n");
   EXPECT_THAT(run(command + " --cutoff 1").err, ::testing::HasSubstr("a.xyz: frame 2"));
+  EXPECT_EQ(run(command).status, 0);
 }
 
 TEST(Benchmarks, PassTheirChecksOfNeighbors) {

@@ -1,4 +1,4 @@
-#include <gnn/datasets/xyz.h>
+#include <gnn/datasets/xyz_batch.h>
 #include <gnn/gnn.h>
 #include <gnn/sparse/neighbor_list.h>
 
@@ -70,6 +70,26 @@ TEST(Xyz, ReadsTheHabitsOfOtherPrograms) {
   EXPECT_TRUE(has_same_bits(frames[2].data.graph("energy"), tensor<double>({-2.0})));
 }
 
+TEST(Xyz, KeepsASentenceAsAComment) {
+  const Scratch scratch;
+  for (const std::string comment : {"SCF energy (au) = -76.4", "fcc lattice, or lattice a=3.6"}) {
+    EXPECT_EQ(read_xyz(scratch.write("plain.xyz", "1\n" + comment + "\nO 0 0 0\n")).at(0).info,
+              (XyzInfo{{"comment", comment}}));
+  }
+}
+
+TEST(Xyz, JoinsFramesThatDifferInTheirKeys) {
+  std::vector<XyzFrame> frames = read_xyz(fixture("ase.xyz"));
+  EXPECT_REFUSED(batch_of(frames, {"energy"}), "frame 2 has no", "energy");
+  EXPECT_EQ(batch_of(frames).graph("cell").shape(), (Shape{3, 3, 3}));
+  frames = {frames[0], frames[0]};
+  frames[1].data.graph("stress") = Tensor();
+  const Batch both = batch_of(frames, {"energy", "forces"});
+  EXPECT_TRUE(has_values(both.node("z"), {29, 8, 29, 8}));
+  EXPECT_TRUE(has_values(both.graph("energy"), std::vector<double>(2, -4209.395215196984)));
+  EXPECT_EQ(both.node("forces").shape(), (Shape{4, 3}));
+}
+
 TEST(Xyz, NamesTheFrameAndLineOfAFault) {
   const Scratch scratch;
   std::string many_keys = "0\n";
@@ -135,9 +155,7 @@ struct AtomsSet {
 
 void expect_sums_of(const AtomsSet& set) {
   GNN_SKIP_WITHOUT(set.name);
-  std::vector<Data> frames;
-  for (const XyzFrame& frame : read_xyz(public_data(set.name))) frames.push_back(frame.data);
-  const Batch all = Batch::from_data_list(frames);
+  const Batch all = batch_of(read_xyz(public_data(set.name)), {"energy", "forces"});
   const NeighborOptions options{all.batch, all.graph("cell"), all.graph("pbc")};
   const Tensor vectors = edge_vectors(all.pos, neighbor_list(all.pos, 5, options), options);
   EXPECT_EQ(all.num_graphs(), set.frames);

@@ -73,6 +73,13 @@ bool is_free_attribute(Owner owner, std::string_view name) {
          name != "edge_index" && name != (owner == Owner::Node ? "z" : "cell");
 }
 
+/// A key that needs a value and has none, as in "SCF energy (au) = -76.4".
+bool is_word_of_a_sentence(const std::pair<std::string, std::string>& pair) {
+  const std::string key = lower_case(pair.first);
+  return pair.second == "T" &&
+         (key == "energy" || key == "lattice" || key == "properties" || is_xyz_matrix(key));
+}
+
 /// A column of Properties, with the cells read so far.
 struct Property : XyzColumn {
   enum class Role { Species, Numbers, Positions, Attribute, Text };
@@ -152,7 +159,8 @@ class XyzReader {
     const bool is_extended =
         lowered.find("properties=") != lowered.npos || lowered.find("lattice=") != lowered.npos;
     if (comment.left_open && is_extended) refuse("a {} is not closed", *comment.left_open);
-    if (comment.left_open || line_.find('=') == line_.npos) {
+    if (comment.left_open || line_.find('=') == line_.npos ||
+        (!is_extended && std::ranges::any_of(comment.pairs, is_word_of_a_sentence))) {
       comment.pairs.clear();
       const std::string_view text = trimmed(line_);
       if (!text.empty()) frames_.back().info.emplace_back("comment", text);

@@ -37,8 +37,12 @@ XyzSummary summarize_xyz(const std::filesystem::path& path, std::optional<double
     for (const std::string& name : names) {
       if (name != "z" && name != "cell" && name != "pbc") ++summary.frames_with[name];
     }
+    if (!cutoff) {
+      summary.isolated_atoms += atoms.num_nodes();
+      continue;
+    }
     try {
-      add_pairs_to(summary, atoms, cutoff.value_or(0));
+      add_pairs_to(summary, atoms, *cutoff);
     } catch (const OutOfMemory&) {
       throw;
     } catch (const Error& error) {
