@@ -1,4 +1,6 @@
+#include <atomic>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "gnn/internal/backend/parallel.h"
@@ -123,9 +125,17 @@ int64_t farthest_after(const FpsKernel& kernel, int64_t sample, int64_t begin, i
 
 void TreeSearchKernel::run_cpu() const {
   constexpr int64_t kPointsPerTask = 64;
+  // Past the limit the search is refused, so the rest need not be counted.
+  std::atomic<int64_t> counted = 0;
   parallel_for(count, kPointsPerTask, [&](int64_t begin, int64_t end) {
+    if (counted > std::numeric_limits<int32_t>::max()) return;
     const TreeSearchKernel kernel = *this;
-    for (int64_t i = begin; i < end; ++i) kernel(i);
+    int64_t pairs = 0;
+    for (int64_t i = begin; i < end; ++i) {
+      kernel(i);
+      pairs += selection.counts[order != nullptr ? order[i] : i];
+    }
+    counted += pairs;
   });
 }
 
