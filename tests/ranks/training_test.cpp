@@ -172,6 +172,10 @@ struct CountsSums : detail::HostCollectives {
                 const std::vector<detail::Bytes>& incoming) override {
     std::ranges::copy(outgoing[0], incoming[0].begin());
   }
+  std::unique_ptr<detail::Transfer> start_exchange(const std::vector<detail::Bytes>&,
+                                                   const std::vector<detail::Bytes>&) override {
+    return nullptr;
+  }
 
   int& started;
 };
