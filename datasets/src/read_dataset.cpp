@@ -5,6 +5,7 @@
 #include <gnn/ops/reduce.h>
 
 #include "data/internal/fields.h"
+#include "datasets/internal/part_rows.h"
 #include "datasets/internal/undirected.h"
 #include "datasets/src/formats/formats.h"
 #include "datasets/src/formats/other_formats.h"
@@ -119,6 +120,7 @@ GraphDataset read_dataset(const fs::path& path, const ReadOptions& options) try 
   GNN_CHECK(options.dtype == DType::Float32 || options.dtype == DType::Float64, file,
             "is read in float32 or float64, not in {}; cast the data afterwards",
             to_string(options.dtype));
+  if (holds_parts(path)) return read_joined_parts(path, options);
   GraphDataset dataset = read_by_format(path, options);
   Batch& data = dataset.data;
   if (data.y.defined() && data.y.is_floating()) data.y = data.y.to(options.dtype);

@@ -91,14 +91,18 @@ class Header {
 
 }  // namespace
 
-Tensor read_npy(Input& input, std::optional<DType> dtype) {
+NpyLayout read_npy_layout(Input& input) {
   const Header header(input);
-  const NumberType type = header.type();
-  Shape shape = header.shape();
-  if (header.is_column_major()) std::ranges::reverse(shape);
+  NpyLayout layout{header.type(), header.shape(), header.is_column_major()};
+  if (layout.is_column_major) std::ranges::reverse(layout.stored_shape);
+  return layout;
+}
+
+Tensor read_npy(Input& input, std::optional<DType> dtype) {
+  const auto [type, shape, is_column_major] = read_npy_layout(input);
   Tensor values = read_numbers(input, type, shape, dtype.value_or(type.nearest_dtype()));
   input.require_end();
-  if (!header.is_column_major()) return values;
+  if (!is_column_major) return values;
   std::vector<int> reversed(shape.size());
   std::iota(reversed.rbegin(), reversed.rend(), 0);
   return permute(values, reversed).contiguous();

@@ -13,6 +13,7 @@
 #include "datasets/src/graph_parts.h"
 #include "datasets/src/split.h"
 #include "datasets/src/tables/name_list.h"
+#include "gnn/internal/base/text.h"
 #include "gnn/internal/indexing/gather.h"
 #include "io/internal/file.h"
 #include "sparse/internal/ranges.h"
@@ -30,13 +31,35 @@ class Layout {
     data.x = has("attr_indptr")
                  ? Features(csr("attr_"))
                  : Features(features({"x", "node_features", "features", "attr_matrix"}));
-    const Tensor labels = take({"y", "node_labels", "labels", "label"});
+    const Tensor labels = take_labels();
     has("adj_indptr") ? read_adjacency() : read_edges(labels);
     data.edge_attr = features({"edge_attr"});
     read_attributes();
     require_consistent(file_, data);
     require_node_indices(file_, data);
     read_graphs(labels);
+    read_labels(labels);
+    require_points_alone();
+    note_unread();
+    return std::move(dataset_);
+  }
+
+  GraphDataset read_labels_alone(int64_t nodes, std::vector<std::string>& unread) {
+    // It takes no memory, and tells the count of nodes.
+    dataset_.data.time = tensor({false}).expand({nodes});
+    read_labels(take_labels());
+    dataset_.data.time = {};
+    for (const auto& entry : unread_) unread.push_back(entry.first);
+    return std::move(dataset_);
+  }
+
+ private:
+  using Names = std::initializer_list<std::string>;
+
+  Tensor take_labels() { return take({"y", "node_labels", "labels", "label"}); }
+
+  void read_labels(const Tensor& labels) {
+    Batch& data = dataset_.data;
     if (labels.defined()) {
       set_labels(dataset_, file_, labels, options_.task,
                  source_.is_our_own ? ClassNumbers::Final : ClassNumbers::Kept);
@@ -44,13 +67,7 @@ class Layout {
     data.train_mask = mask({"train_mask", "train_masks", "train_idx"});
     data.val_mask = mask({"val_mask", "val_masks", "valid_mask", "val_idx", "valid_idx"});
     data.test_mask = mask({"test_mask", "test_masks", "test_idx"});
-    require_points_alone();
-    note_unread();
-    return std::move(dataset_);
   }
-
- private:
-  using Names = std::initializer_list<std::string>;
 
   bool has(const std::string& name) const { return source_.arrays.contains(name); }
 
@@ -279,6 +296,17 @@ GraphDataset dataset_of_arrays(const NamedArrays& arrays, const ReadOptions& opt
           ? ""
           : fmt::format(", and has names such as {}", excerpt(arrays.arrays.begin()->first)));
   return Layout(arrays, options).read();
+}
+
+GraphDataset labels_of_arrays(const NamedArrays& arrays, int64_t nodes, const ReadOptions& options,
+                              std::vector<std::string>& unread) {
+  return Layout(arrays, options).read_labels_alone(nodes, unread);
+}
+
+std::string array_key(const std::string& member) {
+  const std::string stem = std::filesystem::path(member).stem().string();
+  const size_t dot = std::min(stem.find('.'), stem.size());
+  return lower_case(stem.substr(0, dot)) + stem.substr(dot);
 }
 
 }  // namespace gnn::detail

@@ -24,4 +24,11 @@ struct NamedArrays {
 
 GraphDataset dataset_of_arrays(const NamedArrays& arrays, const ReadOptions& options);
 
+/// The labels and masks alone, of a graph of `nodes` nodes. It lists the other arrays in `unread`.
+GraphDataset labels_of_arrays(const NamedArrays& arrays, int64_t nodes, const ReadOptions& options,
+                              std::vector<std::string>& unread);
+
+/// The name of the array in an archive's `.npy` member.
+std::string array_key(const std::string& member);
+
 }  // namespace gnn::detail

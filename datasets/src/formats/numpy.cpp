@@ -31,9 +31,7 @@ std::optional<GraphDataset> read_numpy_archive(const Archive& archive, const Rea
     const auto read = [&archive, name](std::optional<DType> dtype) {
       return read_npy(*archive.open(name), dtype);
     };
-    std::string key = std::filesystem::path(name).stem().string();
-    key =
-        lower_case(key.substr(0, key.find('.'))) + key.substr(std::min(key.find('.'), key.size()));
+    const std::string key = array_key(name);
     GNN_CHECK(source.arrays.emplace(key, read).second, source.file, "holds several arrays named {}",
               excerpt(key));
   }
