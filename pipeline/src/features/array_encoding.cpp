@@ -45,11 +45,13 @@ void for_each_entry(const Features& x, const Body& body) {
   }
 }
 
+bool is_divided(ArrayOf owner) { return owner == ArrayOf::Shard || owner == ArrayOf::Part; }
+
 /// Flags stay as they are. A column that is mostly zeros keeps them, and any other is centred.
 FeatureEncoding fit_scaling(const Features& x, const std::vector<bool>& is_training,
                             ArrayOf owner) {
   const auto total = [&](std::vector<double>& sums) {
-    if (owner == ArrayOf::Shard) sums = all_reduce(tensor(sums)).to_vector<double>();
+    if (is_divided(owner)) sums = all_reduce(tensor(sums)).to_vector<double>();
   };
   const int64_t width = x.size(1);
   std::vector<double> counts(width), sums(width), not_flags(width), squares(width);
@@ -64,6 +66,9 @@ FeatureEncoding fit_scaling(const Features& x, const std::vector<bool>& is_train
     not_flags[c] += value != 1 ? 1 : 0;
   });
   for (std::vector<double>* sum : {&rows, &counts, &sums, &not_flags}) total(*sum);
+  std::vector<double> size = {static_cast<double>(x.size(0)), entries};
+  total(size);
+  entries = size[1];
   const auto is_centred = [&](int64_t c) {
     return not_flags[c] > 0 && counts[c] > kSparseShare * rows[0];
   };
@@ -82,10 +87,11 @@ FeatureEncoding fit_scaling(const Features& x, const std::vector<bool>& is_train
         deviation <= pipeline::least_relative_deviation(x.dtype()) * std::abs(means[c]);
     encoding.mean.push_back(means[c]);
     encoding.scale.push_back(is_constant ? std::max(std::abs(means[c]), 1.0) : deviation);
-    if (is_centred(c)) entries += (1 - counts[c] / rows[0]) * static_cast<double>(x.size(0));
+    if (is_centred(c)) entries += (1 - counts[c] / rows[0]) * size[0];
   }
-  encoding.is_sparse = owner == ArrayOf::OneGraph && width >= kNarrowestSparse &&
-                       entries <= kSparseShare * static_cast<double>(x.size(0) * width);
+  encoding.is_sparse = (owner == ArrayOf::OneGraph || owner == ArrayOf::Part) &&
+                       width >= kNarrowestSparse &&
+                       entries <= kSparseShare * (size[0] * static_cast<double>(width));
   return encoding;
 }
 
@@ -144,7 +150,7 @@ SparseMatrix scaled_sparse(const SparseMatrix& x, const FeatureEncoding& encodin
 }  // namespace
 
 FeatureEncoding fit_array(const Features& x, const std::vector<bool>& is_training, ArrayOf owner) {
-  if (!x.defined() || (x.size(0) == 0 && owner != ArrayOf::Shard)) return {};
+  if (!x.defined() || (x.size(0) == 0 && !is_divided(owner))) return {};
   if (owner == ArrayOf::ManyGraphs && !is_floating(x.dtype()) && x.size(1) <= kMaxArrayCategories) {
     const Tensor values = x.to_dense();
     if (all((values >= 0) & (values < kMaxArrayCategories)).item<bool>()) {

@@ -6,7 +6,8 @@
 
 namespace gnn::detail {
 
-enum class ArrayOf { OneGraph, ManyGraphs, Shard };
+/// With the last two, each rank has some rows of one graph. A shard is never sparse.
+enum class ArrayOf { OneGraph, ManyGraphs, Shard, Part };
 
 /// Absent if `x` is undefined or has no row. `is_training` has a flag for each row.
 FeatureEncoding fit_array(const Features& x, const std::vector<bool>& is_training, ArrayOf owner);

@@ -10,6 +10,7 @@
 #include "data/internal/fields.h"
 #include "datasets/internal/names_in_file.h"
 #include "pipeline/src/features/array_encoding.h"
+#include "pipeline/src/features/part_encoding.h"
 #include "pipeline/src/features/table_encoding.h"
 
 namespace gnn {
@@ -29,16 +30,22 @@ std::vector<int64_t> degrees_at(const Tensor& ends, int64_t nodes) {
   return degrees;
 }
 
-void add_degrees(TableInputs& inputs, const Data& data) {
-  const auto logarithms = [&](const Tensor& ends) {
+// Here and below, `part` is null for a whole graph. With one, the dataset is its local_dataset().
+
+void add_degrees(TableInputs& inputs, const Data& data, const OwnRows* part) {
+  const auto logarithms = [&](const std::vector<int64_t>& degrees) {
     std::vector<double> values;
-    for (const int64_t degree : degrees_at(ends, data.num_nodes())) {
+    values.reserve(degrees.size());
+    for (const int64_t degree : degrees) {
       values.push_back(std::log1p(static_cast<double>(degree)));
     }
     return values;
   };
-  inputs.add(Origin::InDegree, "in-degree", logarithms(data.edge_index.target()));
-  inputs.add(Origin::OutDegree, "out-degree", logarithms(data.edge_index.source()));
+  inputs.add(Origin::InDegree, "in-degree",
+             logarithms(degrees_at(data.edge_index.target(), data.num_nodes())));
+  inputs.add(Origin::OutDegree, "out-degree",
+             logarithms(part != nullptr ? out_degrees_of(part->data_part())
+                                        : degrees_at(data.edge_index.source(), data.num_nodes())));
 }
 
 void add_weights(TableInputs& inputs, const Data& data) {
@@ -51,10 +58,15 @@ bool has_origin(const FeatureEncoding& encoding, Origin origin) {
   return std::ranges::count(encoding.columns, origin, &ColumnEncoding::origin) > 0;
 }
 
+bool holds_anywhere(const Tensor& flags, const OwnRows* part) {
+  const Tensor here = any(flags).reshape({1});
+  return any(part != nullptr ? all_gather(here) : here).item<bool>();
+}
+
 /// An edge counts if either of its ends does.
 struct TrainingRows {
-  explicit TrainingRows(const GraphDataset& dataset) : data(dataset.data) {
-    const bool has_any = data.train_mask.defined() && any(data.train_mask).item<bool>();
+  TrainingRows(const GraphDataset& dataset, const OwnRows* own) : data(dataset.data), part(own) {
+    const bool has_any = data.train_mask.defined() && holds_anywhere(data.train_mask, part);
     mask = !has_any                    ? ones({data.num_nodes()}, DType::Bool)
            : dataset.has_many_graphs() ? data.train_mask[data.batch]
                                        : data.train_mask;
@@ -62,10 +74,19 @@ struct TrainingRows {
 
   std::vector<bool> nodes() const { return mask.to_vector<bool>(); }
   std::vector<bool> edges() const {
-    return (mask[data.edge_index.source()] | mask[data.edge_index.target()]).to_vector<bool>();
+    const DataPart own = part != nullptr ? part->data_part() : DataPart();
+    const Tensor at_sources =
+        part != nullptr ? HaloPlaces(own).at_sources(own, mask) : mask[data.edge_index.source()];
+    return (at_sources | mask[data.edge_index.target()]).to_vector<bool>();
+  }
+
+  ArrayOf array_of() const {
+    if (part != nullptr) return ArrayOf::Part;
+    return data.ptr.defined() ? ArrayOf::ManyGraphs : ArrayOf::OneGraph;
   }
 
   const Batch& data;
+  const OwnRows* part;
   Tensor mask;
 };
 
@@ -117,6 +138,23 @@ Tensor embedded_nodes(const FeatureEncoder& encoder, const GraphDataset& dataset
   return tensor(rows);
 }
 
+/// With a loop at each edge's target, since its source may be another rank's.
+GraphDataset local_dataset(const OwnRows& part) {
+  GraphDataset local = part.dataset;
+  const Tensor targets = part.targets - part.starts[rank()];
+  local.data.edge_index =
+      EdgeIndex(targets.unsqueeze(0).expand({2, part.num_edges()}), part.num_nodes());
+  return local;
+}
+
+/// The whole graph's nodes with their ids, and nothing else.
+GraphDataset all_nodes_of(const OwnRows& part) {
+  GraphDataset nodes{.node_ids = gather_node_ids(part), .first_id = part.dataset.first_id};
+  nodes.data.edge_index = EdgeIndex(empty({2, 0}, DType::Int64), part.starts.back());
+  nodes.edge_columns.resize(part.dataset.edge_columns.size());
+  return nodes;
+}
+
 /// For a model that was trained on a table, and data that has only `x`.
 std::vector<Column> columns_of_array(const GraphDataset& dataset, const Schema& schema) {
   if (!dataset.data.x.defined())
@@ -138,23 +176,24 @@ std::vector<Column> columns_of_array(const GraphDataset& dataset, const Schema& 
 FeatureEncoding fit_nodes(const GraphDataset& dataset, const TrainingRows& training,
                           const FeatureEncoderOptions& options) {
   const Batch& data = dataset.data;
+  const OwnRows* part = training.part;
   FeatureEncoding encoding;
   if (options.is_bag_of_words) return {Form::Words, data.num_features(), /*is_sparse=*/true};
   if (!dataset.node_columns.empty() && !dataset.has_many_graphs()) {
     TableInputs inputs(dataset.node_columns, data.num_nodes(), "node");
-    if (options.adds_degrees) add_degrees(inputs, data);
-    encoding = inputs.fit(training.nodes());
+    if (options.adds_degrees) add_degrees(inputs, data, part);
+    encoding = inputs.fit(training.nodes(), part != nullptr);
   } else if (dataset.own_features.defined()) {
     const RowRange own = own_rows(data.num_nodes());
     const Tensor is_training = training.mask.slice(0, own.first, own.first + own.count);
     encoding = fit_array(dataset.own_features, is_training.to_vector<bool>(), ArrayOf::Shard);
     encoding.names = dataset.feature_names;
   } else {
-    encoding = fit_array(data.x, training.nodes(),
-                         dataset.has_many_graphs() ? ArrayOf::ManyGraphs : ArrayOf::OneGraph);
+    encoding = fit_array(data.x, training.nodes(), training.array_of());
     encoding.names = dataset.feature_names;
   }
   if (encoding.form != Form::Absent) return encoding;
+  if (part != nullptr) return embedding_of_nodes(all_nodes_of(*part));
   if (!dataset.has_many_graphs()) return embedding_of_nodes(dataset);
   return {.form = Form::Degrees, .embedding_rows = {kEmbeddedDegrees}};
 }
@@ -162,20 +201,21 @@ FeatureEncoding fit_nodes(const GraphDataset& dataset, const TrainingRows& train
 FeatureEncoding fit_edges(const GraphDataset& dataset, const TrainingRows& training) {
   const Batch& data = dataset.data;
   if (data.edge_attr.defined() || dataset.has_many_graphs()) {
-    return fit_array(data.edge_attr, training.edges(),
-                     dataset.has_many_graphs() ? ArrayOf::ManyGraphs : ArrayOf::OneGraph);
+    return fit_array(data.edge_attr, training.edges(), training.array_of());
   }
   if (!data.edge_weight.defined() && std::ranges::none_of(dataset.edge_columns, &Column::has_cells))
     return {};
   TableInputs inputs(dataset.edge_columns, data.num_edges(), "edge");
   if (data.edge_weight.defined()) add_weights(inputs, data);
-  return inputs.fit(training.edges());
+  return inputs.fit(training.edges(), training.part != nullptr);
 }
 
-Features encode_nodes(const FeatureEncoder& encoder, const GraphDataset& dataset, DType dtype,
-                      std::vector<std::string>& notes) {
+Features encode_nodes(const FeatureEncoder& encoder, const GraphDataset& dataset,
+                      const OwnRows* part, DType dtype, std::vector<std::string>& notes) {
   const Batch& data = dataset.data;
   const FeatureEncoding& encoding = encoder.nodes;
+  if (encoding.form == Form::NodeIds && part != nullptr)
+    return embedded_nodes(encoder, all_nodes_of(*part), notes)[part->n_id].unsqueeze(1);
   if (encoding.form == Form::NodeIds) return embedded_nodes(encoder, dataset, notes).unsqueeze(1);
   if (encoding.form == Form::Degrees) {
     const Tensor degrees = tensor(degrees_at(data.edge_index.target(), data.num_nodes()));
@@ -188,7 +228,7 @@ Features encode_nodes(const FeatureEncoder& encoder, const GraphDataset& dataset
       has_table ? std::vector<Column>() : columns_of_array(dataset, encoder.schema);
   TableInputs inputs(has_table ? dataset.node_columns : of_array, data.num_nodes(), "node");
   if (has_origin(encoding, Origin::InDegree) || has_origin(encoding, Origin::OutDegree))
-    add_degrees(inputs, data);
+    add_degrees(inputs, data, part);
   return inputs.encode(encoding, dtype, notes);
 }
 
@@ -206,25 +246,25 @@ Features encode_edges(const FeatureEncoding& encoding, const GraphDataset& datas
   return inputs.encode(encoding, dtype, notes);
 }
 
-}  // namespace
-
-FeatureEncoder FeatureEncoder::fit(const GraphDataset& dataset,
-                                   const FeatureEncoderOptions& options) {
+FeatureEncoder fit_encoder(const GraphDataset& dataset, const OwnRows* part,
+                           const FeatureEncoderOptions& options) {
   const Batch& data = dataset.data;
-  const TrainingRows training(dataset);
-  FeatureEncoder encoder{
-      .schema = {{dataset.node_columns.begin(), dataset.node_columns.end()},
-                 {dataset.edge_columns.begin(), dataset.edge_columns.end()},
-                 dataset.class_names},
-      .nodes = fit_nodes(dataset, training, options),
-      .has_many_graphs = dataset.has_many_graphs(),
-      .keeps_edge_weights = data.edge_weight.defined() && !any(data.edge_weight < 0).item<bool>()};
+  const TrainingRows training(dataset, part);
+  FeatureEncoder encoder{.schema = {{dataset.node_columns.begin(), dataset.node_columns.end()},
+                                    {dataset.edge_columns.begin(), dataset.edge_columns.end()},
+                                    dataset.class_names},
+                         .nodes = fit_nodes(dataset, training, options),
+                         .has_many_graphs = dataset.has_many_graphs(),
+                         .keeps_edge_weights = data.edge_weight.defined() &&
+                                               !holds_anywhere(data.edge_weight < 0, part)};
   if (options.encodes_edges || dataset.has_many_graphs())
     encoder.edges = fit_edges(dataset, training);
   return encoder;
 }
 
-EncodedGraph FeatureEncoder::encode(const GraphDataset& dataset, DType dtype) const {
+EncodedGraph encode_graph(const FeatureEncoder& encoder, const GraphDataset& dataset,
+                          const OwnRows* part, DType dtype) {
+  const auto& [schema, nodes, edges, has_many_graphs, keeps_edge_weights] = encoder;
   EncodedGraph encoded{dataset.data};
   Batch& data = encoded.data;
   if (has_many_graphs && !dataset.has_many_graphs()) {
@@ -241,12 +281,33 @@ EncodedGraph FeatureEncoder::encode(const GraphDataset& dataset, DType dtype) co
                                .to_dense();
     data.x = arange(data.num_nodes()).unsqueeze(1);
   } else {
-    data.x = encode_nodes(*this, dataset, dtype, encoded.notes);
+    data.x = encode_nodes(encoder, dataset, part, dtype, encoded.notes);
   }
   const Features edge_features = encode_edges(edges, dataset, dtype, encoded.notes);
   data.edge_attr = edge_features.is_sparse() ? Tensor() : edge_features.to_dense();
   if (edge_features.is_sparse()) encoded.sparse_edge_attr = edge_features.sparse();
   if (!keeps_edge_weights) data.edge_weight = {};
+  return encoded;
+}
+
+}  // namespace
+
+FeatureEncoder FeatureEncoder::fit(const GraphDataset& dataset,
+                                   const FeatureEncoderOptions& options) {
+  return fit_encoder(dataset, nullptr, options);
+}
+
+EncodedGraph FeatureEncoder::encode(const GraphDataset& dataset, DType dtype) const {
+  return encode_graph(*this, dataset, nullptr, dtype);
+}
+
+FeatureEncoder detail::fit_on_parts(const OwnRows& part, const FeatureEncoderOptions& options) {
+  return fit_encoder(local_dataset(part), &part, options);
+}
+
+EncodedGraph detail::encode_part(const FeatureEncoder& encoder, const OwnRows& part, DType dtype) {
+  EncodedGraph encoded = encode_graph(encoder, local_dataset(part), &part, dtype);
+  encoded.data.edge_index = {};
   return encoded;
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/src/features/table_encoding.h"
 
 #include <gnn/ops/factories.h>
+#include <gnn/ranks/ranks.h>
 
 #include "datasets/internal/consistency.h"
 #include "gnn/internal/base/check.h"
@@ -9,6 +10,19 @@
 #include "pipeline/src/features/column_encoding.h"
 
 namespace gnn::detail {
+namespace {
+
+template <class T>
+std::vector<T> of_all_ranks(const std::vector<T>& own) {
+  return all_gather(tensor(own)).template to_vector<T>();
+}
+
+Column whole_column(const Column& own) {
+  return {static_cast<const ColumnType&>(own), of_all_ranks(own.numbers), of_all_ranks(own.codes),
+          own.texts};
+}
+
+}  // namespace
 
 TableInputs::TableInputs(const std::vector<Column>& columns, int64_t rows, std::string_view noun)
     : columns_(columns), rows_(rows), noun_(noun) {
@@ -35,14 +49,18 @@ const Column& TableInputs::find(const ColumnEncoding& encoding) const {
                           in_quotes(encoding.name)));
 }
 
-FeatureEncoding TableInputs::fit(const std::vector<bool>& is_training) const {
+FeatureEncoding TableInputs::fit(std::vector<bool> is_training, bool is_divided) const {
+  if (is_divided) is_training = of_all_ranks(is_training);
+  const int64_t rows = std::ssize(is_training);
   FeatureEncoding encoding{FeatureEncoding::Form::Table};
   FeatureSink counter;
-  const auto add = [&](const Column& column, ColumnEncoding::Origin origin) {
+  const auto add = [&](const Column& own, ColumnEncoding::Origin origin) {
+    const Column gathered = is_divided ? whole_column(own) : Column();
+    const Column& column = is_divided ? gathered : own;
     ColumnEncoding fitted = fit_column(column, is_training);
     fitted.origin = origin;
     if (fitted.width() == 0) return;
-    encode_column(fitted, column, rows_, counter);
+    encode_column(fitted, column, rows, counter);
     encoding.width += fitted.width();
     encoding.columns.push_back(std::move(fitted));
   };
@@ -55,7 +73,7 @@ FeatureEncoding TableInputs::fit(const std::vector<bool>& is_training) const {
   if (encoding.width == 0) return {};
   encoding.is_sparse = encoding.width >= kNarrowestSparse &&
                        static_cast<double>(counter.count) <=
-                           kSparseShare * static_cast<double>(rows_ * encoding.width);
+                           kSparseShare * static_cast<double>(rows * encoding.width);
   return encoding;
 }
 

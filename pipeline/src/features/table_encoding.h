@@ -21,8 +21,9 @@ class TableInputs {
   TableInputs(const std::vector<Column>& columns, int64_t rows, std::string_view noun);
   void add(ColumnEncoding::Origin origin, std::string name, std::vector<double> numbers);
 
-  /// The encoding is Absent if no column of the table itself, or no weight, varies.
-  FeatureEncoding fit(const std::vector<bool>& is_training) const;
+  /// The encoding is Absent if no column of the table itself, or no weight, varies. If the
+  /// ranks have divided the rows, each calls it, and holds one whole column at a time.
+  FeatureEncoding fit(std::vector<bool> is_training, bool is_divided = false) const;
   Features encode(const FeatureEncoding& encoding, DType dtype,
                   std::vector<std::string>& notes) const;
 

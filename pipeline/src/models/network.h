@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gnn/data/data_part.h>
 #include <gnn/data/neighbor_loader.h>
 #include <gnn/layers/embedding.h>
 #include <gnn/layers/mlp.h>
@@ -21,6 +22,8 @@ struct SideInputs {
   /// For a column of related tables: all of them. The data then gives only the labels and the
   /// split.
   TypedInputs tables = {};
+  /// What is sampled from, if the data is a partitioned graph.
+  std::shared_ptr<const DataPart> part = {};
 };
 
 /// A model of `gnn train`, with what its data needs around it: embeddings before, and for many

@@ -21,11 +21,13 @@ TrainedModel::TrainedModel(SavedRun saved, const PredictorOptions& options)
   saved_.path = std::filesystem::absolute(saved_.path);
 }
 
+void TrainedModel::protect_inputs_from(const std::string& output) const {
+  refuse_to_replace(saved_.path, output);
+  training_data_.protect_from(output);
+}
+
 GraphDataset TrainedModel::read(const Settings& settings, const std::string& output) const {
-  if (!output.empty()) {
-    refuse_to_replace(saved_.path, output);
-    training_data_.protect_from(output);
-  }
+  if (!output.empty()) protect_inputs_from(output);
   return load(saved_.data_source(settings, SavedRun::Use::Predicting), output);
 }
 

@@ -20,6 +20,8 @@ class TrainedModel : public ServedModel {
   GraphDataset adapted(GraphDataset dataset) const override;
   Predictions run(const GraphDataset& dataset) const override;
 
+  /// Throws if `output` is the checkpoint, or belongs to the training data.
+  void protect_inputs_from(const std::string& output) const;
   /// The data as the network takes it.
   std::pair<Batch, SideInputs> inputs_of(const GraphDataset& dataset) const;
   const SavedRun& saved() const { return saved_; }

@@ -1,5 +1,6 @@
 #include "pipeline/src/training/label_problem.h"
 
+#include <gnn/ranks/ranks.h>
 #include <gnn/train/metrics.h>
 
 #include "pipeline/src/models/registered.h"
@@ -74,6 +75,8 @@ class LabelProblem : public Problem {
   std::unique_ptr<Network> network_;
 };
 
+}  // namespace
+
 GraphDataset load_training_data(DataSource& source, const SavedRun* saved,
                                 const NoteHandler& on_note) {
   if (saved != nullptr) source.options.schema = saved->spec.encoder.schema;
@@ -86,7 +89,11 @@ GraphDataset load_training_data(DataSource& source, const SavedRun* saved,
   return dataset;
 }
 
-}  // namespace
+void require_model_of_labels(const RunConfig& given) {
+  if (const std::string model = given.name_of("model"); !is_registered(model))
+    throw UsageError("--model " + model +
+                     " predicts links; add --task link, or take another model");
+}
 
 std::unique_ptr<Problem> label_problem(ModelSpec spec, Batch data, SideInputs side, bool balances) {
   return std::make_unique<LabelProblem>(std::move(spec), std::move(data), std::move(side),
@@ -97,14 +104,17 @@ PreparedRun prepare_graph_run(DataSource source, std::vector<ConfigLayer> layers
                               const SavedRun* saved, const Workplace& workplace) {
   const auto& [device, precision, on_note] = workplace;
   const RunConfig given(layers);
-  if (const std::string model = given.name_of("model"); !is_registered(model))
-    throw UsageError("--model " + model +
-                     " predicts links; add --task link, or take another model");
+  require_model_of_labels(given);
   GraphDataset dataset = load_training_data(source, saved, on_note);
   layers.insert(layers.begin(), defaults_for(dataset, given));
   const RunConfig config(layers);
   ModelSpec spec = saved != nullptr ? saved->spec : ModelSpec::fit(dataset, config);
-  explain_inputs(dataset, spec, config, on_note);
+  explain_inputs(dataset, spec, on_note);
+  if (world_size() > 1 && !spec.encoder.has_many_graphs && config.fanout().empty()) {
+    on_note(
+        "Every rank computes the whole graph, which saves no time; --partition or --fanout divides "
+        "the work");
+  }
   EncodedGraph encoded = spec.encode(std::exchange(dataset, {}), precision, on_note);
   SideInputs side = side_inputs(spec, encoded, device, precision);
   Batch data = placed(std::exchange(encoded, {}).data, device, precision);

@@ -7,8 +7,12 @@
 #include <gnn/ops/rearrange.h>
 #include <gnn/ops/reduce.h>
 #include <gnn/pipeline/settings.h>
+#include <gnn/ranks/parts.h>
+#include <gnn/ranks/ranks.h>
 #include <gnn/sparse/scatter.h>
 #include <gnn/train/metrics.h>
+
+#include <cmath>
 
 #include "pipeline/src/json_text.h"
 
@@ -16,13 +20,16 @@ namespace gnn::pipeline {
 namespace {
 
 double rmse_of_known(const Tensor& out, const Tensor& labels) {
-  const Tensor is_known = ~isnan(flatten(labels));
-  return rmse(flatten(out)[is_known], flatten(labels)[is_known]);
+  const Tensor is_known = ~isnan(labels);
+  const Tensor errors = where(is_known, out.to(DType::Float64) - labels.to(DType::Float64), 0);
+  return std::sqrt(sum(square(errors)).item<double>() / sum(is_known).item<double>());
 }
 
 /// float64 [classes]: the sum of `values` over the rows of each class.
 Tensor sum_by_class(const Tensor& values, const Tensor& labels, int64_t classes) {
-  return scatter(values.to(DType::Int64), labels, {.dim_size = classes}).to(DType::Float64);
+  const Tensor own =
+      scatter(local_rows(values).to(DType::Int64), local_rows(labels), {.dim_size = classes});
+  return (is_part(labels) ? all_reduce(own) : own).to(DType::Float64);
 }
 
 Tensor count_by_class(const Tensor& labels, int64_t classes) {
@@ -108,10 +115,10 @@ TestScores::TestScores(const ModelSpec& spec, const Tensor& train_labels) : spec
 }
 
 Metrics TestScores::measure(const Tensor& out, const Tensor& labels) const {
-  if (spec_.task == Task::Regression) {
-    return {{"baseline_rmse", rmse_of_known(mean_target_.expand(labels.shape()), labels)}};
-  }
+  if (spec_.task == Task::Regression)
+    return {{"baseline_rmse", rmse_of_known(mean_target_, labels)}};
   if (spec_.task == Task::MultiLabel) {
+    if (is_part(labels)) return measure(gather_whole(out), gather_whole(labels));
     const Tensor is_known = ~isnan(flatten(labels));
     return {
         {"test_average_precision", average_precision(out, labels)},

@@ -1,7 +1,9 @@
 #include "pipeline/src/training/training_data.h"
 
 #include <fmt/core.h>
+#include <gnn/core/part.h>
 #include <gnn/data/data_loader.h>
+#include <gnn/data/dist_neighbor_loader.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/math.h>
@@ -102,16 +104,13 @@ ConfigLayer defaults_for(const GraphDataset& dataset, const RunConfig& given) {
   return {"the defaults", values};
 }
 
-void explain_inputs(const GraphDataset& dataset, const ModelSpec& spec, const RunConfig& config,
+void explain_inputs(const GraphDataset& dataset, const ModelSpec& spec,
                     const NoteHandler& on_note) {
   const FeatureEncoder& encoder = spec.encoder;
   if (encoder.nodes.form == FeatureEncoding::Form::NodeIds ||
       encoder.nodes.form == FeatureEncoding::Form::Degrees) {
     on_note(fmt::format("There are no node features, so an embedding is trained for each {}",
                         encoder.has_many_graphs ? "degree" : "node"));
-  }
-  if (world_size() > 1 && !encoder.has_many_graphs && config.fanout().empty()) {
-    on_note("Every rank computes the whole graph, which saves no time; --fanout divides the work");
   }
   const bool takes_weights = (spec.recipe().takes_edge_weights && encoder.keeps_edge_weights) ||
                              (spec.encodes_edge_weights() && !dataset.data.edge_attr.defined());
@@ -150,6 +149,16 @@ FitPlan steps_for(const Network& network, const Batch& data, const SideInputs& s
                                  {.batch_size = batch_size, .shuffle = true, .distributed = true}),
                       network, side, class_weights);
   }
+  if (side.part != nullptr) {
+    DataPart part = *side.part;
+    const Tensor seeds = part.rows.train_mask;
+    part.rows.train_mask = part.rows.val_mask = part.rows.test_mask = {};
+    return batches_of(DistNeighborLoader(part, {.num_neighbors = config.fanout(),
+                                                .input_nodes = seeds,
+                                                .batch_size = batch_size,
+                                                .shuffle = true}),
+                      network, side, class_weights);
+  }
   if (!config.fanout().empty()) {
     Data graph = static_cast<const Data&>(data);
     graph.train_mask = graph.val_mask = graph.test_mask = {};
@@ -165,7 +174,7 @@ FitPlan steps_for(const Network& network, const Batch& data, const SideInputs& s
                 return network.loss(network.forward(data, side)[data.train_mask], labels,
                                     class_weights);
               },
-          .is_static = network.is_static(side)};
+          .is_static = network.is_static(side) && !is_part(data.y)};
 }
 
 }  // namespace gnn::pipeline

@@ -32,6 +32,8 @@ struct TrainingOptions {
   std::function<void(const TrainingProgress&)> on_progress = {};
   /// Asked before each epoch. If it holds on any rank, the run is saved and returns.
   std::function<bool()> should_stop = {};
+  /// In a ProcessGroup: each rank trains on a part of the graph. A folder of parts needs no flag.
+  bool partition = false;
 };
 
 struct TrainingResult {
@@ -44,7 +46,7 @@ struct TrainingResult {
   int runs = 0;
   /// Of the last run.
   int64_t epochs = 0;
-  /// The median time of a step, and the most memory that tensors took.
+  /// The median time of a step, and the most memory that tensors took on any rank.
   double step_ms = 0, peak_mb = 0;
   Device device = {};
   Precision precision = {};

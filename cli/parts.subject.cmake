@@ -1,0 +1,1 @@
+gnn_unity_group(gnn_cli cli parts.cpp)
