@@ -3,7 +3,7 @@
 // Each command calls the library, and prints its result.
 
 #include <gnn/pipeline/any_dataset.h>
-#include <gnn/pipeline/predictor.h>
+#include <gnn/pipeline/parts.h>
 #include <gnn/pipeline/run_training.h>
 
 namespace gnn::cli {
@@ -19,6 +19,7 @@ struct Flags {
   std::string model, weights, weights_prefix, checkpoint, inputs, out;
   std::optional<int64_t> top;
   std::vector<std::string> sources;
+  PartitionRequest partition;
   bool last = false;
   bool json = false;
 };
@@ -28,6 +29,9 @@ void eval(const Flags& flags);
 void predict(const Flags& flags);
 void convert(const Flags& flags);
 void info(const Flags& flags);
+void partition(const Flags& flags);
+/// What predict does, on all ranks if it is given --partition or a folder of parts.
+void predict_on_ranks(const Flags& flags);
 /// What info does with typed data.
 void typed_info(const RelatedTables& tables, bool as_json);
 void typed_info(const KnowledgeGraph& graph, bool as_json);

@@ -168,6 +168,8 @@ void add_train(CLI::App& program, Flags& flags) {
   app.add_flag(
       "--shard-features", flags.training.shard_features,
       "Under mpirun, with --fanout: each rank reads only its part of an HDF5 file's features");
+  app.add_flag("--partition", flags.training.partition,
+               "Under mpirun: cut the graph, and let each rank train on a part");
   app.add_flag("--profile", flags.training.profile,
                "Print each op's time, bytes and path to stderr");
   app.add_flag("--json", flags.json, kJsonHelp);
@@ -213,6 +215,9 @@ void add_predict(CLI::App& program, Flags& flags) {
   app.add_option("--for", flags.sources, "The ids of the sources to serve; by default all")
       ->delimiter(',')
       ->needs(checkpoint);
+  app.add_flag("--partition", flags.training.partition,
+               "Under mpirun: cut the graph, and let each rank compute a part")
+      ->needs(checkpoint);
   app.add_option("--inputs", flags.inputs,
                  "For a .pt2 or .onnx model, an .npz of its inputs by name")
       ->check(kPath)
@@ -224,7 +229,7 @@ void add_predict(CLI::App& program, Flags& flags) {
       ->required();
   add_compute_flags(app, flags.compute);
   app.add_flag("--json", flags.json, kJsonHelp);
-  app.callback([&] { predict(flags); });
+  app.callback([&] { predict_on_ranks(flags); });
 }
 
 void add_explain(CLI::App& program, Flags& flags) {
@@ -271,6 +276,28 @@ void add_convert(CLI::App& program, Flags& flags) {
   app.callback([&] { convert(flags); });
 }
 
+void add_partition(CLI::App& program, Flags& flags) {
+  CLI::App& app = *program.add_subcommand("partition", "Cut a graph into parts, for ranks to read");
+  add_data_settings(app, flags.settings, "dataset,--dataset")->required();
+  app.add_option("--parts", flags.partition.cut.num_parts, "The number of ranks, or a multiple")
+      ->required()
+      ->check(kAtLeastOne)
+      ->transform(decimal());
+  app.add_option("--out", flags.out, "A new or empty folder")->required()->check(kPath);
+  app.add_option("--seed", flags.partition.cut.seed, "Of the cut; by default 0")
+      ->transform(decimal());
+  CLI::Option* stream = app.add_flag("--stream", flags.partition.streams,
+                                     "Leave the arrays of an .npz or a folder on the disk");
+  app.add_option("--buffer-mb", flags.partition.buffer_mb, "The memory for that; by default 1024")
+      ->check(kAtLeastOne)
+      ->transform(decimal())
+      ->needs(stream);
+  add_setting<std::string>(app, flags.settings, "--precision", "precision",
+                           "With fp64, the parts keep float64; by default they become fp32");
+  app.add_flag("--json", flags.json, kJsonHelp);
+  app.callback([&] { partition(flags); });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -283,10 +310,12 @@ int main(int argc, char** argv) {
       "folder.");
   app.callback([&] {
     if (app.get_subcommands().empty())
-      throw CLI::RequiredError("A command, convert, eval, explain, predict, train or info,");
+      throw CLI::RequiredError(
+          "A command, convert, eval, explain, partition, predict, train or info,");
   });
   Flags flags;
-  for (const auto add : {add_train, add_eval, add_predict, add_explain, add_info, add_convert})
+  for (const auto add :
+       {add_train, add_eval, add_predict, add_explain, add_info, add_convert, add_partition})
     add(app, flags);
   return run(app, argc, argv);
 }

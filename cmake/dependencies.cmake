@@ -63,6 +63,17 @@ if(GNN_BUILD_PROGRAMS)
   find_package(CLI11 REQUIRED)
 endif()
 
+set(GNN_WITH_METIS 0)
+if(GNN_METIS)
+  find_path(METIS_INCLUDE_DIR metis.h)
+  gnn_import_library(metis)
+  if(METIS_INCLUDE_DIR AND TARGET gnn_imported::metis)
+    set(GNN_WITH_METIS 1)
+  elseif(NOT GNN_METIS STREQUAL "AUTO")
+    message(FATAL_ERROR "GNN_METIS is on, and it needs libmetis-dev")
+  endif()
+endif()
+
 if(GNN_MPI)
   # CMake's own module would link the old C++ bindings, or need a C compiler.
   pkg_search_module(GNN_MPI QUIET IMPORTED_TARGET GLOBAL mpi-c ompi-c mpich)

@@ -23,9 +23,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Architecture, name, hidden, laye
 }  // namespace gnn
 
 namespace gnn::pipeline {
-namespace {
 
-/// NaN stands for a missing value.
 Scaling scaling_of(const Tensor& values) {
   const Tensor known = ~isnan(values);
   const Tensor count = maximum(sum(known, 0), 1).to(values.dtype());
@@ -53,8 +51,6 @@ Architecture architecture_for(const FeatureEncoder& encoder, const RunConfig& co
   if (encoder.nodes.form == FeatureEncoding::Form::NodeIds) architecture.first_root = false;
   return architecture;
 }
-
-}  // namespace
 
 ModelSpec ModelSpec::fit(const GraphDataset& dataset, const RunConfig& config) {
   const Batch& data = dataset.data;

@@ -60,6 +60,10 @@ struct ModelSpec {
   const std::vector<std::string>& class_names() const { return encoder.schema.class_names; }
 };
 
+/// Of each column. NaN stands for a missing value.
+Scaling scaling_of(const Tensor& values);
+Architecture architecture_for(const FeatureEncoder& encoder, const RunConfig& config);
+
 /// From the `data_shape` of release 0.1.0. An array's scaling is a placeholder too.
 ModelSpec spec_of_first_release(const nlohmann::json& shape, const RunConfig& config);
 

@@ -8,6 +8,7 @@
 
 #include "pipeline/src/atoms/atoms_problem.h"
 #include "pipeline/src/atoms/atoms_settings.h"
+#include "pipeline/src/parts/run_on_parts.h"
 #include "pipeline/src/saved/saved_run.h"
 #include "pipeline/src/thread_count_guard.h"
 #include "pipeline/src/training/checkpoint_file.h"
@@ -109,11 +110,12 @@ TrainingResult train_all(const Job& job, TrainingProgress progress) {
   for (int run = 0; run < job.config.runs() && scores.is_finished; ++run) {
     train_once(job, static_cast<uint64_t>(job.config.seed()) + run, progress, scores);
   }
+  const Tensor peak_bytes = amax(all_gather(tensor({memory_stats(device).peak_bytes})));
   TrainingResult result{.is_finished = scores.is_finished,
                         .runs = job.config.runs(),
                         .epochs = scores.epochs,
                         .step_ms = scores.median_step_ms(),
-                        .peak_mb = static_cast<double>(memory_stats(device).peak_bytes) / 1e6,
+                        .peak_mb = peak_bytes.item<double>() / 1e6,
                         .device = device,
                         .precision = job.precision,
                         .profile = profile ? profile->table(SIZE_MAX) : ""};
@@ -152,9 +154,9 @@ void require_same_on_all_ranks(const RunConfig& config, const TrainingOptions& o
   Json settings = config.json();
   for (const char* key : {"device", "threads"}) settings.erase(key);
   const std::string text =
-      fmt::format("{} {} {} {} {} {}", json_text(settings), options.checkpoint.string(),
+      fmt::format("{} {} {} {} {} {} {}", json_text(settings), options.checkpoint.string(),
                   options.checkpoint_every.value_or(0), options.resume, options.out.string(),
-                  options.shard_features);
+                  options.shard_features, options.partition);
   const auto own = static_cast<int64_t>(std::hash<std::string>()(text));
   const std::vector<int64_t> all = all_gather(tensor({own})).to_vector<int64_t>();
   if (std::ranges::count(all, own) == std::ssize(all)) return;
@@ -205,6 +207,9 @@ TrainingResult run_training(const Settings& settings, const TrainingOptions& opt
   const bool has_atoms = saved ? saved->spec.potential.has_value() : is_xyz_path(source.name);
   if (!has_atoms) refuse_settings_of_atoms(given);
   const bool is_typed = saved ? saved->spec.typed.has_value() : source.is_typed();
+  if (has_atoms && options.partition)
+    throw UsageError("--partition cuts one graph, and the ranks divide frames of atoms without it");
+  const bool on_parts = trains_on_parts(source, options, is_typed);
   if (options.shard_features && !is_typed && !has_atoms &&
       (given.fanout().empty() || !source.is_file())) {
     throw UsageError("--shard-features needs an HDF5 graph file, and --fanout");
@@ -214,7 +219,9 @@ TrainingResult run_training(const Settings& settings, const TrainingOptions& opt
   const Workplace workplace{device, precision, on_note};
   const auto [config, problem] = has_atoms  ? prepare_atoms_run(source, layers, resumed, workplace)
                                  : is_typed ? prepare_typed_run(source, layers, resumed, workplace)
-                                            : prepare_graph_run(source, layers, resumed, workplace);
+                                 : on_parts
+                                     ? prepare_run_on_parts(source, layers, resumed, workplace)
+                                     : prepare_graph_run(source, layers, resumed, workplace);
   const ModelSpec& spec = problem->spec();
   checkpoint.describe(config, spec);
 
