@@ -1,0 +1,1 @@
+gnn_unity_group(gnn-bench partitioned workloads/partitioned.cpp)
