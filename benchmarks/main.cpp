@@ -2,6 +2,7 @@
 #include "benchmarks/workloads.h"
 #include "benchmarks/workloads/forces.h"
 #include "benchmarks/workloads/neighbors.h"
+#include "benchmarks/workloads/partitioned.h"
 #include "cli/program.h"
 
 namespace {
@@ -32,6 +33,8 @@ const std::map<std::string, Report (*)(const Setting&)> kWorkloads = {
     {"neighbors", [](const Setting& setting) { return neighbors(false, setting); }},
     {"neighbors-periodic", [](const Setting& setting) { return neighbors(true, setting); }},
     {"neighbors-knn", gnn::bench::nearest_neighbors},
+    {"parts-arxiv", [](const Setting& setting) { return partitioned("arxiv", setting); }},
+    {"parts-local", [](const Setting& setting) { return partitioned("local", setting); }},
     {"ranks", gnn::bench::ranks},
     {"sampled-sage", gnn::bench::sampled_sage},
     {"sampling", gnn::bench::sampling},
@@ -111,6 +114,8 @@ int main(int argc, char** argv) {
     if (gnn::rank() > 0) return;
     json ? fmt::print("{}\n", report.dump()) : print_plainly(report);
   };
-  app.callback([&] { name == "ranks" ? gnn::cli::on_all_ranks(measure) : measure(); });
+  app.callback([&] {
+    name == "ranks" || name.starts_with("parts-") ? gnn::cli::on_all_ranks(measure) : measure();
+  });
   return gnn::cli::run(app, argc, argv);
 }
