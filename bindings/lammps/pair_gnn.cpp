@@ -33,9 +33,11 @@ PairGNN::~PairGNN() {
   memory->destroy(cutsq);
 }
 
+void PairGNN::refuse(const std::string& cause) const { error->all(FLERR, cause); }
+
 void PairGNN::settings(int count, char** words) {
   const auto failure = failure_of([&] { keywords_ = parse_keywords(std::span(words, count)); });
-  if (failure) error->all(FLERR, *failure);
+  if (failure) refuse(*failure);
   // LAMMPS keeps this object when the style is named again, and the model had the old keywords.
   field_.reset();
 }
@@ -58,8 +60,7 @@ void PairGNN::load(std::span<char* const> words) {
 }
 
 void PairGNN::coeff(int count, char** words) {
-  if (const auto failure = failure_of([&] { load(std::span(words, count)); }))
-    error->all(FLERR, *failure);
+  if (const auto failure = failure_of([&] { load(std::span(words, count)); })) refuse(*failure);
   const int types = atom->ntypes;
   if (allocated == 0) {
     memory->create(setflag, types + 1, types + 1, "pair:setflag");
@@ -74,20 +75,20 @@ void PairGNN::coeff(int count, char** words) {
 }
 
 void PairGNN::init_style() {
-  if (!field_) error->all(FLERR, "pair_style gnn: needs a pair_coeff after it");
-  if (atom->tag_enable == 0) error->all(FLERR, "pair_style gnn: needs atom IDs");
+  if (!field_) refuse("pair_style gnn: needs a pair_coeff after it");
+  if (atom->tag_enable == 0) refuse("pair_style gnn: needs atom IDs");
   // One rank owns every atom, and so needs ghosts only to measure the edges.
   if (comm->nprocs == 1) return;
-  if (force->newton_pair == 0) error->all(FLERR, "pair_style gnn: several ranks need newton on");
+  if (force->newton_pair == 0) refuse("pair_style gnn: several ranks need newton on");
   if (comm->mode != LAMMPS_NS::Comm::SINGLE)
-    error->all(FLERR, "pair_style gnn: several ranks need comm_modify mode single");
+    refuse("pair_style gnn: several ranks need comm_modify mode single");
   const GraphShape& shape = field_->shape();
   const double reach = static_cast<double>(shape.hops) * shape.cutoff + neighbor->skin;
   comm->cutghostuser = std::max(comm->cutghostuser, reach);
 }
 
 double PairGNN::init_one(int first_type, int second_type) {
-  if (setflag[first_type][second_type] == 0) error->all(FLERR, "All pair coeffs are not set");
+  if (setflag[first_type][second_type] == 0) refuse("All pair coeffs are not set");
   return field_->shape().cutoff;
 }
 
@@ -138,3 +139,7 @@ void PairGNN::add_virial(const double* vector, const double* gradient, int64_t s
 }
 
 }  // namespace gnn::lammps
+
+extern "C" LAMMPS_NS::Pair* gnn_new_pair_style(LAMMPS_NS::LAMMPS* host) {
+  return new gnn::lammps::PairGNN(host);
+}

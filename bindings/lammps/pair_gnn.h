@@ -20,6 +20,8 @@ class PairGNN : public LAMMPS_NS::Pair {
   void compute(int eflag, int vflag) override;
 
  private:
+  /// On all ranks together.
+  [[noreturn]] void refuse(const std::string& cause) const;
   void load(std::span<char* const> words);
   void add_forces();
   void add_virial(const double* vector, const double* gradient, int64_t source, int64_t target);

@@ -1,8 +1,11 @@
 // The two ways in which LAMMPS learns of the pair style: `plugin load`, and LD_PRELOAD.
+// This library needs no other, as the programs that LAMMPS starts inherit LD_PRELOAD.
 
 #include <dlfcn.h>
 
-#include "bindings/lammps/pair_gnn.h"
+#include <stdexcept>
+
+#include "bindings/lammps/lammps_headers.h"
 
 namespace {
 
@@ -10,7 +13,14 @@ using LAMMPS_NS::LAMMPS;
 
 constexpr const char* kStyleName = "gnn";
 
-LAMMPS_NS::Pair* new_pair_style(LAMMPS* host) { return new gnn::lammps::PairGNN(host); }
+LAMMPS_NS::Pair* new_pair_style(LAMMPS* host) {
+  // A LAMMPS with another release of HDF5, as conda-forge's has, would take over the calls of ours.
+  const int binding = dlsym(RTLD_DEFAULT, "H5open") != nullptr ? RTLD_DEEPBIND : 0;
+  void* library = dlopen("$ORIGIN/gnn_pair_style.so", RTLD_NOW | binding);
+  void* create = library != nullptr ? dlsym(library, "gnn_new_pair_style") : nullptr;
+  if (create == nullptr) throw std::runtime_error(std::string("pair_style gnn: ") + dlerror());
+  return reinterpret_cast<LAMMPS_NS::Pair* (*)(LAMMPS*)>(create)(host);
+}
 
 /// The record of lammpsplugin.h, which LAMMPS does not install.
 struct PluginRecord {

@@ -310,6 +310,7 @@ class PairStyleTest(unittest.TestCase):
             (start + style("absent.h5"), "absent.h5"),
             (start + style("painn.h5", "cutoff 4"), "cutoff does not apply to a checkpoint"),
             (start + style("painn.h5", "precision bf16"), "half precision"),
+            (start + style("painn.h5") + "pair_style gnn\nrun 0", "needs a pair_coeff after it"),
             (start + style("painn.h5", "skin 1"), "no keyword 'skin'"),
             (start + style(imported), "needs the keyword cutoff"),
             (start + style(imported, IMPORTED), "never saw the element C"),
