@@ -127,7 +127,8 @@ void add_settings(CLI::App& app, Settings& settings) {
                        "Epochs in which the rate rises");
   count(
       "--epochs", "epochs",
-      "By default 200; 100 for many graphs, 50 for links, triples and atoms, and up to 30 with mf");
+      "By default 200; 500 for gcn2, 100 for many graphs, 50 for links, triples and atoms, and up "
+      "to 30 with mf");
   add_setting<std::vector<int64_t>>(
       app, settings, "--fanout", "fanout",
       "Sample this many neighbours in each hop, such as 10,10; -1 is all")
