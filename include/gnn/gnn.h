@@ -21,7 +21,9 @@
 #include <gnn/data/cluster_pool.h>
 #include <gnn/data/data.h>
 #include <gnn/data/data_loader.h>
+#include <gnn/data/data_part.h>
 #include <gnn/data/dense_loader.h>
+#include <gnn/data/dist_neighbor_loader.h>
 #include <gnn/data/elements.h>
 #include <gnn/data/hetero_batch.h>
 #include <gnn/data/hetero_data.h>
@@ -42,12 +44,14 @@
 #include <gnn/data/transforms/random_node_split.h>
 #include <gnn/data/transforms/structure.h>
 #include <gnn/datasets/ba_shapes.h>
+#include <gnn/datasets/cluster.h>
 #include <gnn/datasets/columns.h>
 #include <gnn/datasets/error.h>
 #include <gnn/datasets/folds.h>
 #include <gnn/datasets/generated.h>
 #include <gnn/datasets/graph_dataset.h>
 #include <gnn/datasets/hetero_graph_file.h>
+#include <gnn/datasets/partition.h>
 #include <gnn/datasets/planetoid.h>
 #include <gnn/datasets/related_tables.h>
 #include <gnn/datasets/summary.h>
@@ -191,6 +195,7 @@
 #include <gnn/pipeline/node_model.h>
 #include <gnn/pipeline/node_split.h>
 #include <gnn/pipeline/notes.h>
+#include <gnn/pipeline/parts.h>
 #include <gnn/pipeline/potential_spec.h>
 #include <gnn/pipeline/predict_imported.h>
 #include <gnn/pipeline/predictions.h>
