@@ -142,6 +142,25 @@ TEST_F(AtomsRunOnCpu, RefusesWhatDoesNotApply) {
   EXPECT_REFUSED(predictor.read(), "predict_frames");
 }
 
+TEST_F(AtomsRunOnCpu, AReferenceIsTheLabelAndNoResultIsLost) {
+  const std::string file = scratch.write(
+      "both.xyz",
+      "1\nProperties=species:S:1:pos:R:3:force:R:3 energy=1 REF_energy=2\nH 0 0 0 4 5 6\n");
+  const pipeline::Structure read = pipeline::read_labelled(file)[0];
+  EXPECT_EQ(read.energy, 2);
+  EXPECT_EQ(read.forces, std::vector({4.0, 5.0, 6.0}));
+
+  train();
+  const Predictor predictor(saved);
+  const Data twice = predictor.predict_frames(predictor.predict_frames(read_xyz(file)))[0].data;
+  EXPECT_EQ(twice.graph("REF_energy").item<double>(), 2);
+  EXPECT_EQ(twice.graph("old_energy").item<double>(), 1);
+  EXPECT_TRUE(twice.has(Owner::Graph, "old_old_energy"));
+
+  const std::string flat = scratch.write("flat.xyz", "1\nLattice=\"1 0 0 0 1 0 1 1 0\"\nH 0 0 0\n");
+  EXPECT_REFUSED(predictor.predict_frames(read_xyz(flat)), "frame 1: a periodic vector");
+}
+
 TEST_F(AtomsRunOnCpu, SavesAModelFromElsewhereWithItsUnits) {
   PotentialSpec spec{"painn", 4, 1, 4, 2.5, {"KCAL/MOL", "bohr"}};
   const std::unique_ptr<Potential> model = make_potential(spec);

@@ -88,7 +88,7 @@ SIGN::SIGN(int64_t K)
         Tensor x = upcast(data.x.to_dense());
         for (int64_t hop = 1; hop <= K; ++hop) {
           x = matmul(step, x);
-          data.node("x" + std::to_string(hop)) = x.to(data.x.dtype());
+          data.node(std::string("x").append(std::to_string(hop))) = x.to(data.x.dtype());
         }
         return data;
       }) {

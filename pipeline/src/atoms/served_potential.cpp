@@ -4,6 +4,9 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/reduce.h>
 
+#include <algorithm>
+
+#include "gnn/internal/base/text.h"
 #include "io/internal/file.h"
 #include "pipeline/src/atoms/atoms_problem.h"
 #include "pipeline/src/atoms/atoms_settings.h"
@@ -22,12 +25,17 @@ constexpr std::pair<Owner, const char*> kResultNames[] = {
     {Owner::Node, "stresses"}};
 
 void keep_results_as_reference(Data& data) {
-  const bool was_predicted =
-      data.has(Owner::Graph, "ref_energy") || data.has(Owner::Node, "ref_forces");
+  const auto is_taken = [&](std::string_view prefix) {
+    return std::ranges::any_of(data.attributes, [&](const auto& attribute) {
+      return detail::lower_case(attribute.first.second).starts_with(prefix);
+    });
+  };
+  std::string prefix = is_taken("ref_") || is_taken("dft_") ? "old_" : "ref_";
+  while (is_taken(prefix)) prefix += "old_";
   for (const auto& [owner, name] : kResultNames) {
     auto found = data.attributes.extract({owner, name});
-    if (found.empty() || was_predicted) continue;
-    found.key().second.insert(0, "ref_");
+    if (found.empty()) continue;
+    found.key().second.insert(0, prefix);
     data.attributes.insert(std::move(found));
   }
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "gnn/internal/base/check.h"
+#include "gnn/internal/base/text.h"
 #include "pipeline/src/links/ids.h"
 
 namespace gnn::pipeline {
@@ -26,6 +27,30 @@ std::vector<double> finite_values(const std::string& where, const char* name, co
   return all;
 }
 
+/// Whether the periodic vectors are independent, by the determinant of their Gram matrix.
+bool spans_its_axes(const Structure& structure) {
+  const auto gram = [&](size_t a, size_t b) {
+    if (!structure.pbc[a] || !structure.pbc[b]) return a == b ? 1.0 : 0.0;
+    const double *u = &structure.cell[3 * a], *v = &structure.cell[3 * b];
+    return u[0] * v[0] + u[1] * v[1] + u[2] * v[2];
+  };
+  const double a = gram(0, 0), b = gram(1, 1), c = gram(2, 2);
+  const double ab = gram(0, 1), ac = gram(0, 2), bc = gram(1, 2);
+  return a * b * c + 2 * ab * ac * bc - a * bc * bc - b * ac * ac - c * ab * ab > 1e-14 * a * b * c;
+}
+
+/// The first of these that the frame has, in any letter case.
+Tensor first_attribute(const Data& data, Owner owner, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const auto found = data.attributes.find({owner, name}); found != data.attributes.end())
+      return found->second;
+    for (const auto& [key, value] : data.attributes) {
+      if (key.first == owner && detail::lower_case(key.second) == name) return value;
+    }
+  }
+  return {};
+}
+
 Structure structure_of(const std::string& where, const Data& data) {
   GNN_CHECK(data.pos.defined() && data.has(Owner::Node, "z"), where, "needs pos and node(\"z\")");
   const Tensor& z = data.node("z");
@@ -38,9 +63,12 @@ Structure structure_of(const std::string& where, const Data& data) {
       z.to_vector<int64_t>(), finite_values(where, "pos", data.pos, 3 * z.numel()),
       has_cell ? finite_values(where, "the cell", data.graph("cell"), 9) : std::vector(9, 0.0),
       std::vector(3, has_cell)};
-  if (!data.has(Owner::Graph, "pbc")) return structure;
-  const std::vector<double> pbc = finite_values(where, "pbc", data.graph("pbc"), 3);
-  for (int axis = 0; axis < 3; ++axis) structure.pbc[axis] = pbc[axis] != 0;
+  if (data.has(Owner::Graph, "pbc")) {
+    const std::vector<double> pbc = finite_values(where, "pbc", data.graph("pbc"), 3);
+    for (int axis = 0; axis < 3; ++axis) structure.pbc[axis] = pbc[axis] != 0;
+  }
+  GNN_CHECK(spans_its_axes(structure), where,
+            "a periodic vector of its Lattice is zero, or lies in the plane of the others");
   return structure;
 }
 
@@ -72,10 +100,15 @@ Structures read_labelled(const std::string& path) {
   for (Structure& one : all) {
     const Data& data = frames[one.frame - 1].data;
     const std::string where = frame_in(path, one.frame);
-    GNN_CHECK(data.has(Owner::Graph, "energy"), where, "its comment line has no energy=NUMBER");
-    GNN_CHECK(data.has(Owner::Node, "forces"), where, "its Properties have no forces:R:3");
-    one.energy = finite_values(where, "energy", data.graph("energy"), 1)[0];
-    one.forces = finite_values(where, "forces", data.node("forces"), 3 * one.size());
+    // Beside a reference, the plain name holds some model's prediction.
+    const Tensor energy =
+        first_attribute(data, Owner::Graph, {"ref_energy", "dft_energy", "energy"});
+    const Tensor forces = first_attribute(
+        data, Owner::Node, {"ref_forces", "dft_forces", "dft_force", "forces", "force"});
+    GNN_CHECK(energy.defined(), where, "its comment line has no energy=NUMBER");
+    GNN_CHECK(forces.defined(), where, "its Properties have no forces:R:3");
+    one.energy = finite_values(where, "energy", energy, 1)[0];
+    one.forces = finite_values(where, "forces", forces, 3 * one.size());
   }
   return all;
 }

@@ -208,7 +208,7 @@ TrainingResult run_training(const Settings& settings, const TrainingOptions& opt
   if (!has_atoms) refuse_settings_of_atoms(given);
   const bool is_typed = saved ? saved->spec.typed.has_value() : source.is_typed();
   if (has_atoms && options.partition)
-    throw UsageError("--partition cuts one graph, and the ranks divide frames of atoms without it");
+    throw UsageError("--partition cuts one graph, and does not apply to frames of atoms");
   const bool on_parts = trains_on_parts(source, options, is_typed);
   if (options.shard_features && !is_typed && !has_atoms &&
       (given.fanout().empty() || !source.is_file())) {
