@@ -139,6 +139,24 @@ TEST_P(TransformProperties, JitterAndRotationFillTheirRanges) {
   EXPECT_NEAR(std::ranges::min(degrees), -17, 3);
 }
 
+TEST_P(TransformProperties, AStructureTurnsAsAWhole) {
+  Data atoms{.edge_index = {indices({0, 0}).unsqueeze(1), 1},
+             .pos = floats({1, 2, 3}).unsqueeze(0)};
+  atoms.node("forces") = floats({4, 5, 6}).unsqueeze(0);
+  atoms.graph("cell") = atoms.graph("stress") =
+      floats({1, 2, 3, 4, 5, 6, 7, 8, 9}).reshape({1, 3, 3});
+  atoms.graph("pbc") = indices({0, 1, 0}).unsqueeze(0) != 0;
+  // (x, y, z) becomes (y, -x, z).
+  const Data out = RandomRotate({90, 90}, 2)(atoms);
+  const auto rounded = [](const Tensor& values) { return floor(values + 0.5); };
+  EXPECT_TRUE(has_values(rounded(out.pos), {2, -1, 3}));
+  EXPECT_TRUE(has_values(rounded(out.node("forces")), {5, -4, 6}));
+  EXPECT_TRUE(has_values(rounded(out.graph("cell")), {2, -1, 3, 5, -4, 6, 8, -7, 9}));
+  EXPECT_TRUE(has_values(rounded(out.graph("stress")), {5, -4, 6, -2, 1, -3, 8, -7, 9}));
+  EXPECT_REFUSED(Distance()(atoms), "periodic");
+  EXPECT_REFUSED(NormalizeScale()(atoms), "periodic");
+}
+
 TEST_P(TransformProperties, SplitsHaveTheirCountsAndLeaveOutUnlabelledNodes) {
   const Tensor y = remainder(arange(40, device()), 4) - 1;
   const Data graph{.x = ones({40, 1}, dtype(), device()), .y = y};

@@ -1,6 +1,9 @@
 #include <gnn/gnn.h>
+#include <gnn/layers/aggr/sets.h>
+#include <gnn/layers/conv/film_conv.h>
 #include <gnn/layers/edge_mask.h>
 #include <gnn/layers/explainer.h>
+#include <gnn/models/attentive_fp.h>
 
 #include "tests/data/transform_fixtures.h"
 
@@ -117,6 +120,49 @@ TEST_P(Explainers, AMaskOfOnesChangesNoLayerAndGetsAGradient) {
   }
 }
 
+TEST_P(Explainers, AMaskOfZeroTakesAnEdgeFromItsRelation) {
+  const Data graph = fixture_graph(device(), dtype());
+  const Tensor types = remainder(arange(13, device()), 2),
+               kept = remainder(arange(13, device()), 3) > 0;
+  const auto check = [&](auto layer, const Tensor& x) {
+    layer->to(device());
+    const Array without(layer->forward(x, graph.edge_subgraph(kept).edge_index, types[kept]));
+    const EdgeMaskGuard guard(graph.edge_index, kept.to(dtype()));
+    EXPECT_TRUE(is_close(layer->forward(x, graph.edge_index, types), without));
+  };
+  for (const Flow flow : {Flow::SourceToTarget, Flow::TargetToSource}) {
+    check(std::make_shared<RGCNConv>(3, 3, 2,
+                                     RGCNConvOptions{.aggr = "sum", .flow = flow, .num_blocks = 3}),
+          graph.x);
+    check(std::make_shared<RGCNConv>(10, 3, 2, RGCNConvOptions{.aggr = "sum", .flow = flow}),
+          arange(10, device()));
+    check(std::make_shared<FiLMConv>(
+              3, 3, FiLMConvOptions{.num_relations = 2, .aggr = "sum", .flow = flow}),
+          graph.x);
+  }
+}
+
+TEST_P(Explainers, PassOverReadoutsAndLinearMapsByType) {
+  struct Net : Module {
+    HeteroLinear& lin = add<HeteroLinear>("lin", 1, 1, 2);
+    RGATConv& conv = add<RGATConv>("conv", 3, 2, 2);
+    AttentiveFP& fingerprint = add<AttentiveFP>("fingerprint", 2, 2, 2, 1, 1, 1);
+    Set2Set& readout = add<Set2Set>("readout", 2, 1);
+    Tensor forward(const Features& x, const EdgeIndex& edges) const {
+      const Tensor types = remainder(edges.source(), 2), h = conv(x, edges, types);
+      const Tensor bonds = lin.forward(types.to(x.dtype()).unsqueeze(1), types);
+      return cat({fingerprint(h, edges, bonds), readout(h)}, 1);
+    }
+  } net;
+  net.to(device());
+  const Data graph = fixture_graph(device(), dtype());
+  EXPECT_EQ(
+      record_attention(graph.edge_index, [&] { net.forward(graph.x, graph.edge_index); }).size(),
+      2);
+  const Explanation why = Explainer(net, {IntegratedGradients{1}})(graph.x, graph.edge_index);
+  EXPECT_GE(sum(why.edge_mask != 0).item<int64_t>(), 9);
+}
+
 TEST_P(Explainers, FindTheEdgeThatDecides) {
   // Node 0 hears 1, which speaks for class 1, and 2, which speaks against it. 2 -> 3 is far.
   const EdgeIndex edges(indices({1, 2, 2, 0, 0, 3}).reshape({2, 3}), 4);
@@ -144,6 +190,13 @@ TEST_P(Explainers, FindTheEdgeThatDecides) {
   const Explanation shares = binary(x, edges, {tensor({0})});
   EXPECT_NEAR(sum(shares.edge_mask).item(), 0.5 - 1 / (1 + std::exp(2.0)), 1e-3);
   EXPECT_REFUSED(fidelity(binary, shares), "topk");
+
+  const auto sure = [&](const Features& h, const EdgeIndex& e) {
+    return matmul(model.forward(h, e), floats({-1, 1})) + 30;
+  };
+  const Explainer learned(model, sure,
+                          {.algorithm = GNNExplainer{1}, .mode = ModelMode::BinaryClassification});
+  EXPECT_TRUE(has_values((learned(x, edges, {tensor({0})}).edge_mask > 0).to(dtype()), {1, 1, 0}));
 }
 
 TEST(ExplainerErrors, NameTheCause) {

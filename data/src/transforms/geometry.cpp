@@ -41,6 +41,33 @@ Tensor faces_of(std::string_view op, const Data& data, int64_t most_corners) {
   return face.to(DType::Int64);
 }
 
+void require_no_period(std::string_view op, const Data& data) {
+  require(!data.has(Owner::Graph, "pbc") || !any(data.graph("pbc") != 0).item<bool>(), op,
+          "would ignore the cell of a periodic structure; see neighbor_list and edge_vectors");
+}
+
+/// Turns `pos`, and the attributes that are known to hold directions.
+Data turned(Data data, const Tensor& turn) {
+  const FullPrecisionGuard as_given;
+  const auto rows = [&](const Tensor& values, const char* name) {
+    require(values.is_floating() && values.dim() >= 2 && values.size(-1) == turn.size(0),
+            "RandomRotate", "cannot turn {}, which is {}", name, values);
+    const Tensor wide = upcast(values);
+    return matmul(wide, turn.t().to(wide.dtype()).to(wide.device())).to(values.dtype());
+  };
+  data.pos = rows(data.pos, "pos");
+  for (const char* name : {"normal", "forces"}) {
+    if (data.has(Owner::Node, name)) data.node(name) = rows(data.node(name), name);
+  }
+  if (data.has(Owner::Graph, "cell")) data.graph("cell") = rows(data.graph("cell"), "cell");
+  for (const char* name : {"stress", "virial"}) {
+    if (!data.has(Owner::Graph, name)) continue;
+    Tensor& matrix = data.graph(name);
+    matrix = rows(rows(matrix, name).transpose(-1, -2), name).transpose(-1, -2).contiguous();
+  }
+  return data;
+}
+
 /// Zeros stay, where PyG would give NaN.
 Tensor divided_by_largest(const Tensor& values) {
   if (values.numel() == 0) return values;
@@ -54,6 +81,7 @@ Transform edge_geometry(std::string_view op, const EdgeGeometryOptions& options,
   return [=](Data data) {
     const Tensor pos = positions_of(op, data);
     const EdgeIndex& edges = checked_edges(op, data);
+    require_no_period(op, data);
     Tensor values = gather(pos, edges.source()) - gather(pos, edges.target());
     if (is_length) values = linalg::vector_norm(values, 2, 1, true);
     if (options.norm) {
@@ -105,6 +133,7 @@ Cartesian::Cartesian(const EdgeGeometryOptions& options)
 NormalizeScale::NormalizeScale()
     : Transform([](Data data) {
         const Tensor pos = positions_of("NormalizeScale", data);
+        require_no_period("NormalizeScale", data);
         data.pos = (divided_by_largest(pos - mean(pos, 0, true)) * 0.999999).to(data.pos.dtype());
         return data;
       }) {}
@@ -113,8 +142,7 @@ RandomRotate::RandomRotate(double degrees, int axis) : RandomRotate({-degrees, d
 
 RandomRotate::RandomRotate(std::pair<double, double> degrees, int axis)
     : Transform([=](Data data) {
-        const Tensor pos = positions_of("RandomRotate", data);
-        const int64_t size = pos.size(1);
+        const int64_t size = positions_of("RandomRotate", data).size(1);
         require(size == 2 || size == 3, "RandomRotate", "needs 2 or 3 dimensions, got {}", size);
         const double angle = std::lerp(degrees.first, degrees.second, rand({1}).item<double>()) *
                              std::numbers::pi / 180;
@@ -123,10 +151,7 @@ RandomRotate::RandomRotate(std::pair<double, double> degrees, int axis)
         turn[a * size + a] = turn[b * size + b] = std::cos(angle);
         turn[a * size + b] = std::sin(angle);
         turn[b * size + a] = -std::sin(angle);
-        const FullPrecisionGuard as_given;
-        data.pos = linear(pos, tensor(turn, {size, size}).to(pos.dtype()).to(pos.device()))
-                       .to(data.pos.dtype());
-        return data;
+        return turned(std::move(data), tensor(turn, {size, size}));
       }) {
   require(axis >= 0 && axis <= 2, "RandomRotate", "axis must be 0, 1 or 2, got {}", axis);
 }

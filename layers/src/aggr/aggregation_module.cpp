@@ -4,6 +4,8 @@
 #include <gnn/ops/join.h>
 #include <gnn/ops/reduce.h>
 
+#include "layers/src/message/edge_watch.h"
+
 namespace gnn {
 
 // Each row is a node with one edge, to its group.
@@ -22,6 +24,7 @@ Tensor AggregationModule::forward(const Tensor& x, const Tensor& index,
                        : rows > 0         ? amax(groups).item<int64_t>() + 1
                                           : 0;
   const Edges e(EdgeIndex(stack({arange(rows, x.device()), groups}), rows, size));
+  const detail::UnwatchedGuard of_groups;
   return aggregate(e, e.source(x)).to(x.dtype());
 }
 

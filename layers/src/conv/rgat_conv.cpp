@@ -89,10 +89,9 @@ Attended RGATConv::forward_with_attention(const Tensor& x, const EdgeIndex& edge
   const Tensor queries = matmul(receivers.matmul(receivers.from_nodes(x), matrices), q);
   const Tensor logits = scores(upcast(queries)[receivers.edge_index().target()],
                                upcast(matmul(values, k))[senders.edge_index().target()], attr);
-  const EdgeIndex& sharing =
-      options_.attention_mechanism == "within-relation" ? receivers.edge_index() : edges;
-  const Tensor weights =
-      scatter_softmax(logits, sharing.target(), {.dim_size = sharing.num_targets()});
+  const Edges sharing(options_.attention_mechanism == "within-relation" ? receivers.edge_index()
+                                                                        : edges);
+  const Tensor weights = sharing.softmax(sharing.edge(logits));
 
   const Tensor heads =
       weighted_sum(split_heads(values, options_.heads), senders.edge_index().reversed(), weights)

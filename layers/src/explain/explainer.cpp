@@ -3,6 +3,7 @@
 #include <gnn/indexing/gather.h>
 #include <gnn/indexing/sort.h>
 #include <gnn/layers/edge_mask.h>
+#include <gnn/ops/activations.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
 #include <gnn/ops/join.h>
@@ -89,8 +90,9 @@ struct Reading {
     const auto safe_log = [](const Tensor& p) { return log(p + 1e-30); };
     if (mode == ModelMode::MulticlassClassification)
       return cross_entropy(are_probabilities ? safe_log(out) : out, target);
-    return binary_cross_entropy_with_logits(
-        are_probabilities ? safe_log(out) - safe_log(1 - out) : out, target.to(out.dtype()));
+    // The usual gradient, sigmoid - 1, rounds to 0 for a sure model, and no edge would count.
+    const Tensor logits = are_probabilities ? safe_log(out) - safe_log(1 - out) : out;
+    return mean(softplus(where(target > 0, -logits, logits)));
   }
 
   /// The sum of the outputs that speak for the target.

@@ -6,6 +6,7 @@
 #include <gnn/sparse/scatter.h>
 
 #include <map>
+#include <unordered_map>
 
 #include "gnn/internal/base/shapes.h"
 #include "layers/src/message/edge_watch.h"
@@ -52,7 +53,8 @@ struct ProperEdges {
   std::vector<int64_t> numbers, sources, targets;
 };
 
-/// For each of `used`, one of `given` between the same nodes, and each of those only once.
+/// For each of `used`, one of `given` between the same nodes, and each of those only once. It stops
+/// at the first that has none.
 std::vector<int64_t> matched_by_ends(const ProperEdges& given, const ProperEdges& used) {
   std::multimap<std::pair<int64_t, int64_t>, int64_t> left;
   for (size_t i = 0; i < given.numbers.size(); ++i)
@@ -61,28 +63,55 @@ std::vector<int64_t> matched_by_ends(const ProperEdges& given, const ProperEdges
   for (size_t i = 0; i < used.numbers.size(); ++i) {
     const std::pair ends(used.sources[i], used.targets[i]);
     const auto found = left.lower_bound(ends);
-    GNN_CHECK(found != left.end() && found->first == ends, kMaskOp,
-              "a layer passes a message along {} -> {}, which is no edge of the explained graph",
-              ends.first, ends.second);
+    if (found == left.end() || found->first != ends) break;
     matches.push_back(found->second);
     left.erase(found);
   }
   return matches;
 }
 
+/// Whether each number in `rows` always stands beside the same one in `nodes`.
+bool stand_for(const Tensor& rows, const Tensor& nodes) {
+  const auto of_edge = rows.to_vector<int64_t>(), meant = nodes.to_vector<int64_t>();
+  std::unordered_map<int64_t, int64_t> node_of;
+  for (size_t edge = 0; edge < of_edge.size(); ++edge) {
+    if (node_of.try_emplace(of_edge[edge], meant[edge]).first->second != meant[edge]) return false;
+  }
+  return true;
+}
+
+/// Whether these are the graph's edges in their order, between rows that each belong to one node.
+/// Layers with relations have a row for each node and relation.
+bool only_splits_nodes(const EdgeIndex& graph, const EdgeIndex& edges) {
+  const auto runs = [&](const Tensor& from, const Tensor& to) {
+    return stand_for(edges.source(), from) && stand_for(edges.target(), to);
+  };
+  return edges.num_edges() == graph.num_edges() &&
+         (runs(graph.source(), graph.target()) || runs(graph.target(), graph.source()));
+}
+
 Tensor find_origins(const EdgeIndex& graph, const EdgeIndex& edges) {
+  const auto in_order = [&] { return arange(graph.num_edges(), graph.device()); };
   if (edges.adjacency().is_same(graph.adjacency()) ||
       edges.adjacency().is_same(graph.adjacency().t()))
-    return arange(graph.num_edges(), graph.device());
-  GNN_CHECK(
-      edges.num_sources() == graph.num_sources() && edges.num_targets() == graph.num_targets(),
-      kMaskOp, "a layer passes messages from {} nodes to {}, and the explained graph has {}",
-      edges.num_sources(), edges.num_targets(), graph.num_targets());
+    return in_order();
+  if (edges.num_sources() != graph.num_sources() || edges.num_targets() != graph.num_targets()) {
+    GNN_CHECK(only_splits_nodes(graph, edges), kMaskOp,
+              "a layer passes messages from {} nodes to {}, and the explained graph has {}",
+              edges.num_sources(), edges.num_targets(), graph.num_targets());
+    return in_order();
+  }
   const ProperEdges given(graph), used(edges);
   // In an undirected graph, only the order tells an edge from its reverse.
   const bool is_in_order = (used.sources == given.sources && used.targets == given.targets) ||
                            (used.sources == given.targets && used.targets == given.sources);
   const std::vector<int64_t> matches = is_in_order ? given.numbers : matched_by_ends(given, used);
+  if (matches.size() < used.numbers.size()) {
+    GNN_CHECK(only_splits_nodes(graph, edges), kMaskOp,
+              "a layer passes a message along {} -> {}, which is no edge of the explained graph",
+              used.sources[matches.size()], used.targets[matches.size()]);
+    return in_order();
+  }
   std::vector<int64_t> origins(edges.num_edges(), graph.num_edges());
   for (size_t i = 0; i < matches.size(); ++i) origins[used.numbers[i]] = matches[i];
   return tensor(origins).to(edges.device());
@@ -98,6 +127,9 @@ Tensor origins_of(const EdgeIndex& edges) {
 }
 
 }  // namespace
+
+UnwatchedGuard::UnwatchedGuard() : outer_(std::exchange(edge_watch, nullptr)) {}
+UnwatchedGuard::~UnwatchedGuard() { edge_watch = outer_; }
 
 bool detail::are_edges_watched() { return edge_watch != nullptr; }
 

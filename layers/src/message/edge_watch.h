@@ -6,6 +6,20 @@
 
 namespace gnn::detail {
 
+struct EdgeWatch;
+
+/// For a scope, edges are not the graph's, but only stand for groups of rows, as in a readout.
+class UnwatchedGuard {
+ public:
+  UnwatchedGuard();
+  ~UnwatchedGuard();
+  UnwatchedGuard(const UnwatchedGuard&) = delete;
+  UnwatchedGuard& operator=(const UnwatchedGuard&) = delete;
+
+ private:
+  EdgeWatch* outer_;
+};
+
 /// Whether messages are being masked, or attention recorded.
 bool are_edges_watched();
 

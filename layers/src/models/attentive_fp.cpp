@@ -10,6 +10,8 @@
 #include <gnn/ops/matmul.h>
 #include <gnn/ops/random.h>
 
+#include "layers/src/message/edge_watch.h"
+
 namespace gnn {
 namespace {
 
@@ -81,6 +83,7 @@ Tensor AttentiveFP::forward(const Features& x, const EdgeIndex& edges, const Ten
   const Tensor ids = arange(atoms.size(0), atoms.device());
   const EdgeIndex members(stack({ids, batch.defined() ? batch.to(DType::Int64) : zeros_like(ids)}),
                           atoms.size(0), molecules.size(0));
+  const detail::UnwatchedGuard of_members;
   for (int64_t step = 0; step < num_timesteps_; ++step)
     molecules = update(mol_gru, mol_conv.forward({atoms, molecules}, members), molecules);
   return lin2(dropout(molecules, dropout_, training()));

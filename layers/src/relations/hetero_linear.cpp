@@ -7,6 +7,7 @@
 
 #include <cmath>
 
+#include "layers/src/message/edge_watch.h"
 #include "sparse/internal/edge_values.h"
 
 namespace gnn {
@@ -50,6 +51,7 @@ Tensor HeteroLinear::forward(const Tensor& x, const Tensor& type_vec) const {
   const auto loops = derived_from<EdgeIndex>(type_vec, "loops", [&] {
     return edges_between(arange(rows, x.device()), arange(rows, x.device()), rows, rows);
   });
+  const detail::UnwatchedGuard of_loops;
   const Tensor out = relation_matmul(x, *loops, type_vec, weight);
   return bias.defined() ? out + bias[type_vec].to(out.dtype()) : out;
 }

@@ -217,8 +217,7 @@ NodeExplanation explain_node(const std::filesystem::path& checkpoint,
   if (model == nullptr || model->saved().spec.encoder.has_many_graphs) {
     throw UsageError(
         "explain needs a checkpoint of gnn train on the nodes of one graph, and not on many "
-        "graphs, "
-        "related tables or links");
+        "graphs, related tables or links");
   }
   NodeExplanation why =
       explained(*model, model->read(request.data, request.out), request, algorithm);

@@ -81,8 +81,7 @@ struct Explanation {
 /// the model is in evaluation mode. Its parameters and their gradients stay as they are.
 ///
 ///     const gnn::Explainer explainer(model, {.algorithm = gnn::GNNExplainer{.epochs = 200}});
-///     const gnn::Explanation why = explainer(data.x, data.edge_index, {.index =
-///     gnn::tensor({10})});
+///     const gnn::Explanation why = explainer(x, edges, {.index = gnn::tensor({10})});
 class Explainer {
  public:
   using Forward = std::function<Tensor(const Features& x, const EdgeIndex& edges)>;

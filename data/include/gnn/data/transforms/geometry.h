@@ -36,6 +36,7 @@ struct NormalizeScale : Transform {
 
 /// Turns the positions about an axis, or in a plane about 0, by an angle that is uniform in
 /// [-degrees, degrees] or in the given range. As in PyG, a positive angle turns clockwise.
+/// The nodes' "normal" and "forces", and the graph's "cell", "stress" and "virial", turn along.
 struct RandomRotate : Transform {
   explicit RandomRotate(double degrees, int axis = 0);
   explicit RandomRotate(std::pair<double, double> degrees, int axis = 0);
