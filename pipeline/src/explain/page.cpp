@@ -23,7 +23,8 @@ circle { fill: var(--page); stroke: var(--ink); stroke-width: 1.5; }
 circle.alike { fill: var(--ink); }
 table { width: 100%; }
 th, td { text-align: left; border: 0; border-bottom: 1px solid var(--line); }
-td.score { width: 7.5rem; white-space: nowrap; }
+td:first-child { min-width: 8rem; }
+td.score { width: 5.5rem; white-space: nowrap; }
 .bar { display: block; height: .3rem; background: currentColor; })";
 
 /// Isolated, so that right-to-left text does not turn the sentence around it.
