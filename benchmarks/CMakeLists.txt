@@ -24,9 +24,11 @@ gnn_unity_group(gnn-bench benchmarks
   workloads/training.cpp
   workloads/training_work.cpp)
 
+gnn_unity_group(gnn-bench atoms_and_parts
+  workloads/forces.cpp
+  workloads/neighbors.cpp
+  workloads/partitioned.cpp)
 if(GNN_REAL_CUDA)
   target_sources(gnn-bench PRIVATE vendor/cusparse_spmm.cpp vendor/gpu_rates.cpp)
   target_link_libraries(gnn-bench PRIVATE CUDA::cusparse ${GNN_CUDA_RUNTIME})
 endif()
-
-gnn_include_subjects()

@@ -4,7 +4,15 @@ gnn_include_from_root(gnn_cli)
 target_link_libraries(gnn_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # CLI11 and JSON take long to optimise and no time to run.
 target_compile_options(gnn_cli PRIVATE -O0)
-gnn_unity_group(gnn_cli cli commands.cpp info.cpp main.cpp model_info.cpp progress_bar.cpp stop_signal.cpp
-  typed_info.cpp)
-
-gnn_include_subjects()
+gnn_unity_group(gnn_cli cli
+  commands.cpp
+  explain.cpp
+  info.cpp
+  main.cpp
+  model_info.cpp
+  parts.cpp
+  potential_info.cpp
+  progress_bar.cpp
+  stop_signal.cpp
+  typed_info.cpp
+  xyz_info.cpp)

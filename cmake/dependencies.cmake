@@ -13,6 +13,7 @@ find_package(PkgConfig REQUIRED)
 # libzip's CMake file names programs that Debian does not install.
 pkg_check_modules(GNN_LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+find_path(SPECTRA_INCLUDE_DIR Spectra/SymEigsSolver.h REQUIRED)
 # Debian's CMake file for oneDNN asks for OpenCL, which its bf16 products do not need.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 gnn_import_library(dnnl REQUIRED)

@@ -70,11 +70,3 @@ function(gnn_program target library)
   gnn_compile_options(${target})
   target_link_libraries(${target} PRIVATE ${library})
 endfunction()
-
-# Reads the folder's further lists of sources, one for each subject.
-macro(gnn_include_subjects)
-  file(GLOB subjects CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.subject.cmake)
-  foreach(subject ${subjects})
-    include(${subject})
-  endforeach()
-endmacro()

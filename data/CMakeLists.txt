@@ -30,4 +30,25 @@ gnn_unity_group(gnn_data_objects typed_data
 target_sources(gnn_data_objects PRIVATE src/loaders/sampler_cpu.cpp)
 gnn_cuda_kernels(gnn_data_objects src/loaders/sampler_cuda.cu)
 
-gnn_include_subjects()
+gnn_unity_group(gnn_data_objects parts
+  src/parts/data_part.cpp
+  src/parts/dist_neighbor_loader.cpp
+  src/parts/part_sampler.cpp
+  src/parts/row_cache.cpp)
+
+gnn_unity_group(gnn_data_objects dense_and_temporal
+  src/cluster_pool.cpp
+  src/loaders/dense_loader.cpp
+  src/loaders/last_neighbors.cpp
+  src/loaders/temporal_data.cpp)
+
+gnn_unity_group(gnn_data_objects transforms
+  src/elements.cpp
+  src/loaders/subgraph_loaders.cpp
+  src/transforms/features.cpp
+  src/transforms/gdc.cpp
+  src/transforms/geometry.cpp
+  src/transforms/parts.cpp
+  src/transforms/random_node_split.cpp
+  src/transforms/structure.cpp
+  src/transforms/transform.cpp)

@@ -12,6 +12,7 @@ gnn_unity_group(gnn_datasets_objects datasets
   src/read_dataset.cpp
   src/split.cpp
   src/summary.cpp
+  src/generated/ba_shapes.cpp
   src/generated/citation_graph.cpp
   src/generated/power_law_graph.cpp
   src/planetoid/dataset_store.cpp
@@ -64,4 +65,30 @@ gnn_unity_group(gnn_datasets_objects typed_datasets
   src/formats/hetero_graph_file.cpp
   src/related/related_tables.cpp)
 
-gnn_include_subjects()
+gnn_unity_group(gnn_datasets_objects xyz
+  src/xyz/comment_line.cpp
+  src/xyz/read_xyz.cpp
+  src/xyz/write_xyz.cpp
+  src/xyz/xyz_batch.cpp
+  src/xyz/xyz_summary.cpp)
+
+gnn_unity_group(gnn_datasets_objects partition
+  src/partition/array_stream.cpp
+  src/partition/cluster.cpp
+  src/partition/part_files.cpp
+  src/partition/part_rows.cpp
+  src/partition/partition_nodes.cpp
+  src/partition/read_parts.cpp
+  src/partition/spill.cpp
+  src/partition/stream_parts.cpp
+  src/partition/streamed_cut.cpp
+  src/partition/write_parts.cpp)
+
+# All calls into METIS. It is built without it too.
+target_sources(gnn_datasets_objects PRIVATE src/partition/cut_with_metis.cpp)
+set_source_files_properties(src/partition/cut_with_metis.cpp PROPERTIES
+  COMPILE_DEFINITIONS GNN_WITH_METIS=${GNN_WITH_METIS} SKIP_PRECOMPILE_HEADERS ON)
+if(GNN_WITH_METIS)
+  target_include_directories(gnn_datasets_objects SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
+  gnn_link(gnn_datasets_objects gnn_imported::metis)
+endif()

@@ -86,4 +86,60 @@ gnn_unity_group(gnn_models_objects link_models
   src/models/link_decoder.cpp
   src/models/node2vec.cpp)
 
-gnn_include_subjects()
+gnn_unity_group(gnn_layers_objects aggr
+  src/aggr/aggregation_module.cpp
+  src/aggr/basic.cpp
+  src/aggr/multi.cpp
+  src/aggr/sets.cpp
+  src/message/within_edge.cpp)
+gnn_unity_group(gnn_conv_objects more_conv
+  src/conv/blocks/deep_gcn_layer.cpp
+  src/conv/blocks/gen_conv.cpp
+  src/conv/blocks/gps_conv.cpp
+  src/conv/filters/agnn_conv.cpp
+  src/conv/filters/arma_conv.cpp
+  src/conv/filters/eg_conv.cpp
+  src/conv/filters/mixhop_conv.cpp
+  src/conv/filters/tag_conv.cpp
+  src/conv/filters/wl_conv.cpp
+  src/conv/gated/cg_conv.cpp
+  src/conv/gated/film_conv.cpp
+  src/conv/gated/gated_graph_conv.cpp
+  src/conv/gated/res_gated_graph_conv.cpp
+  src/conv/kernels/nn_conv.cpp
+  src/conv/kernels/spline_conv.cpp
+  src/conv/points/dynamic_edge_conv.cpp
+  src/conv/points/knn_interpolate.cpp
+  src/conv/points/point_net_conv.cpp
+  src/conv/points/point_transformer_conv.cpp)
+
+gnn_unity_group(gnn_layers_objects message_on_parts src/message/on_parts.cpp)
+
+gnn_unity_group(gnn_conv_objects pooling
+  src/pool/dense_conv.cpp
+  src/pool/dense_pool.cpp
+  src/pool/sag_pooling.cpp)
+gnn_unity_group(gnn_models_objects further_models
+  src/models/attentive_fp.cpp
+  src/models/deep_graph_infomax.cpp
+  src/models/event_store.cpp
+  src/models/graph_unet.cpp
+  src/models/label_propagation.cpp
+  src/models/linkx.cpp
+  src/models/tgn.cpp)
+
+gnn_unity_group(gnn_models_objects potentials
+  src/message/pair_messages.cpp
+  src/potentials/atoms.cpp
+  src/potentials/foreign_weights.cpp
+  src/potentials/offsets.cpp
+  src/potentials/painn.cpp
+  src/potentials/potential.cpp
+  src/potentials/radial_basis.cpp
+  src/potentials/schnet.cpp
+  src/potentials/spherical_harmonics.cpp)
+
+gnn_unity_group(gnn_layers_objects explainers
+  src/explain/algorithms.cpp
+  src/explain/explainer.cpp
+  src/message/edge_mask.cpp)

@@ -72,4 +72,23 @@ gnn_unity_group(gnn_run_objects typed_runs
   src/training/typed_run.cpp
   src/training/typed_settings.cpp)
 
-gnn_include_subjects()
+gnn_unity_group(gnn_run_objects atoms
+  src/atoms/atoms_problem.cpp
+  src/atoms/atoms_settings.cpp
+  src/atoms/force_scores.cpp
+  src/atoms/potential_file.cpp
+  src/atoms/served_potential.cpp
+  src/atoms/structures.cpp
+  src/atoms/units.cpp)
+
+gnn_unity_group(gnn_run_objects part_runs
+  src/parts/part_inputs.cpp
+  src/parts/partition_dataset.cpp
+  src/parts/predict_on_parts.cpp
+  src/parts/run_on_parts.cpp)
+
+gnn_unity_group(gnn_run_objects explain
+  src/explain/columns.cpp
+  src/explain/explain_node.cpp
+  src/explain/neighborhood.cpp
+  src/explain/page.cpp)

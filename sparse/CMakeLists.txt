@@ -74,4 +74,45 @@ gnn_cuda_kernels(gnn_sparse_objects
   src/scatter/reduced_bias_cuda.cu
   src/tiles/tile_cuda.cu)
 
-gnn_include_subjects()
+gnn_unity_group(gnn_sparse_objects partitioned
+  src/partition/divided_graph.cpp
+  src/partition/loops.cpp
+  src/partition/partitioned_graph.cpp
+  src/partition/reversed.cpp
+  src/partition/scatter.cpp)
+
+gnn_unity_group(gnn_sparse_objects neighbors
+  src/neighbors/cell_list.cpp
+  src/neighbors/edge_vectors.cpp
+  src/neighbors/fps.cpp
+  src/neighbors/images.cpp
+  src/neighbors/kd_tree.cpp
+  src/neighbors/lattice.cpp
+  src/neighbors/nearest.cpp
+  src/neighbors/nearest_images.cpp
+  src/neighbors/neighbor_list.cpp
+  src/neighbors/point_sets.cpp
+  src/neighbors/select_nearest.cpp)
+
+target_sources(gnn_sparse_objects PRIVATE src/neighbors/cell_cpu.cpp)
+
+gnn_unity_group(gnn_sparse_objects coarsening
+  src/graph/clusters.cpp
+  src/graph/graclus.cpp
+  src/graph/to_dense.cpp
+  src/graph/voxel_grid.cpp
+  src/scatter/assign_rows.cpp
+  src/scatter/assign_rows_cpu.cpp)
+target_sources(gnn_sparse_objects PRIVATE src/matmul/spgemm_rows.cpp)
+gnn_cuda_kernels(gnn_sparse_objects src/scatter/assign_rows_cuda.cu)
+
+gnn_unity_group(gnn_sparse_objects components
+  src/graph/components.cpp
+  src/graph/laplacian_pe.cpp)
+
+# Spectra and Eigen reach this file alone. See gnn/CMakeLists.txt on the precompiled header.
+get_target_property(eigen_include_dir Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+target_sources(gnn_sparse_objects PRIVATE src/graph/lanczos.cpp)
+set_source_files_properties(src/graph/lanczos.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-isystem${eigen_include_dir};-idirafter${SPECTRA_INCLUDE_DIR}")

@@ -132,7 +132,44 @@ gnn_unity_group(gnn_test_objects pipeline
   pipeline/predictor_test.cpp
   pipeline/typed_runs_test.cpp)
 
+gnn_unity_group(gnn_test_objects layer_families
+  layers/aggr_cases.cpp
+  layers/conv_cases.cpp
+  layers/layer_family.cpp
+  layers/more_layers_test.cpp)
+
+gnn_unity_group(gnn_test_objects partitions
+  datasets/partition_test.cpp
+  ranks/every_layer_on_parts_test.cpp
+  ranks/part_runs_test.cpp
+  ranks/partitioned_models_test.cpp
+  ranks/parts_test.cpp)
+
+gnn_unity_group(gnn_test_objects atoms
+  datasets/xyz_test.cpp
+  pipeline/atoms_runs_test.cpp
+  potentials/basis_test.cpp
+  potentials/potential_test.cpp
+  sparse/neighbors_test.cpp)
+
+gnn_unity_group(gnn_test_objects pooling_and_time
+  layers/coarsening_test.cpp
+  layers/model_cases.cpp
+  layers/pooling_cases.cpp
+  layers/temporal_test.cpp)
+
+gnn_unity_group(gnn_test_objects transforms
+  data/subgraph_loaders_test.cpp
+  data/transforms_test.cpp
+  layers/explainer_test.cpp
+  sparse/laplacian_pe_test.cpp)
+
 if(GNN_BUILD_PROGRAMS)
+  gnn_unity_group(gnn_test_objects commands
+    cli/explain_test.cpp
+    cli/partition_test.cpp
+    cli/pooling_examples_test.cpp
+    cli/xyz_info_test.cpp)
   gnn_unity_group(gnn_test_objects cli
     cli/imported_test.cpp
     cli/links_test.cpp
@@ -203,6 +240,14 @@ if(GNN_WITH_CUDA)
 endif()
 
 include(ranks/mpirun.cmake)
-add_subdirectory(fuzz)
 
-gnn_include_subjects()
+find_program(GNN_LAMMPS_PROGRAM lmp)
+if(TARGET gnn_lammps AND GNN_LAMMPS_PROGRAM)
+  add_test(NAME lammps COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/bindings/lammps_test.py
+    ${GNN_LAMMPS_PROGRAM} $<TARGET_FILE:gnn_lammps> $<TARGET_FILE:gnn_cli> ${launch})
+else()
+  add_test(NAME lammps COMMAND ${CMAKE_COMMAND} -E echo "There is no LAMMPS, or no plugin for it")
+  set_tests_properties(lammps PROPERTIES SKIP_REGULAR_EXPRESSION "no LAMMPS")
+endif()
+
+add_subdirectory(fuzz)

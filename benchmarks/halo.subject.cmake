@@ -1,1 +1,0 @@
-gnn_unity_group(gnn-bench partitioned workloads/partitioned.cpp)

@@ -1,1 +1,0 @@
-gnn_unity_group(gnn-bench neighbors workloads/neighbors.cpp)

@@ -1,1 +1,0 @@
-gnn_unity_group(gnn_cli cli explain.cpp)

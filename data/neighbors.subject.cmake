@@ -1,1 +1,0 @@
-gnn_unity_group(gnn_data_objects elements src/elements.cpp)

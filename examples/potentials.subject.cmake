@@ -1,1 +1,0 @@
-gnn_program(ethanol_schnet gnn::gnn ethanol_schnet.cpp)

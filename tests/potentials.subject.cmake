@@ -1,1 +1,0 @@
-gnn_unity_group(gnn_test_objects potentials potentials/basis_test.cpp potentials/potential_test.cpp)
