@@ -14,8 +14,7 @@ void require_labels_and_split(const GraphDataset& dataset, const DataSource& sou
 ConfigLayer defaults_for(const GraphDataset& dataset, const RunConfig& given);
 
 /// Tells the user what stands in for features, and what the model leaves out.
-void explain_inputs(const GraphDataset& dataset, const ModelSpec& spec,
-                    const NoteHandler& on_note);
+void explain_inputs(const GraphDataset& dataset, const ModelSpec& spec, const NoteHandler& on_note);
 
 /// On the device: sparse edge features, and as a sharded table this rank's part of the nodes'.
 SideInputs side_inputs(const ModelSpec& spec, const EncodedGraph& encoded, Device device,

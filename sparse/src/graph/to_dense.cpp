@@ -39,12 +39,9 @@ Padding padding_of(std::string_view op, const Tensor& batch, int64_t nodes, Devi
   const int64_t width = options.max_num_nodes ? *options.max_num_nodes
                         : graphs > 0          ? amax(sizes).item<int64_t>()
                                               : 0;
-  return {groups->index(),
-          sorted_place - take_rows(groups->offsets(), groups->index()),
-          sizes,
-          graphs,
-          width,
-          options.max_num_nodes.has_value()};
+  return {groups->index(), sorted_place - take_rows(groups->offsets(), groups->index()),
+          sizes,           graphs,
+          width,           options.max_num_nodes.has_value()};
 }
 
 int64_t count_places(std::string_view op, const Shape& shape) {
@@ -79,8 +76,8 @@ PaddedNodes to_dense_batch(const Tensor& x, const Tensor& batch,
                       pad.may_cut ? pad.position < pad.width : Tensor(), {pad.graphs, pad.width});
   const Tensor mask = arange(pad.width, x.device()) < pad.sizes.unsqueeze(1);
   if (options.fill_value != 0) {
-    out = where(as_column(mask, out.dim()), out,
-                full({}, options.fill_value, x.dtype(), x.device()));
+    out =
+        where(as_column(mask, out.dim()), out, full({}, options.fill_value, x.dtype(), x.device()));
   }
   return {out, mask};
 }
