@@ -2,9 +2,7 @@
 //
 //   atoms_and_neighbors IN.xyz OUT.xyz
 
-#include <gnn/datasets/xyz.h>
 #include <gnn/gnn.h>
-#include <gnn/sparse/neighbor_list.h>
 
 #include <iostream>
 

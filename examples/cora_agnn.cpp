@@ -1,7 +1,6 @@
 // Attention by cosine similarity on Cora, as in PyG's agnn.py.
 
 #include <gnn/gnn.h>
-#include <gnn/layers/conv/agnn_conv.h>
 
 #include <cstdio>
 

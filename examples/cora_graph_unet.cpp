@@ -3,7 +3,6 @@
 //     cora_graph_unet [SEED]
 
 #include <gnn/gnn.h>
-#include <gnn/models/graph_unet.h>
 
 #include <cstdio>
 

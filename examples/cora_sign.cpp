@@ -1,6 +1,5 @@
 // SIGN on Cora: the graph is used once, by a transform, and the model is then a plain network.
 
-#include <gnn/data/transforms/features.h>
 #include <gnn/gnn.h>
 
 #include <cstdio>

@@ -2,10 +2,7 @@
 //
 //     ethanol_schnet [FOLDER [SEED]]    by default $GNN_DATA_DIR/atoms/ethanol
 
-#include <gnn/datasets/xyz_batch.h>
 #include <gnn/gnn.h>
-#include <gnn/potentials/schnet.h>
-#include <gnn/train/atoms_of.h>
 
 #include <cstdio>
 

@@ -1,10 +1,7 @@
 // GNNExplainer finds the houses that are planted in a graph. An argument names a .npy for its
 // edges.
 
-#include <gnn/data/transforms/features.h>
-#include <gnn/datasets/ba_shapes.h>
 #include <gnn/gnn.h>
-#include <gnn/layers/explainer.h>
 
 #include <cstdio>
 

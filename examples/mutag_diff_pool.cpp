@@ -2,10 +2,7 @@
 //
 //     mutag_diff_pool [SEED]    reads $GNN_DATA_DIR/tu/MUTAG
 
-#include <gnn/data/dense_loader.h>
 #include <gnn/gnn.h>
-#include <gnn/layers/conv/dense_conv.h>
-#include <gnn/layers/pool/dense_pool.h>
 
 #include <cstdio>
 

@@ -1,7 +1,6 @@
 // The readout of PyG's proteins_gmt.py, a graph multiset transformer, after GIN on MUTAG.
 
 #include <gnn/gnn.h>
-#include <gnn/layers/aggr/sets.h>
 
 #include <cstdio>
 
