@@ -16,7 +16,7 @@ struct Net : gnn::Module {
   gnn::Tensor forward(const gnn::Data& rows) const {
     std::vector<gnn::Tensor> hs = {lins[0]->forward(rows.x)};
     for (int i = 1; i <= kHops; ++i)
-      hs.push_back(lins[i]->forward(rows.node("x" + std::to_string(i))));
+      hs.push_back(lins[i]->forward(rows.node(std::string("x").append(std::to_string(i)))));
     return lin(gnn::dropout(gnn::relu(gnn::cat(hs, 1)), 0.5, training()));
   }
 

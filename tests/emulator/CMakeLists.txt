@@ -48,6 +48,7 @@ gnn_unity_group(gnn-emulated-tests emulator
   tests/rules_test.cpp
   tests/waits_test.cpp)
 target_compile_options(gnn-emulated-tests PRIVATE -O0)
+target_compile_definitions(gnn-emulated-tests PRIVATE GNN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(gnn-emulated-tests PRIVATE gnn_emulator gnn_test_objects)
 
 # Links a program's objects a second time, but for those that call NVIDIA's libraries.
