@@ -49,6 +49,7 @@ const PartCase kServed[] = {
     PART_CASE(x[arange(30, x.device()) < 9]),
     PART_CASE(w[argmax(x, 1)] * gather(x, 1, argmin(x, 1, true)).squeeze(1)),
     PART_CASE(global_mean_pool(x * w, argmax(x, 1))),
+    PART_CASE(global_mean_pool(x * w, remainder(arange(30, x.device()), 4))),
     PART_CASE(cross_entropy(x * w, argmin(x, 1), {.ignore_index = 2, .weight = abs(w.detach())})),
     PART_CASE(mse_loss(x * w, zeros_like(x))),
     PART_CASE(gather_whole(x * w).t()),

@@ -140,7 +140,9 @@ bool Tensor::is_contiguous() const {
 const void* Tensor::raw_data() const {
   const TensorImpl& impl = TensorImpl::of(*this);
   if (impl.offset == PartStorage::kNoOffset) refuse_part("Tensor", *this);
-  return static_cast<char*>(impl.storage->use()) + impl.offset * size_of(impl.dtype);
+  char* memory = static_cast<char*>(impl.storage->use());
+  // A tensor with no rows has no memory, and a view of its columns still has an offset.
+  return memory == nullptr ? nullptr : memory + impl.offset * size_of(impl.dtype);
 }
 
 void Tensor::require_dtype(DType wanted) const {

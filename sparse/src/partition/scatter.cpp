@@ -33,7 +33,7 @@ Tensor scatter_on_parts(const Tensor& values, const Tensor& index, int64_t size,
     return scatter_to_nodes(values, *ends, reduce);
   const Tensor& part = is_part(index) ? index : values;
   if (reduce == Reduce::Mean && values.is_floating()) {
-    const Tensor counts = scatter_on_parts(ones_like(index), index, size, Reduce::Sum);
+    const Tensor counts = scatter(ones_like(index), index, {.dim_size = size});
     const Tensor sums = scatter_on_parts(upcast(values), index, size, Reduce::Sum);
     return (sums / as_column(maximum(counts, 1).to(sums.dtype()), sums.dim())).to(values.dtype());
   }
