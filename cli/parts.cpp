@@ -52,6 +52,9 @@ void predict_parts(const Flags& flags) {
 }  // namespace
 
 void partition(const Flags& flags) {
+  on_all_ranks([] {
+    if (world_size() > 1) throw UsageError("partition is one process's work; leave out mpirun");
+  });
   const PartitionSummary summary = partition_dataset(flags.settings, flags.out, flags.partition);
   if (!flags.json) return print_parts(summary, flags.out);
   Json result = counts_as_json(summary.total());

@@ -70,6 +70,9 @@ OwnRows cut_own_rows(const GraphDataset& whole, int seed = 0);
 /// Every rank calls it, and reads only its share of the parts. If one fails, all throw.
 OwnRows read_own_rows(const std::filesystem::path& folder, const ReadOptions& options);
 
+/// Whether it is a folder of parts whose graph was read with `undirected`.
+bool was_cut_undirected(const std::filesystem::path& path);
+
 /// The graph that was cut, with its nodes and edges in their first order.
 GraphDataset read_joined_parts(const std::filesystem::path& folder, const ReadOptions& options);
 

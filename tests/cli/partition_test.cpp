@@ -1,5 +1,6 @@
 #include "tests/cli/in_folder.h"
 #include "tests/datasets/local_graph.h"
+#include "tests/support/tables.h"
 
 namespace gnn::test {
 namespace {
@@ -15,6 +16,8 @@ TEST_F(SlowParts, ResumeOnOtherRanksAfterOneIsKilledAndPredict) {
                            GNN_MPIRUN, ranks, script));
   };
   write_graph_file(scratch / "graph.h5", {{local_graph(600, 3000)}});
+  EXPECT_THAT(on(2, "partition graph.h5 --parts 4 --out parts").err,
+              ::testing::HasSubstr("leave out mpirun"));
   const nlohmann::json cut = gnn("partition graph.h5 --parts 4 --out parts --json").json();
   EXPECT_EQ(cut["parts"].size(), 4);
   EXPECT_EQ(cut["edges"], 3000);
@@ -37,6 +40,21 @@ TEST_F(SlowParts, ResumeOnOtherRanksAfterOneIsKilledAndPredict) {
   EXPECT_EQ(on(2, "predict --checkpoint run.h5 --out two.npy --json").json()["ranks"], 2);
   EXPECT_EQ(gnn("predict --checkpoint run.h5 --dataset graph.h5 --out one.npy").status, 0);
   EXPECT_TRUE(is_close(read_npy(scratch / "two.npy"), Array(read_npy(scratch / "one.npy"))));
+}
+
+using PartsOfTables = InFolder;
+
+TEST_F(PartsOfTables, AreScoredByAModelThatWasTrainedOnTheTables) {
+  GNN_SKIP_WITHOUT_METIS();
+  scratch.write("e.csv", loops(30));
+  scratch.write("n.csv", table_text("id,size,kind", 30, [](int i) {
+                  return fmt::format("n{},{},k{}", i, i * 0.5, i % 2);
+                }));
+  const std::string tables = " --dataset e.csv --nodes n.csv --label kind";
+  EXPECT_EQ(gnn("partition --parts 2 --out parts" + tables).status, 0);
+  EXPECT_EQ(gnn("train --epochs 1 --checkpoint run.h5" + tables).status, 0);
+  EXPECT_EQ(gnn("eval --json --checkpoint run.h5 --dataset parts").json()["val_accuracy"],
+            gnn("eval --json --checkpoint run.h5").json()["val_accuracy"]);
 }
 
 }  // namespace

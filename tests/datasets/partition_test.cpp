@@ -3,6 +3,7 @@
 #include <set>
 
 #include "data/internal/fields.h"
+#include "datasets/src/partition/part_files.h"
 #include "io/internal/hdf5/file.h"
 #include "tests/datasets/local_graph.h"
 #include "tests/support/devices.h"
@@ -135,6 +136,11 @@ TEST_F(Partition, RefusesBadArraysAndLeavesNothingBehind) {
   }
   EXPECT_REFUSED(stream_parts(scratch / "parts", scratch.write("e.csv", loops(3)), {}), ".npz");
   EXPECT_REFUSED(write_parts(scratch / "arrays", {{local_graph(9, 9)}}, {}), "is not replaced");
+}
+
+TEST_F(Partition, KeepsASecondRunOutOfAFolderThatHasNoPartYet) {
+  const detail::PartsWriter first(scratch / "parts");
+  EXPECT_REFUSED(write_parts(scratch / "parts", {{local_graph(9, 9)}}, {}), "is not replaced");
 }
 
 TEST_F(Partition, RefusesMissingDamagedAndForeignPartsByName) {

@@ -121,7 +121,8 @@ TEST_P(RanksPartRuns, TrainAndPredictAsOneProcessDoes) {
       {"classes.h5", {{"model", "gcn"}}, /*cuts_at_start=*/true},
       {"classes.h5", {{"model", "gat"}, {"balance", true}}},
       {"values.h5", {{"model", "sage"}}},
-      {"edges.csv", {{"data.nodes", folder + "/nodes.csv"}, {"model", "edge_sage"}}}};
+      {"edges.csv", {{"data.nodes", folder + "/nodes.csv"}, {"model", "edge_sage"}}},
+      {"edges.csv", {{"data.nodes", folder + "/nodes.csv"}, {"data.undirected", true}}}};
   const NoteHandler quiet = [](const std::string&) {};
   for (int number = 0; const PartRun& run : runs) {
     const std::string stem = fmt::format("{}/{}", folder, number++);
@@ -134,7 +135,7 @@ TEST_P(RanksPartRuns, TrainAndPredictAsOneProcessDoes) {
                          {"device", to_string(device())}});
     Settings parts = whole;
     if (!run.cuts_at_start) parts.values["data"] = stem;
-    parts.values.erase("data.nodes");
+    for (const char* key : {"data.nodes", "data.undirected"}) parts.values.erase(key);
     Metrics expected;
     const PredictorOptions options{.compute = {.device = to_string(device())}, .on_note = quiet};
     if (rank() == 0) {
@@ -154,6 +155,12 @@ TEST_P(RanksPartRuns, TrainAndPredictAsOneProcessDoes) {
     EXPECT_TRUE(is_close(read_npy(stem + ".npy", DType::Float64),
                          Array(read_npy(stem + "-one.npy", DType::Float64)), 1e-8));
   }
+  std::string notes;
+  predict_on_parts(folder + "/4.h5", {{"data", folder + "/3"}, {"data.undirected", false}},
+                   folder + "/other.npy",
+                   {.compute = {.device = to_string(device())},
+                    .on_note = [&](const std::string& note) { notes += note; }});
+  EXPECT_NE(notes.find("some run one way"), std::string::npos) << notes;
   EXPECT_REFUSED(run_training({{"data", folder + "/1"}, {"data.task", "link"}}), "a link task");
   barrier();
 }

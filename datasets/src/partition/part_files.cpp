@@ -123,7 +123,7 @@ PartsWriter::PartsWriter(fs::path folder) : folder_(std::move(folder)) {
   std::error_code error;
   is_new_ = fs::create_directories(folder_, error);
   GNN_CHECK(!error, folder_.string(), "cannot be made a folder: {}", error.message());
-  require_writable(folder_ / kListFile);
+  spill_.emplace(folder_ / "unfinished");
 }
 
 PartsWriter::~PartsWriter() {
@@ -131,6 +131,7 @@ PartsWriter::~PartsWriter() {
   std::error_code ignored;
   for (int64_t part = 0; part < std::ssize(summary_.parts); ++part)
     fs::remove(part_file(folder_, part), ignored);
+  spill_.reset();
   if (is_new_) fs::remove(folder_, ignored);
 }
 

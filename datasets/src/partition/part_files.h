@@ -3,7 +3,7 @@
 // A folder of parts: part-0.h5, part-1.h5 and so on, and parts.h5, which is written last and says
 // what belongs together. Each is an HDF5 file with checksums.
 
-#include "datasets/internal/part_rows.h"
+#include "datasets/src/partition/spill.h"
 
 namespace gnn::detail {
 
@@ -19,12 +19,15 @@ class PartsWriter {
   PartsWriter(const PartsWriter&) = delete;
   PartsWriter& operator=(const PartsWriter&) = delete;
 
+  Spill& spill() { return *spill_; }
   void add(const PartRows& part);
   /// Of `whole`, it takes the task and the names of classes and features.
   PartitionSummary finish(const GraphDataset& whole, const ReadOptions& read);
 
  private:
   std::filesystem::path folder_;
+  /// Only one run can make its folder, so it also keeps the others out.
+  std::optional<Spill> spill_;
   int64_t run_;
   std::vector<int64_t> starts_ = {0};
   PartitionSummary summary_;
@@ -41,6 +44,7 @@ class PartsReader {
   const std::vector<int64_t>& starts() const { return starts_; }
   int64_t num_edges() const;
   int64_t run() const { return run_; }
+  bool is_undirected() const { return is_undirected_; }
 
   /// Throws if it is damaged or of another run. Floating fields get `dtype`.
   PartRows read(int64_t part, DType dtype) const;

@@ -146,6 +146,10 @@ OwnRows cut_own_rows(const GraphDataset& whole, int seed) {
   return {cut.rows_of(whole, rank()), cut.nodes.starts};
 }
 
+bool was_cut_undirected(const std::filesystem::path& path) {
+  return holds_parts(path) && PartsReader(path).is_undirected();
+}
+
 GraphDataset read_joined_parts(const std::filesystem::path& folder, const ReadOptions& options) {
   const PartsReader reader(folder);
   reader.require_to_suit(options);

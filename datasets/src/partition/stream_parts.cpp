@@ -252,7 +252,7 @@ PartitionSummary stream_parts(const std::filesystem::path& folder,
   PartsWriter writer(folder);
   const StreamedGraph graph(arrays, read, stream.buffer_bytes);
   require_cuttable(file, graph.num_nodes(), options);
-  Spill spill(folder / "unfinished");
+  Spill& spill = writer.spill();
   const ByPart nodes = [&] {
     const std::vector<int32_t> part_of = graph.cut(options, spill);
     ByPart by_part(part_of, options.num_parts);

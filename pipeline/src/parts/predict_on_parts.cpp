@@ -6,6 +6,7 @@
 #include <gnn/pipeline/parts.h>
 #include <gnn/ranks/ranks.h>
 
+#include "datasets/internal/undirected.h"
 #include "distributed/internal/replicas.h"
 #include "io/internal/file.h"
 #include "pipeline/src/exact_type.h"
@@ -24,6 +25,8 @@ std::pair<DataPart, Predictions> part_to_predict(const TrainedModel& model,
   DataSource source = model.saved().data_source(settings, SavedRun::Use::Predicting);
   if (!source.is_file() || !holds_parts(source.name)) {
     GraphDataset whole = model.read(settings, out);
+    model.note_other_edges(whole.data.edge_weight.defined(),
+                           [&] { return detail::seems_undirected(whole.data.edge_index); });
     const Predictions names{{}, spec.task, whole.node_ids, whole.first_id, spec.class_names()};
     return {encoded_part(spec, std::move(whole), model.precision, model.on_note), names};
   }
@@ -31,6 +34,8 @@ std::pair<DataPart, Predictions> part_to_predict(const TrainedModel& model,
   source.protect_from(out);
   source.options.dtype = exact_type(model.precision);
   const detail::OwnRows own = read_share(source, model.on_note);
+  model.note_other_edges(own.dataset.data.edge_weight.defined(),
+                         [&] { return detail::seems_undirected(own); });
   return {encoded_part(spec, own, model.precision, model.on_note),
           {{}, spec.task, detail::gather_node_ids(own), own.dataset.first_id, spec.class_names()}};
 }

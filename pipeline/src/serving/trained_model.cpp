@@ -58,17 +58,24 @@ GraphDataset TrainedModel::adapted(GraphDataset dataset) const {
   return dataset;
 }
 
-std::pair<Batch, SideInputs> TrainedModel::inputs_of(const GraphDataset& dataset) const {
+void TrainedModel::note_other_edges(bool has_weights,
+                                    const std::function<bool()>& is_undirected) const {
   const ModelSpec& spec = saved_.spec;
-  if (spec.encoder.keeps_edge_weights && !dataset.data.edge_weight.defined() &&
+  if (spec.encoder.keeps_edge_weights && !has_weights &&
       (spec.recipe().takes_edge_weights || spec.encodes_edge_weights())) {
     on_note("The model was trained with edge weights, and this data has none, so each is 1");
   }
-  if (spec.was_undirected && !detail::seems_undirected(dataset.data.edge_index)) {
+  if (spec.was_undirected && !is_undirected()) {
     on_note(
         "In training each edge ran both ways, and here some run one way; if the graph is "
         "undirected, give both directions, or add --undirected");
   }
+}
+
+std::pair<Batch, SideInputs> TrainedModel::inputs_of(const GraphDataset& dataset) const {
+  const ModelSpec& spec = saved_.spec;
+  note_other_edges(dataset.data.edge_weight.defined(),
+                   [&] { return detail::seems_undirected(dataset.data.edge_index); });
   const EncodedGraph encoded = spec.encode(dataset, precision, on_note);
   return {placed(encoded.data, device, precision), side_inputs(spec, encoded, device, precision)};
 }

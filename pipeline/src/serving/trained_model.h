@@ -22,6 +22,9 @@ class TrainedModel : public ServedModel {
 
   /// Throws if `output` is the checkpoint, or belongs to the training data.
   void protect_inputs_from(const std::string& output) const;
+  /// Tells where the edges are unlike those of the training. `is_undirected` is asked if it
+  /// matters.
+  void note_other_edges(bool has_weights, const std::function<bool()>& is_undirected) const;
   /// The data as the network takes it.
   std::pair<Batch, SideInputs> inputs_of(const GraphDataset& dataset) const;
   const SavedRun& saved() const { return saved_; }

@@ -10,6 +10,7 @@
 #include <gnn/ops/reduce.h>
 #include <gnn/ranks/ranks.h>
 
+#include "datasets/internal/part_rows.h"
 #include "pipeline/src/models/registered.h"
 
 namespace gnn::pipeline {
@@ -100,6 +101,11 @@ ConfigLayer defaults_for(const GraphDataset& dataset, const RunConfig& given) {
   }
   if (!dataset.has_many_graphs() && !samples && is_registered(model)) {
     if (const std::optional<int> epochs = model_recipe(model).epochs) values["epochs"] = *epochs;
+  }
+  // It decides the model's shape, and how the checkpoint reads other data.
+  if (const DataSource source = given.data_source();
+      source.is_file() && detail::was_cut_undirected(source.name)) {
+    values["data"]["undirected"] = true;
   }
   return {"the defaults", values};
 }
