@@ -1,6 +1,7 @@
 #include "pipeline/src/saved/saved_run.h"
 
 #include <fmt/core.h>
+#include <gnn/datasets/partition.h>
 #include <gnn/train/checkpoint.h>
 
 #include <utility>
@@ -107,6 +108,10 @@ DataSource SavedRun::data_source(const Settings& given, Use use) const {
     }
   }
   layers.insert(layers.begin(), trained);
+  // A folder of parts has the node table within it.
+  if (is_other_graph && holds_parts(RunConfig(layers).data_source().name)) {
+    for (const char* key : {"nodes", "label", "features"}) layers[0].values["data"].erase(key);
+  }
   DataSource source = RunConfig(layers).data_source();
   source.options.skip_labels = use == Use::Predicting;
   if (spec.typed) {
