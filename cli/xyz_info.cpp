@@ -20,7 +20,7 @@ void xyz_info(const std::string& path, const Flags& flags) {
           fmt::format("{} holds atoms, and of the flags for data only --cutoff applies", path));
     }
   }
-  if (cutoff && !(*cutoff > 0 && std::isfinite(*cutoff)))
+  if (cutoff && (*cutoff <= 0 || !std::isfinite(*cutoff)))
     throw UsageError(fmt::format("--cutoff must be a positive number, got {}", *cutoff));
   const XyzSummary summary = summarize_xyz(path, cutoff);
   Json facts = {{"graphs", summary.frames},

@@ -87,11 +87,10 @@ Tensor compute_mean_gradients(const std::vector<Parameter>& trained,
   Tensor value;
   // On parts, all ranks draw what one process would, and each uses the numbers of its own rows.
   const bool is_on_parts = is_step_on_parts();
-  if (is_on_parts) {
-    value = loss();
-  } else if (const OwnRandomNumbers own; rows > 0) {
-    value = loss();
-  }
+  std::optional<OwnRandomNumbers> own;
+  if (!is_on_parts) own.emplace();
+  if (is_on_parts || rows > 0) value = loss();
+  own.reset();
   GNN_CHECK(with_gradients(trained).size() == parameters.size(), "step",
             "a parameter was created or frozen during the step, and the ranks would disagree in "
             "it; call initialize() with a pass that reaches every layer");

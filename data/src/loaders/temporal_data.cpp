@@ -56,7 +56,7 @@ LoaderPlan plan_for_events(const TemporalData& data, const TemporalDataLoaderOpt
   GNN_CHECK(lowest >= 0 && highest < kMaxIndex, kTemporalLoaderOp,
             "dst must lie in [0, 2^31 - 1), got {}", lowest < 0 ? lowest : highest);
 
-  const auto make = [=](const Tensor& chosen, uint64_t seed) {
+  auto make = [=](const Tensor& chosen, uint64_t seed) {
     const auto first = chosen[0].item<int64_t>();
     TemporalBatch batch{data.slice(first, first + chosen.numel())};
     std::vector<Tensor> nodes = {batch.src.to(DType::Int64), batch.dst.to(DType::Int64)};

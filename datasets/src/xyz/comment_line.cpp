@@ -48,7 +48,7 @@ class CommentScanner {
   std::string take_word(bool ends_at_equals) {
     std::string word;
     while (!rest_.empty() && !is_xyz_blank(rest_.front()) &&
-           !(ends_at_equals && rest_.front() == '=')) {
+           (!ends_at_equals || rest_.front() != '=')) {
       const char c = take();
       if (c == '"' || c == '\'' || c == '{' || c == '[') {
         take_enclosed(c, word);
@@ -103,7 +103,7 @@ void split_words(std::string_view text, std::vector<std::string_view>& words, bo
   words.clear();
   const char* start = text.data();
   for (const char *at = start, *end = start + text.size();; ++at) {
-    if (at < end && !is_xyz_blank(*at) && !(at_commas && *at == ',')) continue;
+    if (at < end && !is_xyz_blank(*at) && (!at_commas || *at != ',')) continue;
     if (at > start) words.emplace_back(start, at - start);
     if (at == end) return;
     start = at + 1;

@@ -19,7 +19,7 @@ Tensor detail::record_on_parts(std::string_view op, const Tensor& result,
     gradient.compute = [rows, of_input, name = std::string(op),
                         compute = std::move(gradient.compute)](const Tensor& grad,
                                                                const Tensor& own_result) {
-      const Tensor found =
+      Tensor found =
           rows ? compute(make_part(rows, grad),
                          own_result.defined() ? make_part(rows, own_result) : own_result)
                : compute(sum_of_ranks(grad), own_result);

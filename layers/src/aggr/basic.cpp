@@ -27,7 +27,7 @@ Tensor first_value(std::string_view op, double value, const Options& options) {
 Tensor value_for(std::string_view op, const Parameter& parameter, double fixed, const Edges& e,
                  const Message& wide) {
   if (!parameter.defined()) return full({}, fixed, wide.dtype(), e.index().device());
-  const Tensor value = parameter.data().to(wide.dtype());
+  Tensor value = parameter.data().to(wide.dtype());
   if (value.numel() == 1) return value.reshape({});
   require(wide.shape() == value.shape(), op, "has {} channels, and got messages of shape {}",
           value.numel(), wide.shape());

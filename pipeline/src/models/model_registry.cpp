@@ -50,7 +50,7 @@ Recipes built_in_recipes() {
        .first_root = true});
   add("gat", 0.005, attention);
   add("gatv2", 0.005, attention);
-  add("gin", 0.01, {.compresses_sums = true, .mlp_layers = 1});
+  add("gin", 0.01, {.compresses_sums = true});
   add("gine", 0.001, {});
   add("appnp", 0.01, {.layers = 10, .alpha = 0.1});
   add("gcn2", 0.03,

@@ -1,6 +1,6 @@
 #include "pipeline/src/models/network.h"
 
-#include <gnn/core/part.h>
+#include <gnn/sparse/partitioned_graph.h>
 #include <gnn/data/data_loader.h>
 #include <gnn/layers/global_pool.h>
 #include <gnn/ops/activations.h>
@@ -187,7 +187,7 @@ Tensor Network::forward(const SampledBatch& batch, const SideInputs& side) const
 
 Tensor Network::predict(const Batch& data, const SideInputs& side,
                         const LayerwiseOptions& layerwise) const {
-  if (spec_.architecture.is_sampled && !is_part(data.x)) {
+  if (spec_.architecture.is_sampled && !is_partitioned(data.edge_index)) {
     const auto embed = [&](const Data& part) { return embedded(part, side); };
     return finished(checked(body_->forward_large(data, embed, layerwise), data.num_nodes()));
   }

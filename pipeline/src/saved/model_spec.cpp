@@ -39,6 +39,8 @@ Architecture architecture_for(const FeatureEncoder& encoder, const RunConfig& co
   if (encoder.has_many_graphs)
     architecture = recipe.architecture_for_many_graphs.value_or(architecture);
   architecture.hidden = config.json()["model"]["hidden"];
+  // The citation graphs have too few labels for a deeper network, which dense graphs need.
+  if (architecture.compresses_sums && !config.data_source().is_file()) architecture.mlp_layers = 1;
   architecture.is_sampled = !config.fanout().empty();
   if (architecture.is_sampled && recipe.has_layer_per_hop)
     architecture.layers = std::ssize(config.fanout());

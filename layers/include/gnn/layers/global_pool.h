@@ -26,6 +26,8 @@ class AttentionalAggregation : public AggregationModule, public Callable<Attenti
   explicit AttentionalAggregation(const FeatureLayerPtr& gate_network,
                                   const FeatureLayerPtr& network = nullptr);
 
+  /// It also gives `batch` to the networks.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   Tensor forward(const Tensor& x, const Tensor& batch = {}, std::optional<int64_t> size = {}) const;
   using Callable<AttentionalAggregation>::operator();
   /// It stores the messages.
