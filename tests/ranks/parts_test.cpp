@@ -74,6 +74,14 @@ const PartCase kRefused[] = {
 
 #undef PART_CASE
 
+TEST_P(RanksParts, BatchNormCountsAPlainTensorOnce) {
+  const Tensor part = divided(zeros({30, 4}, device()), Cut::Scattered);
+  BatchNorm norm(1, {.momentum = 1});
+  norm.to(device());
+  norm(tensor({1.0F, 3.0F}).unsqueeze(1).to(device()));
+  EXPECT_NEAR(norm.module.running_var->item<double>(), 2, 1e-6);
+}
+
 TEST_P(RanksParts, OpsGiveTheWholeResultAndGradients) {
   Cases cases;
   const Tensor whole = random({30, 4}, cases), weights = random({4}, cases);

@@ -303,6 +303,7 @@ TEST_P(NeighborSearch, OfTwoClustersInAdjacentBinsFindsOnlyTheirPairs) {
       neighbor_list(x.unsqueeze(1) * along_x + 5.25, (21.5 * along_x + 5.25).expand({4200, 3}), 1,
                     {.cell = 10 * eye(3)});
   std::vector<AtomPair> expected;
+  expected.reserve(4200);
   for (int64_t i = 0; i < 4200; ++i) expected.push_back({i, 4200, 2, 0, 0});
   EXPECT_EQ(pairs_in(list), expected);
 }

@@ -17,8 +17,8 @@ Batch transformed_graphs(const Batch& graphs, const Tensor& chosen, const Transf
 detail::LoaderPlan detail::plan_for_graphs(const char* op, const Batch& graphs,
                                            const DataLoaderOptions& options) {
   auto make = [graphs, transform = options.transform,
-                     device = options.device.value_or(device_of(graphs))](const Tensor& chosen,
-                                                                          uint64_t) {
+               device = options.device.value_or(device_of(graphs))](const Tensor& chosen,
+                                                                    uint64_t) {
     return transformed_graphs(graphs, chosen, transform).to(device);
   };
   return {op,

@@ -19,10 +19,9 @@ Tensor detail::record_on_parts(std::string_view op, const Tensor& result,
     gradient.compute = [rows, of_input, name = std::string(op),
                         compute = std::move(gradient.compute)](const Tensor& grad,
                                                                const Tensor& own_result) {
-      Tensor found =
-          rows ? compute(make_part(rows, grad),
-                         own_result.defined() ? make_part(rows, own_result) : own_result)
-               : compute(sum_of_ranks(grad), own_result);
+      Tensor found = rows ? compute(make_part(rows, grad),
+                                    own_result.defined() ? make_part(rows, own_result) : own_result)
+                          : compute(sum_of_ranks(grad), own_result);
       if (!found.defined()) return found;
       if (of_input) return rows_in(name, found, *of_input);
       // The backward pass sums the local rows of a part into this rank's share.

@@ -1,6 +1,7 @@
 #include <gnn/layers/batch_norm.h>
 #include <gnn/ops/factories.h>
 
+#include "gnn/internal/ranks/communicator.h"
 #include "layers/src/layer_checks.h"
 #include "layers/src/norm/standardize.h"
 
@@ -38,7 +39,9 @@ Tensor BatchNorm::forward(const Features& x) const {
     return standardize_columns(x, *module.running_mean, *module.running_var, affine);
   };
   if (tracks && !training()) return by_averages();
-  const BatchMoments moments = batch_moments(x, options_.across_ranks && training());
+  // Beside parts, a plain tensor is the same on all ranks, and its rows count once.
+  const BatchMoments moments =
+      batch_moments(x, options_.across_ranks && training() && !is_step_on_parts());
   const int64_t rows = moments.count;
   if (tracks && (rows == 0 || (rows == 1 && options_.allow_single_element))) return by_averages();
   GNN_CHECK(rows != 1, "BatchNorm", "one row has no variance; {}",

@@ -1,6 +1,5 @@
 #include "pipeline/src/models/network.h"
 
-#include <gnn/sparse/partitioned_graph.h>
 #include <gnn/data/data_loader.h>
 #include <gnn/layers/global_pool.h>
 #include <gnn/ops/activations.h>
@@ -10,6 +9,7 @@
 #include <gnn/ops/math.h>
 #include <gnn/ops/random.h>
 #include <gnn/ops/reduce.h>
+#include <gnn/sparse/partitioned_graph.h>
 
 #include <numeric>
 

@@ -51,7 +51,7 @@ ModelSpec spec_of_parts(const OwnRows& own, const RunConfig& config) {
   return spec;
 }
 
-PreparedPart prepare_from_folder(DataSource source, std::vector<ConfigLayer> layers,
+PreparedPart prepare_from_folder(const DataSource& source, std::vector<ConfigLayer> layers,
                                  const SavedRun* saved, const Workplace& workplace) {
   OwnRows own = read_share(source, workplace.on_note);
   require_labels_and_split(with_masks_of_ranks(own.dataset), source);
@@ -101,8 +101,9 @@ PreparedRun prepare_run_on_parts(DataSource source, std::vector<ConfigLayer> lay
                                  const SavedRun* saved, const Workplace& workplace) {
   require_model_of_labels(RunConfig(layers));
   const bool is_folder = source.is_file() && holds_parts(source.name);
-  auto [config, spec, part] = (is_folder ? prepare_from_folder : prepare_from_whole)(
-      std::move(source), std::move(layers), saved, workplace);
+  auto [config, spec, part] =
+      is_folder ? prepare_from_folder(source, std::move(layers), saved, workplace)
+                : prepare_from_whole(std::move(source), std::move(layers), saved, workplace);
   tell_cut(part, workplace.on_note);
   if (spec.encoder.nodes.is_sparse) {
     workplace.on_note(

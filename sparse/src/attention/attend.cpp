@@ -262,7 +262,7 @@ Tensor attention_weights(const SparsePattern& pattern, const Attention& in) {
   for (size_t i = 1; i < operands.size(); ++i) scores = scores.then(Opcode::Add, operands[i]);
   scores = scores.then(Opcode::LeakyRelu, {.constant = in.negative_slope});
   const DType dtype = promote_types(scores.accumulator(), in.values.dtype());
-  const Tensor weights = row_softmax(map_entries(scores, dtype), row_groups(pattern), dtype);
+  Tensor weights = row_softmax(map_entries(scores, dtype), row_groups(pattern), dtype);
   if (!in.mask) return weights;
   return in.entry_ids.defined() ? drop_rows(weights, *in.mask, in.entry_ids)
                                 : drop(weights, *in.mask);

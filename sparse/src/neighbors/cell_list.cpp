@@ -21,7 +21,7 @@ Tensor lattices_of(const Search& search, const std::vector<PeriodicCell>& cells)
   lattices.reserve(search.sources.graphs());
   for (int64_t graph = 0; graph < search.sources.graphs(); ++graph) {
     lattices.emplace_back(search.op, cell_of(search.op, cells, search.sources, graph),
-                          *search.radius * kRadiusMargin);
+                          search.radius.value_or(0) * kRadiusMargin);
   }
   return upload(lattices, search.device());
 }
@@ -60,7 +60,7 @@ BinKeysKernel plan_keys(Tensor& bins, int64_t groups) {
 ImageArrays sort_into_bins(const Search& search, CellPairsKernel& pairs) {
   const Device device = search.device();
   auto [listed, bins, groups] =
-      place_images(search.op, pairs.points, *search.radius * kRadiusMargin, device);
+      place_images(search.op, pairs.points, search.radius.value_or(0) * kRadiusMargin, device);
   const int64_t total = groups.numel();
   BinKeysKernel keys = plan_keys(bins, 2 * search.sources.graphs());
   keys.bins = address<double>(bins);
@@ -91,7 +91,7 @@ NeighborList search_cells(const Search& search, bool nearest_first,
   const auto room_for_shifts = [&](int64_t edges) {
     return cells.empty() ? Tensor() : freeze(empty({edges, 3}, DType::Int32, device));
   };
-  const double squared_radius = *search.radius * *search.radius;
+  const double squared_radius = search.radius.value_or(0) * search.radius.value_or(0);
   if (squared_radius == 0 || sources.count() == 0 || targets.count() == 0) {
     return {FoundPairs(search, counts).edges(), room_for_shifts(0)};
   }
