@@ -124,7 +124,7 @@ TEST_P(Explainers, AMaskOfZeroTakesAnEdgeFromItsRelation) {
   const Data graph = fixture_graph(device(), dtype());
   const Tensor types = remainder(arange(13, device()), 2),
                kept = remainder(arange(13, device()), 3) > 0;
-  const auto check = [&](auto layer, const Tensor& x) {
+  const auto check = [&](const auto& layer, const Tensor& x) {
     layer->to(device());
     const Array without(layer->forward(x, graph.edge_subgraph(kept).edge_index, types[kept]));
     const EdgeMaskGuard guard(graph.edge_index, kept.to(dtype()));

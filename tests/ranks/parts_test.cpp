@@ -75,7 +75,7 @@ const PartCase kRefused[] = {
 #undef PART_CASE
 
 TEST_P(RanksParts, BatchNormCountsAPlainTensorOnce) {
-  const Tensor part = divided(zeros({30, 4}, device()), Cut::Scattered);
+  const Tensor part = divided(zeros({30, 4}, DType::Float32, device()), Cut::Scattered);
   BatchNorm norm(1, {.momentum = 1});
   norm.to(device());
   norm(tensor({1.0F, 3.0F}).unsqueeze(1).to(device()));
