@@ -222,6 +222,7 @@ if(NOT GNN_CUDA STREQUAL "EMULATED")
   gnn_add_test(library gnn-tests "-${long}")
   foreach(simd avx2 sse4 baseline)
     gnn_add_test(kernels-${simd} gnn-tests "*/cpu_*:-Slow*" GNN_TEST_SIMD=${simd})
+    set_tests_properties(kernels-${simd} PROPERTIES SKIP_REGULAR_EXPRESSION "has nothing wider")
   endforeach()
 endif()
 

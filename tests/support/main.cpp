@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -12,7 +13,12 @@ int main(int argc, char** argv) {
   if (const char* widest = std::getenv("GNN_TEST_SIMD")) {
     const std::string_view name = widest;
     const int64_t target = name == "avx2" ? HWY_AVX2 : name == "sse4" ? HWY_SSE4 : HWY_EMU128;
-    hwy::DisableTargets(target - 1);  // better targets have lower bits
+    const int64_t better = target - 1;  // they have lower bits
+    if ((hwy::SupportedTargets() & better) == 0) {
+      std::puts("This processor has nothing wider, so the other tests run these kernels");
+      return 0;
+    }
+    hwy::DisableTargets(better);
   }
   return RUN_ALL_TESTS();
 }
