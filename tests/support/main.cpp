@@ -6,6 +6,9 @@
 #include <cstdlib>
 #include <string_view>
 
+// LLVM's OpenMP runtime keeps a few blocks of threads that have ended.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; }
+
 int main(int argc, char** argv) {
   const gnn::ProcessGroup group;
   ::testing::InitGoogleTest(&argc, argv);

@@ -47,7 +47,7 @@ HWY_NOINLINE void sum_tile_as(const SpmmKernel& kernel, Items items, int64_t fir
   const EntryWeights weights = kernel.weights;
   const int64_t width = kernel.width;
   const bool mean = kernel.mean;
-  const T* x = static_cast<const T*>(kernel.x) + first;
+  const T* x = kernel.x != nullptr ? static_cast<const T*>(kernel.x) + first : nullptr;
   T* out = static_cast<T*>(kernel.out) + first;
   const int64_t last = std::min((N - 1) * kStep, items.end_feature - kStep - first);
   const auto offset = [last](int v) { return v + 1 < N ? v * kStep : last; };

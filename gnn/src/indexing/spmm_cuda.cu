@@ -65,8 +65,9 @@ __device__ __forceinline__ Pack<float, N> sum_entries(const SpmmKernel& spmm,
                                                       const RowThread& thread) {
   const EntryWeights& weights = spmm.weights;
   const int64_t feature = thread.pack * N;
-  const auto* x =
-      reinterpret_cast<const char*>(static_cast<const T*>(spmm.x) + feature * spmm.x_strides[1]);
+  // With no rows, x has no address to add to.
+  const int64_t start = spmm.x != nullptr ? feature * spmm.x_strides[1] : 0;
+  const auto* x = reinterpret_cast<const char*>(static_cast<const T*>(spmm.x) + start);
   const auto row_bytes = static_cast<uint32_t>(spmm.x_strides[0] * sizeof(T));
   const int32_t* columns = spmm.csr.columns;
   if (columns == nullptr)

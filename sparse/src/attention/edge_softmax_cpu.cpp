@@ -79,6 +79,7 @@ void softmax_rows(const EdgeSoftmaxKernel kernel, const float* factors, RowItems
   const EntryScores& scores = kernel.scores;
   const int32_t* offsets = scores.csr.offsets;
   const int64_t heads = scores.heads;
+  if (offsets[rows.begin] == offsets[rows.end]) return;
   prefetch_scores(scores, rows);
   for_each_vector(heads, rows, [&](auto d, int64_t row, int64_t head) {
     float* weights = kernel.weights + head;
