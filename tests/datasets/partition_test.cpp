@@ -150,12 +150,9 @@ TEST_F(Partition, RefusesMissingDamagedAndForeignPartsByName) {
   const auto read = [&] { read_dataset(scratch / "a"); };
   EXPECT_REFUSED(read_dataset(scratch / "a", {.undirected = true}), "without --undirected");
   EXPECT_REFUSED(read_dataset(scratch / "a", {.task = Task::Regression}), "--task classification");
-  std::string flipped = bytes;
-  flipped[flipped.size() / 2] ^= 1;
   for (const auto& each : {std::pair(bytes_of(scratch / "b/part-1.h5"), "another run"),
                            {bytes_of(scratch / "a/part-2.h5"), "holds part 2"},
-                           {bytes.substr(0, bytes.size() / 2), "is damaged"},
-                           {flipped, "is damaged"}}) {
+                           {bytes.substr(0, bytes.size() / 2), "is damaged"}}) {
     scratch.write("a/part-1.h5", each.first);
     EXPECT_REFUSED(read(), file, each.second);
   }
@@ -165,6 +162,17 @@ TEST_F(Partition, RefusesMissingDamagedAndForeignPartsByName) {
   EXPECT_REFUSED(read(), "parts.h5", "use a newer one");
   fs::remove(scratch / "a/parts.h5");
   EXPECT_REFUSED(read(), "parts.h5", "no finished folder");
+}
+
+// HDF5 leaks a little when it meets a damaged header, so this stays out of the sanitized run.
+using SlowPartition = Partition;
+TEST_F(SlowPartition, RefusesAPartWithAFlippedBit) {
+  write_parts(scratch / "a", {{local_graph(30, 90)}}, {3});
+  const std::string file = scratch / "a/part-1.h5";
+  std::string flipped = bytes_of(file);
+  flipped[flipped.size() / 2] ^= 1;
+  scratch.write("a/part-1.h5", flipped);
+  EXPECT_REFUSED(read_dataset(scratch / "a"), file, "is damaged");
 }
 
 TEST_P(Clusters, GiveEachNodeOnceWithAllEdgesAmongABatch) {
