@@ -29,8 +29,10 @@ gnn_add_rank_test(ranks-3 3 gnn-tests "Ranks*/cpu_*")
 gnn_add_rank_test(ranks-emulated-gpu 2 gnn-emulated-tests "Ranks*/cuda_*")
 gnn_add_rank_test(ranks-4 4 gnn-tests "RanksPartitioned*/cpu_*")
 # Each rank has an emulated GPU of its own, so rows travel by NCCL's stand-in.
-gnn_add_rank_test(ranks-emulated-nccl 3 gnn-emulated-tests
-  "RanksOverNccl.*:RanksPartitionedTypes.*/cuda_float32:RanksParts.Exchange*/cuda_*")
+if(GNN_WITH_NCCL)
+  gnn_add_rank_test(ranks-emulated-nccl 3 gnn-emulated-tests
+    "RanksOverNccl.*:RanksPartitionedTypes.*/cuda_float32:RanksParts.Exchange*/cuda_*")
+endif()
 if(TEST ranks-emulated-nccl)
   set_property(TEST ranks-emulated-nccl APPEND PROPERTY ENVIRONMENT GNN_EMULATED_PEERS=1)
 endif()

@@ -2,6 +2,7 @@
 
 #include "gnn/internal/base/check.h"
 #include "gnn/internal/base/text.h"
+#include "io/internal/file.h"
 
 namespace gnn {
 

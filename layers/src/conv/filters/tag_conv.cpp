@@ -2,6 +2,7 @@
 #include <gnn/layers/conv/tag_conv.h>
 #include <gnn/ops/arithmetic.h>
 #include <gnn/ops/factories.h>
+#include <gnn/ops/matmul.h>
 
 #include "../neighbours.h"
 
