@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 #include <gnn/pipeline/explain_node.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <span>
 
 #include "pipeline/src/html.h"
 

@@ -1,4 +1,4 @@
-// Softplus in fp32 for the CPU, in 0.6 of the time that libm's vector exp and log1p take.
+// Softplus in fp32 for the CPU, with a short series in place of libm's slower log1p.
 // Highway includes this file once for each instruction set, so its guard toggles.
 #if defined(GNN_SOFTPLUS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef GNN_SOFTPLUS_INL_H
@@ -7,10 +7,11 @@
 #define GNN_SOFTPLUS_INL_H
 #endif
 
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
+
+#include "gnn/internal/backend/math.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gnn::detail::HWY_NAMESPACE {
@@ -44,10 +45,9 @@ inline void softplus_run(const float* x, const float* beta, const float* thresho
   float tails[kBlock];
   for (int64_t first = 0; first < count; first += kBlock) {
     const int64_t length = std::min(count - first, kBlock);
-    for_each(length, [&](auto d, int64_t i) HWY_ATTR {
-      const auto scaled = hn::LoadU(d, x + first + i) * hn::LoadU(d, beta + first + i);
-      hn::StoreU(hn::Exp(d, hn::Neg(hn::Abs(scaled))), d, tails + i);
-    });
+    // GCC 12 cannot compile Highway's Exp without optimisation.
+#pragma omp simd
+    for (int64_t i = 0; i < length; ++i) tails[i] = expf(-fabsf(x[first + i] * beta[first + i]));
     // log(1 + t) = 2 atanh(t / (2 + t)).
     for_each(length, [&](auto d, int64_t i) HWY_ATTR {
       const auto t = hn::LoadU(d, tails + i);
