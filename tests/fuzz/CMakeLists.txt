@@ -9,6 +9,7 @@ foreach(parsers gnn_io_objects gnn_table_objects gnn_datasets_objects)
   list(TRANSFORM sources PREPEND ${folder}/)
   list(APPEND fuzzed_sources ${sources})
 endforeach()
+list(FILTER fuzzed_sources EXCLUDE REGEX cut_with_metis)
 # It shows ASan where a tensor ends.
 list(APPEND fuzzed_sources ${PROJECT_SOURCE_DIR}/gnn/src/core/allocator.cpp)
 list(TRANSFORM fuzzed_sources REPLACE "(.+)" "#include \"\\1\"\n")
