@@ -123,7 +123,7 @@ PartsWriter::PartsWriter(fs::path folder) : folder_(std::move(folder)) {
   std::error_code error;
   is_new_ = fs::create_directories(folder_, error);
   GNN_CHECK(!error, folder_.string(), "cannot be made a folder: {}", error.message());
-  spill_.emplace(folder_ / "unfinished");
+  spill_ = std::make_unique<Spill>(folder_ / "unfinished");
 }
 
 PartsWriter::~PartsWriter() {

@@ -27,7 +27,7 @@ class PartsWriter {
  private:
   std::filesystem::path folder_;
   /// Only one run can make its folder, so it also keeps the others out.
-  std::optional<Spill> spill_;
+  std::unique_ptr<Spill> spill_;
   int64_t run_;
   std::vector<int64_t> starts_ = {0};
   PartitionSummary summary_;

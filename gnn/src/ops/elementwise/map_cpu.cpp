@@ -97,7 +97,7 @@ void map_runs(const MapRuns& runs) {
     if constexpr (std::is_same_v<F, functor::Softplus> && std::is_same_v<T, float>) {
       softplus_run(a, b, c, count, out);
     } else if constexpr (kIsPredicate<F>) {  // NOLINT(bugprone-branch-clone): they differ
-      // GCC does not vectorise a cast from bool.
+                                             // GCC does not vectorise a cast from bool.
 #pragma omp simd
       for (int64_t i = 0; i < count; ++i) out[i] = F()(a[i], b[i]) ? T(1) : T(0);
     } else {
